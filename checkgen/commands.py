@@ -1,0 +1,165 @@
+"""RUN lines as values, after lit has parsed them."""
+
+import posixpath
+import re
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+# Stand-ins keep real paths, with their spaces and quotes, away from lit's word splitting.
+TEST_FOLDER = "/utc-test-folder"
+TEST_STEM = "utc-test-stem"
+SCRATCH = "/utc-scratch"
+CLANG_INCLUDE = "/utc-clang-include"
+
+_FILECHECK_VALUED = frozenset(
+    {"check-prefix", "check-prefixes", "comment-prefixes", "implicit-check-not", "input-file"}
+    | {"dump-input", "dump-input-context", "dump-input-filter", "D"}
+)
+
+
+class Glob(str):
+    """A word with an unquoted `*` or `?`."""
+
+
+class Redirect(NamedTuple):
+    descriptor: int
+    operator: Literal["<", ">", ">>", ">&"]
+    target: str
+
+
+class Stage(NamedTuple):
+    """One program of a pipeline, with `env` and `not` taken off."""
+
+    args: tuple[str, ...]
+    redirects: tuple[Redirect, ...] = ()
+    env: tuple[str, ...] = ()
+    """The words that followed `env`."""
+    expect: Literal["success", "failure", "crash"] = "success"
+
+    @property
+    def program(self) -> str:
+        """The program's name without its folder or version, such as `llc` for `/x/llc-22`."""
+        return re.sub(r"(?:-\d+)?(?:\.exe)?$", "", posixpath.basename(self.args[0]), count=1)
+
+    @property
+    def words(self) -> tuple[str, ...]:
+        return (*self.args, *(redirect.target for redirect in self.redirects))
+
+    def values(self, *names: str) -> list[str]:
+        """The values of these options, spelled with one dash or two, and `=` or a space."""
+        found = []
+        for word, following in zip(self.args[1:], (*self.args[2:], ""), strict=False):
+            name, equals, value = word.lstrip("-").partition("=")
+            if word.startswith("-") and name in names:
+                found.append(value if equals else following)
+        return found
+
+    def value(self, *names: str) -> str:
+        """The last such value, or an empty string."""
+        return "".join(self.values(*names)[-1:])
+
+    def redirected(self, descriptor: int) -> str:
+        """The file that a descriptor is redirected to, or an empty string."""
+        targets = [r.target for r in self.redirects if r[0] == descriptor and r[1] != ">&"]
+        return "".join(targets[-1:])
+
+
+class Step(NamedTuple):
+    """One pipeline of a RUN line."""
+
+    line: int
+    last_line: int
+    written: str
+    """The whole RUN line as written, with its continuations joined."""
+    stages: tuple[Stage, ...]
+    joiner: Literal["", "&&", "||", ";"] = ""
+    """What joins it to the step before it on the same RUN line."""
+    commented_plainly: bool = True
+    """Whether exactly one comment marker precedes `RUN:`, as LLVM's scripts require."""
+
+
+class CheckRun(NamedTuple):
+    """A step that ends in FileCheck."""
+
+    step: Step
+    prefixes: tuple[str, ...]
+    check_file: str
+    input_file: str
+    """Empty when FileCheck reads a pipe."""
+    producers: tuple[Stage, ...]
+    """The stages behind FileCheck's input, those of earlier steps that wrote its file included."""
+
+    @property
+    def line(self) -> int:
+        return self.step.line
+
+    @property
+    def filecheck(self) -> Stage:
+        return self.step.stages[-1]
+
+    @property
+    def expects_failure(self) -> bool:
+        return any(stage.expect != "success" for stage in self.producers)
+
+    def part_read(self, parts: Sequence[str]) -> str:
+        """Which of the test's `split-file` parts this run compiles, if any."""
+        words = [word for stage in self.producers for word in stage.words]
+        return next((part for part in parts if any(names_part(w, part) for w in words)), "")
+
+
+def is_test_file(word: str) -> bool:
+    return word.startswith(f"{TEST_FOLDER}/{TEST_STEM}") and word.count(".") <= 1
+
+
+def names_part(word: str, part: str) -> bool:
+    return word == part or word.endswith(f"/{part}")
+
+
+def check_runs(steps: Sequence[Step], parts: Sequence[str] = ()) -> list[CheckRun]:
+    """The steps that match this test's own checks, or those of one of its parts."""
+    runs = []
+    writers: dict[str, tuple[Stage, ...]] = {}
+    for step in steps:
+        last = step.stages[-1]
+        upstream = _with_writers(step.stages, writers)
+        for count, stage in enumerate(step.stages, len(upstream) - len(step.stages) + 1):
+            writers.update(dict.fromkeys(written_files(stage), upstream[:count]))
+        if last.program.lower() != "filecheck" or last.expect != "success":
+            continue
+        check_file = _first_positional(last)
+        if is_test_file(check_file) or any(names_part(check_file, part) for part in parts):
+            lists = last.values("check-prefix", "check-prefixes") or ["CHECK"]
+            prefixes = tuple(dict.fromkeys(p for each in lists for p in each.split(",") if p))
+            input_file = last.value("input-file") or last.redirected(0)
+            input_file = "" if input_file == "-" else input_file
+            runs.append(CheckRun(step, prefixes, check_file, input_file, upstream[:-1]))
+    return runs
+
+
+def written_files(stage: Stage) -> list[str]:
+    """The files that a stage visibly writes."""
+    files = [r.target for r in stage.redirects if r.operator in (">", ">>")]
+    files += stage.args[1:] if stage.program == "tee" else stage.values("o", "pass-remarks-output")
+    return [file for file in files if file not in ("", "-", "/dev/null") and file[0] != "-"]
+
+
+def _with_writers(
+    stages: tuple[Stage, ...], writers: dict[str, tuple[Stage, ...]]
+) -> tuple[Stage, ...]:
+    if writers:
+        outputs = written_files(stages[0])
+        for word in stages[0].words:
+            file = word.rpartition("=")[2]
+            if file in writers and file not in outputs:
+                return writers[file] + stages
+    return stages
+
+
+def _first_positional(filecheck: Stage) -> str:
+    words = iter(filecheck.args[1:])
+    for word in words:
+        if not word.startswith("-"):
+            return word
+        if word.lstrip("-") in _FILECHECK_VALUED:
+            next(words, None)
+    return ""

@@ -1,0 +1,50 @@
+"""FileCheck directives: the one place that parses them."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+MATCH_ANYTHING = "{{.*}}"
+
+_COMMENT_PREFIXES = ("COM", "RUN")
+_SUFFIX = r"(?:-(NEXT|SAME|NOT|DAG|LABEL|EMPTY|COUNT-\d+))?(\{LITERAL\})?"
+_CHECK_LINE = re.compile(r"\s*(?:;|#|//)\s*([^:]+?)(?:-(NEXT|NOT|DAG|LABEL|SAME|EMPTY))?:")
+
+
+class Directive(NamedTuple):
+    line: int
+    prefix: str
+    suffix: str
+    """Empty, `NEXT`, `SAME`, `NOT`, `DAG`, `LABEL`, `EMPTY` or `COUNT-n`."""
+    pattern: str
+    literal: bool = False
+
+
+def parse_directives(text: str, prefixes: Iterable[str]) -> Iterator[Directive]:
+    """Every directive that FileCheck would read in `text` under these prefixes."""
+    wanted = set(prefixes)
+    names = sorted(wanted.union(_COMMENT_PREFIXES), key=len, reverse=True)
+    finder = re.compile(rf"(?<![\w-])({'|'.join(map(re.escape, names))}){_SUFFIX}:(.*)")
+    line, counted = 1, 0
+    for found in finder.finditer(text):
+        prefix, suffix, literal, pattern = found.groups("")
+        if prefix in wanted:
+            line += text.count("\n", counted, found.start())
+            counted = found.start()
+            yield Directive(line, prefix, suffix, pattern.strip(), bool(literal))
+
+
+def parse_check_line(line: str) -> tuple[str, str, str] | None:
+    """The prefix, suffix and pattern of a line that is shaped like a generated check.
+
+    This is narrower than what FileCheck reads: `-COUNT-2`, `{LITERAL}` and checks that follow
+    code are never generated, so they are never replaced either.
+    """
+    found = _CHECK_LINE.match(line)
+    return found and (found[1], found[2] or "", line[found.end() :].strip())
+
+
+def check_prefix(line: str) -> str:
+    """The prefix that `parse_check_line` would give, or an empty string."""
+    found = _CHECK_LINE.match(line)
+    return found[1] if found else ""

@@ -1,0 +1,3 @@
+from utc.cli import main
+
+main()

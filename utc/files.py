@@ -1,0 +1,92 @@
+"""Read test files as people save them, and replace them in one step."""
+
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from checkgen.problems import Problem
+
+MAX_INPUT = 64 * 2**20
+
+_BOM = "\ufeff"
+
+
+class TextFile(NamedTuple):
+    """A file's bytes, and its text with plain newlines and no byte-order mark."""
+
+    data: bytes
+    text: str
+    crlf: bool
+    bom: bool
+
+    def encode(self, text: str) -> bytes:
+        """New text, saved the way that this file was."""
+        text = text.replace("\n", "\r\n") if self.crlf else text
+        return (_BOM * self.bom + text).encode(errors="surrogateescape")
+
+
+def decode(data: bytes) -> TextFile:
+    """Bytes that are not UTF-8 become surrogates, so that they are written back unchanged."""
+    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
+        raise Problem("this file has a UTF-16 byte-order mark", detail="Save it as UTF-8.")
+    if b"\0" in data[:8192]:
+        line = data.count(b"\n", 0, data.index(b"\0")) + 1
+        raise Problem("this is a binary file, not a test: it holds a NUL byte", line)
+    text = data.decode(errors="surrogateescape")
+    crlf = "\r" in text and 2 * text.count("\r\n") > text.count("\n")
+    plain = text.removeprefix(_BOM).replace("\r\n", "\n")
+    return TextFile(data, plain, crlf, text.startswith(_BOM))
+
+
+def read(path: str) -> TextFile:
+    try:
+        status = os.stat(path)
+        if not stat.S_ISREG(status.st_mode):
+            raise Problem("this is not a regular file")
+        if status.st_size > MAX_INPUT:
+            raise Problem(f"this file is larger than the limit of {MAX_INPUT >> 20} MiB")
+        with open(path, "rb") as file:
+            return decode(file.read())
+    except OSError as error:
+        raise Problem(f"cannot read this file: {error.strerror}") from None
+
+
+def replace(path: str, data: bytes, expected: bytes | None = None) -> None:
+    """Write `path` whole or not at all, through any symlink and keeping its mode.
+
+    If `expected` is given, the file must still hold those bytes.
+    """
+    target = os.path.realpath(path)
+    sibling = os.path.join(os.path.dirname(target), f".utc-{os.urandom(6).hex()}.tmp")
+    try:
+        old = os.stat(target) if expected is not None or os.path.exists(target) else None
+        # A rename would succeed on a read-only file, and so would anything that root does.
+        if old and not (old.st_mode & 0o222 and os.access(target, os.W_OK)):
+            raise Problem("this file is read-only", detail="Make it writable and run again.")
+        with open(sibling, "xb") as file:
+            file.write(data)
+            if old:
+                with suppress(PermissionError):
+                    os.fchown(file.fileno(), old.st_uid, old.st_gid)
+                os.fchmod(file.fileno(), stat.S_IMODE(old.st_mode))
+        if expected is not None:
+            with open(target, "rb") as current:
+                if current.read() != expected:
+                    raise Problem("this file changed while the tools ran", detail="Run again.")
+        os.replace(sibling, target)
+    except OSError as error:
+        raise Problem(f"cannot write this file: {error.strerror}") from None
+    finally:
+        with suppress(OSError):
+            os.unlink(sibling)
+
+
+def walk(folder: str) -> Iterator[str]:
+    """The files below a folder in a stable order, less hidden ones and lit's leftovers."""
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(name for name in folders if name[0] != "." and name != "Output")
+        for name in sorted(names):
+            if name[0] != "." and not name.endswith(("~", ".orig", ".rej", ".expected")):
+                yield os.path.join(parent, name)
