@@ -1,0 +1,1 @@
+"""Small programs that RUN lines call, each started with `python -m`."""
