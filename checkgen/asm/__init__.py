@@ -1,0 +1,1 @@
+"""Assembly: finding its functions and turning them into checks."""

@@ -1,0 +1,1 @@
+"""LLVM IR: finding its functions and turning them into checks."""
