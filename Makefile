@@ -1,0 +1,57 @@
+PYTHON ?= python3
+EXTRAS ?= dev,ptxas
+PYTEST_ARGS ?= -q -n auto
+
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+SPECS = $(shell find suites -name '*.toml' ! -name utc.toml | sort)
+
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+
+.PHONY: help setup demo test update lint bench conformance
+
+help:
+	@echo 'make demo         watch a test get its checks and pass lit'
+	@echo 'make test         pytest, lit, and a check that the suites are up to date'
+	@echo 'make update       regenerate the suites'
+	@echo 'make lint         ruff and mypy'
+	@echo 'make setup        only create .venv and get LLVM 22'
+	@echo 'make bench        time utc against the compilers alone: BENCH_ARGS=...'
+	@echo "make conformance  compare with LLVM's scripts: LLVM_SRC=... LLVM_BIN=..."
+
+$(INSTALLED): pyproject.toml
+	@test -x $(BIN)/pip || $(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+	  { echo 'Python 3.11 or later is needed: name it with PYTHON=python3.11' >&2; exit 2; }
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[$(EXTRAS)]'
+	@touch $@
+
+setup: $(INSTALLED)
+	@folder=$$($(BIN)/python scripts/get_llvm.py 22) && echo "LLVM 22 is in $$folder"
+
+demo: setup
+	@sh scripts/demo.sh
+
+test: setup
+	$(BIN)/pytest $(PYTEST_ARGS)
+	$(BIN)/lit -sv --show-unsupported suites/
+	$(BIN)/utc update --check suites/
+	$(BIN)/utc matrix --check $(SPECS)
+	$(BIN)/utc audit suites/
+
+update: setup
+	$(BIN)/utc matrix $(SPECS)
+	$(BIN)/utc update suites/
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+bench: setup
+	$(BIN)/python -m tests.benchmark $(BENCH_ARGS)
+
+conformance: $(INSTALLED)
+	@test -n "$(LLVM_SRC)" && test -n "$(LLVM_BIN)" || \
+	  { echo 'usage: make conformance LLVM_SRC=llvm-project LLVM_BIN=build/bin' >&2; exit 2; }
+	$(BIN)/python -m tests.conformance "$(LLVM_SRC)" "$(LLVM_BIN)"
