@@ -14,12 +14,11 @@ def main() -> int:
         epilog="Other options go to ptxas.",
         allow_abbrev=False,
     )
-    parser.add_argument("--ptxas", help="the program; by default it is searched for")
     parser.add_argument("-arch", "--gpu-name", default="", help="by default the PTX's .target")
     arguments, options = parser.parse_known_args()
     ptx = sys.stdin.buffer.read().decode(errors="surrogateescape")
     try:
-        path = arguments.ptxas or ptxas.find_ptxas()
+        path = ptxas.find_ptxas()
         if not path:
             raise Problem("cannot find ptxas", detail="Put this step in `%if ptxas %{ ... %}`.")
         verdict = ptxas.verify(path, ptx, arguments.gpu_name, options)
