@@ -1,0 +1,1 @@
+"""Compile tests function by function, and report how their atomics were lowered."""
