@@ -42,6 +42,10 @@ class Stage(NamedTuple):
         return re.sub(r"(?:-\d+)?(?:\.exe)?$", "", posixpath.basename(self.args[0]), count=1)
 
     @property
+    def is_clang(self) -> bool:
+        return self.program in ("clang", "clang++")
+
+    @property
     def words(self) -> tuple[str, ...]:
         return (*self.args, *(redirect.target for redirect in self.redirects))
 

@@ -23,6 +23,10 @@ class Run(NamedTuple):
     """What the compiler printed, where later stages changed it."""
     part: str = ""
     """The `split-file` part that it compiles."""
+    managed: bool = True
+    """Whether LLVM's script would run it too."""
+    paths: tuple[str, ...] = ()
+    """The paths on this machine that the output may mention, the longest first."""
 
     @property
     def line(self) -> int:
@@ -76,6 +80,8 @@ class Source(NamedTuple):
     """A test without its header and trailer, and without trailing blanks."""
 
     lines: list[str]
+    numbers: list[int]
+    """The line number that each had in the file."""
     changes: dict[int, Options]
     """The options from each `UTC_ARGS:` line on, by index."""
 
@@ -133,6 +139,9 @@ class Dialect:
     """Whether a bare comment follows every block. Otherwise one stands between two blocks."""
     whole_file = False
     """Whether the checks describe the output as a whole, as one nameless function."""
+    line_by_line = False
+    """Whether the kind's tests have no functions, so that its `regenerate` does all the work."""
+    has_globals = False
     follows_directly = False
     """Whether its blocks go below those of the file's own kind, with no comment between."""
 
@@ -167,6 +176,8 @@ class Gap(NamedTuple):
 
     function: str
     run: Run
+    old_prefixes: frozenset[str] = frozenset()
+    """For a line-by-line kind, where `function` is a test line: the prefixes that checked it."""
 
 
 class Body(NamedTuple):
@@ -180,13 +191,14 @@ class Body(NamedTuple):
     """Whether it is certain that every function has checks under every RUN line."""
     emitted: frozenset[str] = frozenset()
     """The functions in the tools' output."""
+    functions: Sequence[tuple[str, str]] = ()
+    """Those that have a place for checks, each with its `split-file` part."""
 
 
 class Kind(NamedTuple):
     """One of LLVM's scripts."""
 
     name: str
-    script: str
     tool: str
     flags: tuple[str, ...] | None
     """Its own options in header order; None if its header records no option at all."""
@@ -196,6 +208,10 @@ class Kind(NamedTuple):
     """Whether LLVM's script takes a RUN line, given the text of its stages before FileCheck."""
     marker: str = ""
     """The header's comment marker, if the file name does not decide it."""
+    also_writes: tuple[str, ...] = ()
+    """The other kinds whose output its script's RUN lines may print."""
+    looks_inside_if: bool = False
+    """Whether its script reads a RUN line's first `%if` branch."""
     lists_unused_prefixes: bool = True
     keeps_outdated_header: bool = False
     runs_whole_file: bool = True

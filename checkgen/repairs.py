@@ -1,0 +1,21 @@
+"""Which departures from LLVM's bytes to try when FileCheck rejects a regenerated test."""
+
+from checkgen.model import Repair
+
+NARROW_PATTERN = "[-a-zA-Z0-9_.$]+"
+"""Stands in for `.*` in IR variables under `Repair.STRICT_VARIABLES`."""
+
+
+def repairs_in_use(text: str) -> Repair:
+    """Those that an earlier update made. They stay, so that `--no-verify` does not undo them."""
+    labels = Repair.TIGHT_LABELS if "-LABEL: {{^" in text else Repair.NONE
+    return labels | (Repair.STRICT_VARIABLES if NARROW_PATTERN in text else Repair.NONE)
+
+
+def repair_attempts(in_use: Repair, allow_losses: bool) -> list[Repair]:
+    """The combinations worth trying, the least intrusive first."""
+    labels, variables, drop = Repair.TIGHT_LABELS, Repair.STRICT_VARIABLES, Repair.DROP_LOOSE_CHECKS
+    attempts = [labels, variables, labels | variables]
+    if allow_losses:
+        attempts = [drop, *attempts, *(each | drop for each in attempts)]
+    return [each for each in dict.fromkeys(each | in_use for each in attempts) if each != in_use]
