@@ -1,0 +1,68 @@
+"""Where clang says that functions are defined, from `-ast-dump=json`."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from checkgen.commands import Stage
+
+_SCOPES = frozenset(
+    {"TranslationUnitDecl", "NamespaceDecl", "LinkageSpecDecl", "CXXRecordDecl"}
+    | {"ClassTemplateSpecializationDecl"}
+)
+_FUNCTIONS = frozenset(
+    {"FunctionDecl", "CXXMethodDecl", "CXXConstructorDecl", "CXXDestructorDecl"}
+    | {"CXXConversionDecl"}
+)
+
+
+class Definition(NamedTuple):
+    line: int
+    symbol: str
+    name: str
+    word: str
+    """Text that the line must hold. The dump does not say which file a line is in."""
+    has_body: bool
+
+
+def ast_command(clang: Stage) -> Stage:
+    """The command that dumps the syntax tree which `clang` compiles."""
+    dump = ("-ast-dump=json",) if "-cc1" in clang.args else ("-Xclang", "-ast-dump=json")
+    redirects = tuple(each for each in clang.redirects if each.descriptor == 0)
+    return clang._replace(
+        args=(*clang.args, "-fsyntax-only", "-o", "-", *dump), redirects=redirects
+    )
+
+
+def definitions(dump: str, ir: str) -> Iterator[Definition]:
+    """The functions of a dump, named as in `ir`, the same command's usual output."""
+    underscored = bool(re.search(r'^target datalayout = ".*m:[ox]', ir, re.M))
+    decoder = json.JSONDecoder()
+    position = dump.find("{")
+    # An offloading driver prints one tree for each side.
+    while position >= 0:
+        tree, position = decoder.raw_decode(dump, position)
+        yield from _walk(tree, None, underscored)
+        position = dump.find("{", position)
+
+
+def _walk(node: Any, specialisation: Any, underscored: bool) -> Iterator[Definition]:
+    kind = node.get("kind")
+    inner = node.get("inner", ())
+    if kind in _SCOPES:
+        owner = node if kind == "ClassTemplateSpecializationDecl" else None
+        for child in inner:
+            yield from _walk(child, owner, underscored)
+    elif kind in _FUNCTIONS and not (
+        node.get("isImplicit") and node.get("storageClass") == "extern"
+    ):
+        anchor = specialisation or node
+        children = [child.get("kind", "") for child in inner]
+        if "line" in anchor.get("loc", ()) and any(child != "ParmVarDecl" for child in children):
+            name = node.get("name", "")
+            symbol = node.get("mangledName", name)
+            if underscored and node.get("storageClass") != "static":
+                symbol = symbol.removeprefix("_")
+            has_body = any(child.endswith("Stmt") for child in children)
+            yield Definition(anchor["loc"]["line"], symbol, name, anchor.get("name", ""), has_body)

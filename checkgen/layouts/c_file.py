@@ -1,0 +1,94 @@
+"""Checks above the functions of a C-like file."""
+
+import re
+from collections import defaultdict
+
+from checkgen.clang_ast import Definition, ast_command, definitions
+from checkgen.directives import check_prefix
+from checkgen.layouts.appended import appended_layout
+from checkgen.layouts.loose import LooseChecks
+from checkgen.merge import Table
+from checkgen.model import GlobalsSite, Item, Job, Question, Repair, Site, Source
+from checkgen.options import Options
+from checkgen.problems import Problem
+
+_MARKER = "//"
+
+
+def c_layout(job: Job, source: Source, table: Table) -> list[Item]:
+    if job.options.include_generated_funcs:
+        return appended_layout(job, source, _MARKER, with_globals=True)
+    by_line = _locate(job, table)
+    items: list[Item] = []
+    options, own = job.options, job.prefixes
+    frozen = {
+        each.symbol
+        for found in by_line.values()
+        for each in found
+        if not _selected(each, options) and Repair.DROP_LOOSE_CHECKS not in job.repairs
+    }
+    loose = LooseChecks(_MARKER, frozen)
+    keeps_loose = Repair.DROP_LOOSE_CHECKS not in job.repairs
+    needs_leading_globals = True
+    for index, (number, line) in enumerate(zip(source.numbers, source.lines, strict=True)):
+        options = source.changes.get(index, options)
+        if not options.enabled:
+            items.append(line)
+            continue
+        if check_prefix(line) in own:
+            loose.see_check(line)
+            by_hand = keeps_loose and loose.about_module and not loose.generated
+            if by_hand or loose.about_function:
+                items.append(line)
+            continue
+        loose.see_other(line)
+        if line.strip() == f"{_MARKER}.":
+            continue
+        selected = [each for each in by_line.get(number, ()) if _selected(each, options)]
+        for count, each in enumerate(selected):
+            while items[-1:] == [_MARKER]:
+                items.pop()
+            if needs_leading_globals and options.globals_mode != "none":
+                items.append(GlobalsSite(True, options, _MARKER))
+                needs_leading_globals = False
+            items.append(Site(each.symbol, options, _MARKER, apart=count > 0))
+        for each in by_line.get(number, ()):
+            if each.symbol in frozen and each.symbol in job.text:
+                items.append(Site(each.symbol, options, _MARKER, frozen=True))
+        items.append(line)
+    return [*items, GlobalsSite(False, options, _MARKER)]
+
+
+def _selected(definition: Definition, options: Options) -> bool:
+    patterns = options.functions
+    return not patterns or any(re.search(pattern, definition.name) for pattern in patterns)
+
+
+def _locate(job: Job, table: Table) -> dict[int, list[Definition]]:
+    """The functions on each line. clang is asked again only for a run with unseen functions."""
+    lines = job.text.split("\n")
+    found: dict[tuple[int, str], Definition] = {}
+    asked_about: set[str] = set()
+    for run, versions in zip(table.runs, table.versions, strict=True):
+        clang = next((each for each in run.command.producers[::-1] if each.is_clang), None)
+        if clang is None or (asked_about and asked_about.issuperset(versions)):
+            continue
+        asked_about.update(versions, [""])
+        [answer] = job.ask([Question(run, (ast_command(clang),), job.text)])
+        try:
+            for each in definitions(answer.stdout, run.tool_output or run.output):
+                if each.line <= len(lines) and each.word in lines[each.line - 1]:
+                    found.setdefault((each.line, each.symbol), each)
+        except (ValueError, RecursionError) as error:
+            raise Problem(f"cannot read clang's syntax tree: {error}", run.line) from None
+    # A declaration with an attribute is listed too, but one function has one place.
+    places: dict[str, Definition] = {}
+    for each in found.values():
+        if each.symbol not in places or each.has_body > places[each.symbol].has_body:
+            places[each.symbol] = each
+    emitted = {name for versions in table.versions for name in versions}
+    by_line = defaultdict(list)
+    for each in found.values():
+        if each is places[each.symbol] or each.symbol not in emitted:
+            by_line[each.line].append(each)
+    return by_line

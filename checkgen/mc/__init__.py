@@ -1,0 +1,1 @@
+"""Assembler and disassembler tests, in which every line is a test of its own."""

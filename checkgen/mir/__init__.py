@@ -1,0 +1,1 @@
+"""Machine IR: finding its functions and turning them into checks."""
