@@ -1,0 +1,146 @@
+"""What an update must not do, judged from the old and the new text."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from checkgen import header
+from checkgen.attribution import attribute_checks
+from checkgen.commands import CheckRun
+from checkgen.directives import parse_directives
+from checkgen.document import Regenerated
+from checkgen.model import Job, Run
+from checkgen.problems import Message, Problem
+
+_BARE_COMMENTS = frozenset(marker + dot for marker in (";", "#", "//") for dot in ("", "."))
+_FIX = "Give the RUN lines prefixes of their own, or let --fix-prefixes add them."
+_ALLOW = "To accept the loss, use --allow-lost-checks."
+
+
+def coverage_messages(job: Job, new: Regenerated, allow_losses: bool) -> Iterator[Message]:
+    """An error for each function that loses its last checks, a warning if it never had any."""
+    gaps: defaultdict[str, list[Run]] = defaultdict(list)
+    for gap in new.body.gaps:
+        gaps[gap.function].append(gap.run)
+    if job.kind.dialect.line_by_line:
+        before = _Coverage({gap.function: set(gap.old_prefixes) for gap in new.body.gaps}, {})
+        after = _Coverage({}, {})
+    elif new.body.complete:
+        return
+    else:
+        before, after = (_coverage(text, job, new.body.emitted) for text in (job.text, new.text))
+
+    for name in dict.fromkeys([*before.prefixes, *gaps]):
+        unchecked = [run for run in job.runs if not after.checks(name, run)]
+        if job.kind.dialect.line_by_line:
+            unchecked = gaps[name]
+        lost = [run for run in unchecked if before.checks(name, run)]
+        if not name:  # Checks on no function in particular may give way to others.
+            lost = [
+                run for run in lost if not any(after.checks(each, run) for each in after.prefixes)
+            ]
+        never = [run for run in gaps[name] if run in unchecked and run not in lost]
+        subject = f"`{name}`" if name else "the output"
+        line = before.lines.get(name) or _line_of(name, job.text)
+        if lost:
+            disputed = any(run in gaps[name] for run in lost)
+            reason = (
+                "the RUN lines that share a prefix disagree"
+                if disputed
+                else "it is not in the output"
+            )
+            verb = "loses" if allow_losses else "would lose"
+            cause = f"{subject} {verb} its checks under {_describe(lost)}: {reason}"
+            advice = [_FIX] * disputed + [_ALLOW] * (not allow_losses)
+            yield Message("warning" if allow_losses else "error", cause, line, "\n".join(advice))
+        if never:
+            cause = f"{subject} gets no checks under {_describe(never)}"
+            yield Message(
+                "warning", f"{cause}: the RUN lines that share a prefix disagree", line, _FIX
+            )
+
+
+def replaced_by_hand(job: Job, new_text: str) -> Iterator[Message]:
+    """A warning if `-NOT` or `-DAG` checks go, since no generated line says the same."""
+    if "-NOT" not in job.text and "-DAG" not in job.text:
+        return
+    kept = Counter(each[1:] for each in parse_directives(new_text, job.prefixes))
+    gone = []
+    for directive in parse_directives(job.text, job.prefixes):
+        kept[directive[1:]] -= 1
+        if directive.suffix in ("NOT", "DAG") and kept[directive[1:]] < 0:
+            gone.append(directive)
+    if gone:
+        quoted = [f"line {d.line}: {d.prefix}-{d.suffix}: {d.pattern}" for d in gone[:10]]
+        advice = "To keep such checks, move them to a RUN line that utc does not own."
+        kinds = " and ".join(sorted({f"-{each.suffix}" for each in gone}))
+        cause = (
+            f"generated checks replace {len(gone)} hand-written {kinds} line{'s' * (len(gone) > 1)}"
+        )
+        yield Message("warning", cause, gone[0].line, "\n".join([*quoted, advice]))
+
+
+def require_source_kept(job: Job, new_text: str) -> None:
+    """Refuse if anything but own checks, notes, bare comments and white space has changed."""
+    if job.options.unique or job.options.sort:
+        return  # These options ask for tests to be dropped and moved.
+    owned = "|".join(map(re.escape, job.prefixes)) or "(?!)"
+    notes = "|".join(map(re.escape, (header.HEADER, header.ADOPTED, header.TRAILER)))
+    generated = re.compile(rf"\n[ \t]*(?:;+|#+|//+)[ \t]*(?:(?:{owned})(?:-[A-Z]+)?:|{notes}).*")
+    old, new = (_words(generated.sub("", f"\n{text}")) for text in (job.text, new_text))
+    if old != new:
+        word = next((a for a, b in zip(old, new, strict=False) if a != b), "the end")
+        raise Problem(
+            f"internal error: the update would change source that utc does not own, near `{word}`",
+            detail="The file is untouched. Please report this, with the file.",
+        )
+
+
+def _words(text: str) -> list[str]:
+    return [word for word in text.split() if word not in _BARE_COMMENTS]
+
+
+class _Coverage:
+    def __init__(self, prefixes: dict[str, set[str]], lines: dict[str, int]) -> None:
+        self.prefixes = prefixes
+        self.lines = lines
+
+    def checks(self, function: str, run: Run) -> bool:
+        return not self.prefixes.get(function, set()).isdisjoint(run.command.prefixes)
+
+
+def _coverage(text: str, job: Job, emitted: frozenset[str]) -> _Coverage:
+    """The prefixes that check each function which still exists, in the source or the output."""
+    coverage = _Coverage({}, {})
+    prefixes = {prefix for run in job.runs for prefix in run.command.prefixes}
+    for directive, function, source in attribute_checks(text, prefixes, job.suffix):
+        if source or not function or function in emitted:
+            coverage.prefixes.setdefault(function, set()).add(directive.prefix)
+            coverage.lines.setdefault(function, source.line if source else directive.line)
+    return coverage
+
+
+def _line_of(name: str, text: str) -> int:
+    spelled = re.escape(name)
+    found = name and re.search(
+        rf'^[^;\n]*(?:@"?{spelled}"?\(|name: +{spelled}$)|^\s*{spelled}$', text, re.M
+    )
+    return text.count("\n", 0, found.end()) + 1 if found else 1
+
+
+def _describe(runs: Iterable[Run]) -> str:
+    return ", ".join(describe_run(run.command) for run in runs)
+
+
+def describe_run(run: CheckRun) -> str:
+    return f"RUN line {run.line} ({','.join(run.prefixes)})"
+
+
+def unrecognised_targets(runs: Sequence[tuple[CheckRun, str]]) -> Iterator[Message]:
+    """llc only warns about a misspelt `-mcpu` or `-mattr`, then compiles for something else."""
+    for run, said in runs:
+        complaints = (
+            re.findall(r"'.*' is not a recognized .*", said) if "recognized" in said else ()
+        )
+        for complaint in dict.fromkeys(complaints):
+            yield Message("warning", complaint, run.line, "Check the RUN line's -mcpu and -mattr.")
