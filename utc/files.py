@@ -83,6 +83,18 @@ def replace(path: str, data: bytes, expected: bytes | None = None) -> None:
             os.unlink(sibling)
 
 
+def unified_diff(path: str, old: bytes, new: bytes) -> str:
+    """The change as a patch."""
+    import difflib
+
+    before, after = (side.splitlines(keepends=True) for side in (old, new))
+    name = os.fsencode(path)
+    lines = difflib.diff_bytes(difflib.unified_diff, before, after, name, name)
+    unended = b"\n\\ No newline at end of file\n"
+    patch = b"".join(line if line.endswith(b"\n") else line + unended for line in lines)
+    return patch.decode(errors="surrogateescape")
+
+
 def walk(folder: str) -> Iterator[str]:
     """The files below a folder in a stable order, less hidden ones and lit's leftovers."""
     for parent, folders, names in os.walk(folder):

@@ -47,6 +47,7 @@ class Shell:
     ) -> None:
         self.tools = tools
         self._timeout = timeout
+        self._aliases: dict[str, str] = {}
         self._slots = slots or nullcontext()
         self._env = environment or default_environment()
         self._folder, name = os.path.split(os.path.abspath(test_path))
@@ -78,6 +79,11 @@ class Shell:
     def substitute_test(self, data: bytes) -> None:
         """Let `%s` name a copy with this content, when the tools should not read the real file."""
         self._test = self.save("source", data)
+
+    def alias(self, name: str, tool: str) -> None:
+        """Let the program that the user named for `tool`, if any, stand in for `name` too."""
+        if self.tools.overrides(tool):
+            self._aliases[name] = tool
 
     def real(self, word: str) -> str:
         """A word with its stand-ins replaced by real paths."""
@@ -126,7 +132,7 @@ class Shell:
         """A pipeline as a command to paste into a shell."""
 
         def describe_stage(stage: Stage) -> str:
-            words = [*["env"] * bool(stage.env), *stage.env, self._program(stage), *stage.args[1:]]
+            words = [*["env"] * bool(stage.env), *stage.env, self.program(stage), *stage.args[1:]]
             redirects = (
                 f" {fd if fd == 2 else ''}{op}{' ' * (op != '>&')}{shlex.quote(self.real(target))}"
                 for fd, op, target in stage.redirects
@@ -135,7 +141,13 @@ class Shell:
 
         return " | ".join(map(describe_stage, stages))
 
-    def _program(self, stage: Stage) -> str:
+    @property
+    def paths(self) -> tuple[str, ...]:
+        """The real paths that tools may mention, the most specific first."""
+        return self._test, self.scratch
+
+    def program(self, stage: Stage) -> str:
+        """The path of the program that a stage runs."""
         name = stage.args[0]
         # lit reads `%python` as `%p` and some text, unless something defines it.
         glued = name.startswith(TEST_FOLDER) and not name.startswith(TEST_FOLDER + "/")
@@ -144,6 +156,7 @@ class Shell:
                 f"unknown substitution {name.replace(TEST_FOLDER, '%p')}",
                 detail="Define it with --subst NAME=VALUE, or load it with --lit-config DIR.",
             )
+        name = self._aliases.get(name, name)
         if "/" in name and not self.tools.overrides(stage.program):
             return self.path(name)
         return self.tools.require(stage.program if "/" in name else name)
@@ -151,7 +164,7 @@ class Shell:
     def _run_stage(self, stage: Stage, stdin: bytes) -> process.Finished:
         if stage.args[0] in ("cd", "export", ":"):
             return self._run_builtin(stage)
-        argv = [self._program(stage)]
+        argv = [self.program(stage)]
         for word in stage.args[1:]:
             argv += self._expand(word) if isinstance(word, Glob) else [self.real(word)]
         try:

@@ -88,7 +88,9 @@ class Toolchain:
         raise Problem(f"cannot find {name} {where}", detail=advice)
 
     def version(self, name: str) -> ToolVersion:
-        path = self.require(name)
+        return self.version_at(self.require(name))
+
+    def version_at(self, path: str) -> ToolVersion:
         if path not in self._versions:
             self._versions[path] = ask_version(path)
         return self._versions[path]

@@ -66,7 +66,9 @@ def _run_command(name: str, words: list[str]) -> int:
     parser = command_parser(f"utc {name}")
     parser.set_defaults(words=words)
     module.configure(parser)
-    status: int = module.run(parser.parse_args(words))
+    # Mixing lets options stand between paths, but loses the meaning of `--`.
+    mixed = name in ("update", "audit") and "--" not in words
+    status: int = module.run((parser.parse_intermixed_args if mixed else parser.parse_args)(words))
     return status
 
 

@@ -1,0 +1,108 @@
+"""Update many files on all cores."""
+
+import os
+import signal
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, suppress
+from typing import TYPE_CHECKING
+
+from checkgen.problems import Message
+from utc.project import Projects
+from utc.request import FileResult, Request, Target
+from utc.update import update_file
+
+if TYPE_CHECKING:
+    from multiprocessing.connection import Connection
+    from multiprocessing.process import BaseProcess
+
+
+def update_files(targets: Sequence[Target], request: Request) -> Iterator[FileResult]:
+    """The result of each target, in the order in which they finish.
+
+    Each worker process takes one file at a time. They share `-j` slots for running tools, so a
+    file with many RUN lines gets the cores that the others leave.
+    """
+    jobs = request.job_count
+    if jobs > 1 and len(targets) > 1:
+        yield from _in_workers(sorted(targets, key=_size), request, min(jobs, len(targets)))
+        return
+    projects, slots = Projects(request), threading.Semaphore(jobs)
+    for target in targets:
+        yield update_file(target, request, projects, slots)
+
+
+def _size(target: Target) -> int:
+    with suppress(OSError):
+        return len(target.text) if target.text else os.stat(target.path).st_size
+    return 0
+
+
+def _in_workers(pending: list[Target], request: Request, count: int) -> Iterator[FileResult]:
+    """Hand out `pending` from its end, which holds the largest files."""
+    import multiprocessing
+    from multiprocessing.connection import wait
+
+    context = multiprocessing.get_context("fork")
+    slots = context.Semaphore(request.job_count)
+    workers: dict[Connection, BaseProcess] = {}
+    busy: dict[Connection, Target] = {}
+
+    def start_worker() -> "Connection":
+        ours, theirs = context.Pipe()
+        worker = context.Process(target=_serve, args=(theirs, [ours, *workers], request, slots))
+        worker.start()
+        theirs.close()
+        workers[ours] = worker
+        return ours
+
+    def assign(connection: "Connection") -> None:
+        if pending:
+            busy[connection] = pending.pop()
+            connection.send(busy[connection])
+
+    try:
+        for _ in range(count):
+            assign(start_worker())
+        while busy:
+            ready = wait(busy)
+            for connection in [each for each in busy if each in ready]:
+                target = busy.pop(connection)
+                try:
+                    result = connection.recv()
+                except (EOFError, OSError):
+                    cause = "the process that was updating this file was killed"
+                    result = FileResult(target.path, "failed", (Message("error", cause),))
+                    slots.release()  # It may have died holding one.
+                    connection = start_worker()
+                assign(connection)
+                yield result
+    finally:
+        for connection, worker in workers.items():
+            if connection in busy:
+                worker.terminate()
+            connection.close()
+        for worker in workers.values():
+            worker.join()
+
+
+def _serve(
+    connection: "Connection",
+    inherited: "list[Connection]",
+    request: Request,
+    slots: AbstractContextManager[object],
+) -> None:
+    def stop_once(number: int, frame: object) -> None:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        raise KeyboardInterrupt
+
+    # The parent alone hears Ctrl-C and passes it on, so that cleaning up is not interrupted.
+    signal.signal(signal.SIGINT, lambda number, frame: None)
+    signal.signal(signal.SIGTERM, stop_once)
+    # With the parent's ends closed here, its death reads as the end of the work.
+    for each in inherited:
+        each.close()
+    projects = Projects(request)
+    with suppress(EOFError, OSError, KeyboardInterrupt):
+        while True:
+            connection.send(update_file(connection.recv(), request, projects, slots))

@@ -1,0 +1,104 @@
+"""Options and terminal habits that several commands share."""
+
+import argparse
+import os
+from functools import partial
+from typing import Any, TextIO
+
+from checkgen.options import BINARY_OPTIONS
+from utc.process import DEFAULT_TIMEOUT
+from utc.request import Request
+
+_LISTED_BINARIES = ("--llc-binary", "--opt-binary", "--clang")
+
+
+def add_tool_options(parser: argparse.ArgumentParser, show_all: bool = False) -> None:
+    """The options that say which tools to run, and how."""
+    group = parser.add_argument_group("tools")
+    group.add_argument("--llvm-bin", metavar="DIR", default="", help="the folder with LLVM's tools")
+    for flag, tool in BINARY_OPTIONS.items():
+        group.add_argument(
+            flag,
+            dest="binaries",
+            action="append",
+            type=partial(_binary, tool),
+            metavar="PATH",
+            help=f"the {tool} to run"
+            if show_all or flag in _LISTED_BINARIES
+            else argparse.SUPPRESS,
+        )
+    group.add_argument(
+        "-j",
+        "--jobs",
+        type=positive_int,
+        default=0,
+        metavar="N",
+        help="tools to run at once (all cores)",
+    )
+    group.add_argument(
+        "--timeout",
+        type=_seconds,
+        default=0,
+        metavar="SECONDS",
+        help=f"stop a tool after this long ({DEFAULT_TIMEOUT:g})",
+    )
+    group.add_argument(
+        "--lit-config",
+        metavar="DIR",
+        default="",
+        help="load substitutions and features through lit",
+    )
+    add_subst_option(group)
+
+
+def add_subst_option(parser: "argparse._ActionsContainer") -> None:
+    parser.add_argument(
+        "--subst",
+        action="append",
+        type=_assignment,
+        metavar="NAME=VALUE",
+        help="define a substitution",
+    )
+
+
+def tool_request(arguments: argparse.Namespace, **fields: Any) -> Request:
+    """A request with the options of `add_tool_options`, and any other `fields`."""
+    return Request(
+        llvm_bin=arguments.llvm_bin,
+        binaries=tuple(arguments.binaries or ()),
+        jobs=arguments.jobs,
+        timeout=arguments.timeout,
+        lit_config=arguments.lit_config,
+        subst=tuple(arguments.subst or ()),
+        **fields,
+    )
+
+
+def uses_colour(stream: TextIO) -> bool:
+    return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def positive_int(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"`{text}` is not a whole number above 0")
+    return int(text)
+
+
+def _binary(tool: str, path: str) -> tuple[str, str]:
+    return tool, path
+
+
+def _seconds(text: str) -> float:
+    try:
+        if 0 < float(text) < float("inf"):
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"`{text}` is not a number of seconds above 0")
+
+
+def _assignment(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not name or not equals:
+        raise argparse.ArgumentTypeError(f"`{text}` is not of the form NAME=VALUE")
+    return name, value

@@ -1,0 +1,120 @@
+"""The surroundings of a test: its configuration, tools, substitutions and lit features."""
+
+import os
+import re
+import sys
+from typing import NamedTuple
+
+from checkgen.problems import Problem
+from utc import litscript, process
+from utc.config import Config, ConfigFinder
+from utc.request import Request
+from utc.shell import default_environment
+from utc.tools import Toolchain
+
+_KNOWN_WITHOUT_LIT = re.compile(r"asserts|\S+-registered-target|system-\w+|ptxas\S*")
+# The name that `--version` lists first for a back end, where that is not the back end's own.
+_BACK_ENDS = {"amdgcn": "amdgpu", "ppc32": "powerpc", "riscv32": "riscv", "wasm32": "webassembly"}
+_BACK_ENDS |= {"loongarch32": "loongarch"}
+
+
+class Project(NamedTuple):
+    tools: Toolchain
+    timeout: float
+    environment: dict[str, str]
+    substitutions: tuple[tuple[str, str], ...]
+    declared_features: frozenset[str]
+    from_lit: bool = False
+    """Whether a lit configuration has declared every feature that there is."""
+    recursion_limit: int | None = None
+
+    def read_script(self, text: str, suffix: str) -> litscript.Script:
+        return litscript.read_script(
+            text, suffix, self.substitutions, self.features, self.recursion_limit
+        )
+
+    def features(self, conditions: str) -> frozenset[str]:
+        """The lit features that hold, probing only for those that `conditions` may mention."""
+        if self.from_lit or not conditions:
+            return self.declared_features
+        features = {*self.declared_features, "shell", f"system-{sys.platform}"}
+        compiler = next(filter(self.tools.find, ("llc", "opt", "clang")), None)
+        if compiler and re.search("asserts|target", conditions):
+            version = self.tools.version(compiler)
+            features.update(f"{_BACK_ENDS.get(t, t)}-registered-target" for t in version.targets)
+            features.update([f"target={version.default_triple}"], ["asserts"] * version.assertions)
+        if "ptxas" in conditions:
+            from utc.ptxas import find_ptxas, ptxas_features
+
+            features.update(ptxas_features(path) if (path := find_ptxas()) else ())
+        return frozenset(features)
+
+    def unmet_requirement(self, script: litscript.Script) -> str:
+        """Why lit would not run a test here, if that can be told."""
+        wanted = [(each, True) for each in script.requires]
+        wanted += ((each, False) for each in script.unsupported)
+        for condition, value in wanted:
+            names = re.findall(r"[^\s!&|()]+", condition)
+            knowable = self.from_lit or all(map(_KNOWN_WITHOUT_LIT.fullmatch, names))
+            if knowable and litscript.holds(condition, self.features(condition)) != value:
+                return f"{'REQUIRES' if value else 'UNSUPPORTED'}: {condition}"
+        return ""
+
+
+class Projects:
+    """Finds the project of each test, sharing what tests have in common."""
+
+    def __init__(self, request: Request) -> None:
+        self._request = request
+        self._configs = ConfigFinder()
+        self._by_key: dict[tuple[Config, str], Project | Problem] = {}
+        self._toolchains: dict[tuple[Config, str | None], Toolchain] = {}
+
+    def for_test(self, path: str) -> Project:
+        folder = os.path.dirname(os.path.abspath(path))
+        config = self._configs.for_folder(folder)
+        # Under lit, each folder may have a lit.local.cfg.
+        key = config, folder if self._request.lit_config or config.lit_config else ""
+        if key not in self._by_key:
+            try:
+                self._by_key[key] = self._build(config, folder)
+            except Problem as problem:
+                self._by_key[key] = problem
+        found = self._by_key[key]
+        if isinstance(found, Problem):
+            raise found
+        return found
+
+    def _build(self, config: Config, folder: str) -> Project:
+        request = self._request
+        environment = default_environment()
+        substitutions = literal_substitutions(request.subst + config.subst)
+        features, limit, search_path = frozenset(config.features), None, None
+        if suite := request.lit_config or config.lit_config:
+            from utc.litconfig import load_lit_config
+
+            lit = load_lit_config(os.path.abspath(suite), folder)
+            environment |= lit.environment
+            substitutions += lit.substitutions
+            features, limit = features | lit.features, lit.recursion_limit
+            search_path = lit.environment.get("PATH")
+        if (config, search_path) not in self._toolchains:
+            self._toolchains[config, search_path] = Toolchain(
+                dict(request.binaries), request.llvm_bin, config, search_path
+            )
+        timeout = request.timeout or config.timeout or process.DEFAULT_TIMEOUT
+        tools = self._toolchains[config, search_path]
+        return Project(tools, timeout, environment, substitutions, features, bool(suite), limit)
+
+
+def literal_substitutions(pairs: tuple[tuple[str, str], ...]) -> tuple[tuple[str, str], ...]:
+    """`--subst` pairs in lit's form. A name without `%` defines `%name` and `%{name}`."""
+    patterns = []
+    for name, value in sorted(pairs, key=lambda pair: -len(pair[0])):
+        names = [name] if name.startswith("%") else [f"%{{{name}}}", f"%{name}"]
+        # REDEFINE finds a `%{name}` only if its pattern is spelled without escapes.
+        patterns += [
+            (re.escape(each).replace("\\{", "{").replace("\\}", "}").replace("\\-", "-"), value)
+            for each in names
+        ]
+    return tuple(patterns)
