@@ -1,0 +1,99 @@
+"""The suites' hand-written guards can fail, and their promises about themselves hold."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from tests.lit_project import LitProject
+from tests.real_ptxas import PTXAS, needs_ptxas
+from utc.litsuite import SUFFIXES
+
+ROOT = Path(__file__).resolve().parent.parent
+SUITES = ROOT / "suites"
+TESTS = sorted(path for path in SUITES.rglob("*") if path.suffix in SUFFIXES)
+
+
+@pytest.fixture
+def variant(tmp_path, command, llvm_bin):
+    """Runs lit on a copy of a test with one change, and returns lit's result."""
+    project = LitProject(tmp_path / "suite", command, llvm_bin)
+
+    def run(name, old, new, *options):
+        text = (SUITES / name).read_text()
+        assert old in text
+        project.write("same.ll", text)
+        project.write("changed.ll", text.replace(old, new))
+        done = project.lit(*options)
+        assert done.codes == {"same.ll": "PASS", "changed.ll": "FAIL"}, done.stdout
+        return done
+
+    return run
+
+
+def test_every_nvptx_test_has_a_gated_ptxas_step():
+    nvptx = [path for path in TESTS if re.search(r"RUN:.*triple[= ]nvptx", path.read_text())]
+    assert len(nvptx) > 10
+    gated = re.compile(r"RUN: %if ptxas.*%ptxas-verify")
+    assert [path.name for path in nvptx if not gated.search(path.read_text())] == []
+
+
+@pytest.mark.parametrize("options", [(), ("-Dfilecheck=python",)])
+def test_the_libcall_guard_catches_the_call(variant, options):
+    plain = "  ret <4 x float> %old\n}\n"
+    calling = (
+        f"  call void @__atomic_compare_exchange_16()\n{plain}"
+        "declare void @__atomic_compare_exchange_16()\n"
+    )
+    done = variant("nvptx/atomic-b128-no-libcall.ll", plain, calling, *options)
+    assert "GUARD-NOT: excluded string" in done.stdout
+
+
+def test_the_dropped_ordering_guard_notices_a_fence(variant):
+    add = "  %old = atomicrmw add ptr %p, i32 %v seq_cst\n"
+    name = "nvptx/bug-atomicrmw-drops-ordering.ll"
+    # Only the guard's own RUN line is run, as though the generated checks had been updated.
+    text = (SUITES / name).read_text()
+    changed = re.sub(r"; RUN:.*FileCheck %s\n", "", text).replace(add, f"  fence seq_cst\n{add}")
+    assert "BUG-NOT: excluded string" in variant(name, text, changed).stdout
+
+
+@pytest.mark.parametrize(
+    ("name", "trigger", "harmless"),
+    [
+        ("nvptx/bug-cluster-fence-sm80.ll", '"cluster"', '"block"'),
+        ("nvptx/bug-singlethread-fence.ll", '("singlethread")', '("block")'),
+        ("nvptx/bug-xchg-i128-seq-cst.ll", "%v seq_cst", "%v acquire"),
+        ("amdgpu/bug-usub-sat-lds-gfx1100.ll", "atomicrmw usub_sat", "atomicrmw sub"),
+        ("amdgpu/bug-usub-sat-flat-gfx1200.ll", "atomicrmw usub_sat", "atomicrmw sub"),
+    ],
+)
+def test_a_crash_test_flips_when_the_crash_goes(variant, name, trigger, harmless):
+    variant(name, trigger, harmless)
+
+
+@needs_ptxas
+@pytest.mark.parametrize(
+    ("name", "trigger", "harmless"),
+    [
+        ("nvptx/bug-b128-sys-ptx83.ll", "+ptx83 | not", "+ptx84 | not"),
+        ("nvptx/bug-cluster-scope-sm80.ll", "80 -mattr=+ptx78 | not", "90 -mattr=+ptx78 | not"),
+        ("nvptx/bug-cmpxchg-local.ll", "| not %ptxas", "| sed s/.local.cas/.cas/ | not %ptxas"),
+    ],
+)
+def test_a_rejection_test_flips_when_ptxas_accepts(variant, name, trigger, harmless):
+    variant(name, trigger, harmless, f"-Dptxas={PTXAS}")
+
+
+def test_a_changed_remark_is_noticed(variant):
+    variant("amdgpu/fadd-remarks.ll", ", !amdgpu.ignore.denormal.mode !0", "")
+
+
+def test_the_demo_turns_a_bare_test_into_the_one_in_the_suite(command, tmp_path):
+    done = command("sh", ROOT / "scripts/demo.sh", env={"TMPDIR": str(tmp_path)})
+    assert done.returncode == 0, done.stderr
+    _, before, _, after, lit = re.split(r"\n\$ .*\n", done.stdout)
+    assert not re.search(r"^; CHECK", before, re.M)
+    assert after == (SUITES / "nvptx/atomicrmw-fadd-f16-sm70.ll").read_text()
+    assert "PASS: " in lit
+    assert not list(tmp_path.iterdir())
