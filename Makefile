@@ -4,7 +4,6 @@ PYTEST_ARGS ?= -q -n auto
 
 BIN := .venv/bin
 INSTALLED := .venv/.installed
-SPECS = $(shell find suites -name '*.toml' ! -name utc.toml | sort)
 
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
@@ -36,11 +35,11 @@ test: setup
 	$(BIN)/pytest $(PYTEST_ARGS)
 	$(BIN)/lit -sv --show-unsupported suites/
 	$(BIN)/utc update --check suites/
-	$(BIN)/utc matrix --check $(SPECS)
+	$(BIN)/utc matrix --check suites/
 	$(BIN)/utc audit suites/
 
 update: setup
-	$(BIN)/utc matrix $(SPECS)
+	$(BIN)/utc matrix suites/
 	$(BIN)/utc update suites/
 
 lint: $(INSTALLED)
