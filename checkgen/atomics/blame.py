@@ -22,6 +22,7 @@ _NOISE = re.compile(
     r"PLEASE submit|Stack dump|\d+\.\t|\s*#\d+ 0x|\d+ +\S+ +0x|(?:\S+: )?(?:warning|remark): "
     r"|.*\(ignoring \w+\)$|\s*$"
 )
+_ADDRESS = re.compile(r"\b0x[0-9a-f]{8,}\b")
 _UNKNOWN_SETTING = re.compile(r"^'.*' is not a recognized \w+ for this target", re.M)
 _PROGRAM = re.compile(r"^(?:[^:]*\b(?:llc|opt|clang)[-\w.]*: (?:error: (?=.*error: ))?)+")
 
@@ -68,6 +69,13 @@ def read_blame(stderr: str, crashed: bool) -> Blame:
     return Blame(errors, fatal, last, "\n".join(list(dict.fromkeys(words))[:6]))
 
 
+def diagnostics(stderr: str) -> str:
+    """The errors and warnings as they were printed, less what differs from run to run."""
+    before_stack = re.split("PLEASE submit|Stack dump", stderr, maxsplit=1)[0]
+    lines = re.findall(r"^.*(?:error|ERROR|warning): .*", before_stack, re.M)
+    return _ADDRESS.sub("0x...", "\n".join(lines) or before_stack)
+
+
 def unknown_settings(stderr: str) -> list[str]:
     """LLVM only warns about a misspelt `-mcpu` or feature, and compiles for something else."""
     if "is not a recognized" not in stderr:
@@ -84,5 +92,4 @@ def _diagnostic(line: str, inside: str) -> Diagnostic:
 
 def _tidy(line: str) -> str:
     line = _IN_FUNCTION.sub("", _PROGRAM.sub("", line), count=1).replace("<unknown>:0:0: ", "")
-    # Node numbers and addresses differ from run to run.
-    return re.sub(r"\b0x[0-9a-f]{8,}\b", "0x...", line).rstrip()
+    return _ADDRESS.sub("0x...", line).rstrip()
