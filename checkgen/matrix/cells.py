@@ -1,0 +1,91 @@
+"""The cells of a matrix, and the modules that they make together."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import product
+from typing import NamedTuple
+
+from checkgen.matrix.spec import Spec, Value, fill
+from checkgen.sources import ir_functions
+
+_AT_THE_END = ("declare", "attributes", "!")
+
+
+class Point(NamedTuple):
+    """One value of each axis."""
+
+    name: str
+    values: Mapping[str, Value]
+
+    @property
+    def labels(self) -> dict[str, str]:
+        return {axis: each.label for axis, each in self.values.items()}
+
+    def describe(self) -> str:
+        return ", ".join(f"{axis}={label}" for axis, label in self.labels.items())
+
+
+class Cell(NamedTuple):
+    point: Point
+    targets: tuple[str, ...]
+    """The targets that no exclusion takes away."""
+    functions: dict[str, str]
+    """The text of each function, with the comments above it."""
+    shared: tuple[str, ...]
+    """Declarations, globals, metadata and the like, which a module needs only once."""
+
+
+def points(spec: Spec) -> Iterator[Point]:
+    for combination in product(*spec.axes.values()):
+        values = dict(zip(spec.axes, combination, strict=True))
+        name = fill(spec.name.text, {axis: each.label for axis, each in values.items()})
+        # These would need quotes in IR, or another spelling in PTX.
+        name = re.sub(r"[-.]", "_", name)
+        yield Point(f"f{name}" if name[0].isdigit() else name, values)
+
+
+def make_cell(point: Point, targets: tuple[str, ...], text: str) -> Cell:
+    """Divide what the template wrote for one point."""
+    lines = [line.rstrip() for line in text.split("\n")]
+    functions: dict[str, str] = {}
+    shared: list[str] = []
+    done = 0
+    for function in ir_functions(lines):
+        start = function.line - 1
+        while not lines[start].lstrip().startswith("define"):
+            start -= 1
+        comments = _collect_shared(lines[done:start], shared)
+        functions[function.name] = "\n".join([*comments, *lines[start : function.end]])
+        done = function.end
+    comments = _collect_shared(lines[done:], shared)
+    if comments and functions:
+        functions[next(reversed(functions))] += "\n" + "\n".join(comments)
+    return Cell(point, targets, functions, tuple(shared))
+
+
+def module_text(cells: Iterable[Cell]) -> str:
+    """One module with these cells, in which whatever they have in common stands once."""
+    functions: dict[str, str] = {}
+    shared: dict[str, None] = {}
+    for cell in cells:
+        functions |= cell.functions
+        shared |= dict.fromkeys(cell.shared)
+    top = "\n".join(each for each in shared if not each.startswith(_AT_THE_END))
+    ends = ("\n".join(each for each in shared if each.startswith(kind)) for kind in _AT_THE_END)
+    return "\n\n".join(filter(None, [top, *functions.values(), *ends])) + "\n"
+
+
+def _collect_shared(lines: list[str], shared: list[str]) -> list[str]:
+    """Add the entities among `lines` to `shared`, and return the comments."""
+    comments, depth = [], 0
+    for line in filter(None, lines):
+        if line.lstrip().startswith(";"):
+            comments.append(line.lstrip())
+            continue
+        if depth > 0:
+            shared[-1] += f"\n{line}"
+        else:
+            shared.append(line.lstrip())
+        code = re.sub(r'"[^"]*"|;.*', "", line)
+        depth = max(0, depth + sum(map(code.count, "([{")) - sum(map(code.count, ")]}")))
+    return comments

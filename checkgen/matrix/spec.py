@@ -1,0 +1,261 @@
+"""A matrix spec: read it, and refuse it with a line and a cause when it is wrong."""
+
+import keyword
+import math
+import re
+import shlex
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from checkgen.commands import Stage
+from checkgen.matrix.located import Node, read_toml, suggestion
+from checkgen.problems import Problem
+
+VERSION = 1
+MOST_CELLS = 100_000
+PLACEHOLDER = re.compile(r"\{(\w*)\}")
+
+_KEYS = (
+    *("version", "description", "template", "source", "output", "name", "update-args"),
+    *("axes", "exclude", "targets"),
+)
+_TOOLS = ("llc", "opt")
+_RESERVED = ("name", "label", "target", "when", "reason", "true", "false", "none", "self")
+_TARGET_NAME = re.compile(r"[A-Za-z][-\w]*", re.A)
+_SHELL_SYNTAX = re.compile(r"""(?:'[^']*'|"[^"]*"|[^'"|&;<>\n])*""")
+
+
+class Text(NamedTuple):
+    """A string of the spec, and the line where it starts."""
+
+    text: str
+    line: int
+
+
+class Value(NamedTuple):
+    label: str
+    """What stands for it in the names of functions and files."""
+    value: Any
+    """What the template sees."""
+
+
+class Command(NamedTuple):
+    tool: str
+    flags: str
+    """As they are written on the RUN line."""
+    line: int
+
+    @property
+    def stage(self) -> Stage:
+        return Stage((self.tool, *shlex.split(self.flags)))
+
+
+class Target(NamedTuple):
+    name: str
+    commands: tuple[Command, ...]
+    ptxas: bool = True
+
+
+class Exclusion(NamedTuple):
+    labels: Mapping[str, Collection[str]]
+    """The labels that it applies to, by axis; `target` counts as an axis."""
+    when: Text | None
+
+
+class Spec(NamedTuple):
+    axes: dict[str, list[Value]]
+    targets: list[Target]
+    exclusions: list[Exclusion]
+    template: Text
+    """The template's path or, if `inline`, its text."""
+    inline: bool
+    output: Text
+    name: Text
+    description: Text
+    update_args: Text
+
+
+def read_spec(text: str, stem: str) -> Spec:
+    """`stem` is the spec's file name without its suffix, which names the output by default."""
+    root = read_toml(text)
+    _check_version(root.get("version"))
+    root.allow_only(_KEYS)
+    for key, example in (("axes", "[axes]"), ("targets", "[[targets]]")):
+        if not root.get(key).value:
+            raise root.get(key).problem(f"this spec has no {key}", f"Add a table {example}.")
+    axes = {each.key: _axis(each) for each in root.get("axes").entries()}
+    if (count := math.prod(map(len, axes.values()))) > MOST_CELLS:
+        cause = f"these axes make {count:,} cells, more than the limit of {MOST_CELLS:,}"
+        raise root.get("axes").problem(cause)
+    targets = _targets(root.get("targets").members())
+    labels = {axis: [each.label for each in values] for axis, values in axes.items()}
+    labels["target"] = [each.name for each in targets]
+    inline = "source" in root.value
+    if inline == ("template" in root.value):
+        advice = "Give either `template`, the path of a Jinja file, or `source`, its text."
+        raise root.get("source").problem("this spec needs exactly one template", advice)
+    return Spec(
+        axes,
+        targets,
+        [_exclusion(each, labels) for each in root.get("exclude", []).members()],
+        _text(root.get("source" if inline else "template")),
+        inline,
+        _output(root.get("output", f"{stem}.ll"), labels),
+        _pattern(root.get("name", "_".join(f"{{{axis}}}" for axis in axes)), axes),
+        _description(root.get("description", "")),
+        _update_args(root.get("update-args", [])),
+    )
+
+
+def fill(pattern: str, labels: Mapping[str, str]) -> str:
+    """Replace each `{axis}` in a name."""
+    return PLACEHOLDER.sub(lambda found: labels.get(found[1], found[0]), pattern)
+
+
+def _check_version(node: Node) -> None:
+    if node.value is None:
+        raise Problem("this spec has no `version`", detail=f"Start it with `version = {VERSION}`.")
+    if not 1 <= node.expect(int) <= VERSION:
+        cause = f"this utc reads version {VERSION} of the spec format, not {node.value}"
+        raise node.problem(cause, "Upgrade utc." * (node.value > VERSION))
+
+
+def _text(node: Node) -> Text:
+    return Text(node.expect(str), node.line)
+
+
+def _axis(node: Node) -> list[Value]:
+    if node.key in _RESERVED or keyword.iskeyword(node.key) or not node.key.isidentifier():
+        advice = f"Use letters, digits and `_`, and no keyword nor any of: {', '.join(_RESERVED)}."
+        raise node.problem(f"an axis cannot be called `{node.key}`", advice)
+    if not node.value or not isinstance(node.value, list | dict):
+        raise node.problem(f"the axis `{node.key}` must be a list or a table, with some values")
+    values: dict[str, Value] = {}
+    tabled = isinstance(node.value, dict)
+    for each in node.entries() if tabled else node.members():
+        if not tabled and isinstance(each.value, list | dict):
+            advice = f"Write the axis as a table: `[axes.{node.key}]`, then `label = {{ ... }}`."
+            raise each.problem(f"this value of `{node.key}` needs a label", advice)
+        label = each.key if tabled else _label(each.value)
+        if not re.fullmatch(r"[-\w.]+", label, re.A):
+            raise each.problem(
+                f"the label `{label}` may hold only letters, digits, `_`, `.` and `-`"
+            )
+        if label in values:
+            raise each.problem(f"two values of `{node.key}` have the label `{label}`")
+        values[label] = Value(label, each.value)
+    return list(values.values())
+
+
+def _label(value: object) -> str:
+    """A label for a value in a list: `<2 x half>` is `2_x_half`."""
+    text = str(value).lower() if isinstance(value, bool) else str(value)
+    return "_".join(re.findall(r"\w+", re.sub(r"^-(?=\d)", "neg", text), re.A)) or "none"
+
+
+def _targets(nodes: Sequence[Node]) -> list[Target]:
+    commands = []
+    for node in nodes:
+        node.allow_only(("name", *_TOOLS, "ptxas"))
+        commands.append(tuple(_command(each) for each in node.entries() if each.key in _TOOLS))
+        if not commands[-1]:
+            raise node.problem("this target runs nothing", "Give it `llc` or `opt` flags, or both.")
+    targets: dict[str, Target] = {}
+    for node, runs, inferred in zip(nodes, commands, _inferred_names(commands), strict=True):
+        named = node.get("name", inferred)
+        name = named.expect(str)
+        if not _TARGET_NAME.fullmatch(name):
+            advice = "Start it with a letter, and use only letters, digits, `_` and `-`."
+            raise named.problem(f"a target cannot be called `{name}`", advice)
+        if name.lower() in targets:
+            raise named.problem(f"two targets are called `{name}`", "Give each its own `name`.")
+        targets[name.lower()] = Target(name, runs, node.get("ptxas", True).expect(bool))
+    return list(targets.values())
+
+
+def _command(node: Node) -> Command:
+    flags = node.expect(str).strip()
+    if not _SHELL_SYNTAX.fullmatch(flags) or flags.endswith("\\"):
+        advice = "Close every quote, and quote a flag that holds `<`, `>`, `|`, `&` or `;`."
+        raise node.problem(f"`{node.key}` must hold only flags, on one line", advice)
+    try:
+        command = Command(node.key, flags, node.line)
+        stage = command.stage
+    except ValueError as error:
+        raise node.problem(f"cannot split these flags: {str(error).lower()}") from None
+    if stage.values("o", "filetype") or "%s" in stage.args or stage.args[1:2] == (node.key,):
+        raise node.problem(f"`{node.key}` must hold only flags; utc adds the input and the output")
+    return command
+
+
+def _inferred_names(targets: Sequence[Sequence[Command]]) -> list[str]:
+    """A name for each target, made of what tells it from the others."""
+    traits = []
+    for commands in targets:
+        stage = commands[0].stage
+        arch = stage.value("march") or stage.value("mtriple").partition("-")[0]
+        features = ",".join(stage.values("mattr")).replace(",-", ",no").split(",")
+        features[0] = re.sub("^-", "no", features[0])
+        words = [arch, stage.value("mcpu"), *features, stage.value("passes")]
+        words += (word for word in stage.args[1:] if re.fullmatch(r"-O\w|--?global-isel.*", word))
+        traits.append([re.sub(r"[\W_]", "", word, flags=re.A) for word in words])
+    names = []
+    for arch, cpu, *others in traits:
+        # A chip implies its architecture, unless two architectures have that chip.
+        implied = cpu and all(each[0] == arch for each in traits if each[1] == cpu)
+        telling = [word for word in others if not all(word in each for each in traits)]
+        name = "-".join(filter(None, ["" if implied else arch, cpu, *telling])) or "check"
+        names.append(name if name[0].isalpha() else f"{arch or 'cpu'}-{name}")
+    return names
+
+
+def _exclusion(node: Node, labels: Mapping[str, Sequence[str]]) -> Exclusion:
+    node.allow_only([*labels, "when", "reason"], "axis or key")
+    chosen = {}
+    for entry in node.entries():
+        if entry.key in labels:
+            chosen[entry.key] = {_known(each, labels[entry.key]) for each in entry.members()}
+    when = _text(node.get("when")) if "when" in node.value else None
+    if not chosen and not when:
+        raise node.problem("this exclusion names no axis, no target and no `when`")
+    return Exclusion(chosen, when)
+
+
+def _known(node: Node, labels: Sequence[str]) -> str:
+    for label in (node.value, _label(node.value)):
+        if label in labels:
+            return str(label)
+    raise node.problem(f"`{node.key}` has no `{node.value}`", suggestion(str(node.value), labels))
+
+
+def _pattern(node: Node, axes: Collection[str]) -> Text:
+    pattern = _text(node)
+    for axis in PLACEHOLDER.findall(pattern.text):
+        if axis not in axes:
+            raise node.problem(f"`{node.key}` names no axis `{axis}`", suggestion(axis, axes))
+    allowed = r"[-\w./ ]+" if node.key == "output" else r"[-a-zA-Z0-9_.$]+"
+    if not re.fullmatch(allowed, PLACEHOLDER.sub("x", pattern.text)):
+        advice = "Write an axis as {axis}, and otherwise use letters, digits, `_`, `.` and `-`."
+        raise node.problem(f"`{pattern.text}` cannot be used as `{node.key}`", advice)
+    return pattern
+
+
+def _output(node: Node, axes: Collection[str]) -> Text:
+    pattern = _pattern(node, axes)
+    if not pattern.text.endswith(".ll") or pattern.text.startswith("/"):
+        raise node.problem("`output` must be a relative path that ends in `.ll`")
+    return pattern
+
+
+def _description(node: Node) -> Text:
+    if found := re.search(
+        r"\b(RUN|DEFINE|XFAIL|REQUIRES|UNSUPPORTED|CHECK[-\w]*):", node.expect(str)
+    ):
+        raise node.problem(f"lit or FileCheck would obey the `{found[0]}` in this description")
+    return _text(node)
+
+
+def _update_args(node: Node) -> Text:
+    if isinstance(node.value, str):
+        return _text(node)
+    return Text(shlex.join(each.expect(str) for each in node.members()), node.line)

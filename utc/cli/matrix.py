@@ -1,0 +1,102 @@
+"""`utc matrix`."""
+
+import argparse
+import os
+import shlex
+import sys
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from checkgen.problems import Message
+from utc.cli.common import add_tool_options, tool_request
+
+if TYPE_CHECKING:
+    from utc.matrix.generate import Output
+
+_OUT_OF_DATE = ("stale", "missing", "left-over")
+_EXAMPLES = """\
+examples:
+  utc matrix fadd.toml           write the spec's tests, with their checks
+  utc matrix --check tests/      are the tests of every spec in a folder up to date?
+
+a spec:
+  version = 1
+  source = '''
+  define {{ type }} @{{ name }}(ptr %p, {{ type }} %v) {
+    %old = atomicrmw {{ op }} ptr %p, {{ type }} %v monotonic
+    ret {{ type }} %old
+  }
+  '''
+  [axes]
+  op = ["add", "nand"]
+  type = ["i32", "i128"]
+  [[targets]]
+  llc = "-mtriple=nvptx64 -mcpu=sm_90 -mattr=+ptx84"
+
+exit status: 0 fine; 1 --check found a stale, missing or left-over file; 2 an error"""
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.description = "Write tests from axes and a template, and generate their checks."
+    parser.epilog = _EXAMPLES
+    add = parser.add_argument
+    add("specs", nargs="+", metavar="SPEC", help="a TOML spec, or a folder to search for specs")
+    add("--check", action="store_true", help="write nothing; exit with 1 if a file would change")
+    add("--diff", action="store_true", help="like --check, and show the changes")
+    add("--format", choices=("text", "json"), default="text")
+    add("--no-ptxas", action="store_true", help="keep the verdicts that the files already record")
+    add_tool_options(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    write = not (arguments.check or arguments.diff)
+    request = tool_request(arguments, write=write, want_diff=arguments.diff)
+
+    from utc.matrix.generate import Output, generate
+
+    outputs: list[Output] = []
+    for path, specs in _specs(arguments.specs):
+        if not specs:
+            outputs.append(Output(path, "failed", (Message("error", "this folder holds no spec"),)))
+        for spec in specs:
+            outputs += generate(spec, request, not arguments.no_ptxas)
+    _report(outputs, arguments.format)
+    statuses = {each.status for each in outputs}
+    if statuses.intersection(_OUT_OF_DATE):
+        # argparse accepts any abbreviation of an option.
+        checking = [flag[:size] for flag in ("--check", "--diff") for size in range(3, 8)]
+        words = [word for word in arguments.words if word not in checking]
+        print(f"To update, run:\n  utc matrix {shlex.join(words)}", file=sys.stderr)
+    return 2 if "failed" in statuses else int(bool(statuses.intersection(_OUT_OF_DATE)))
+
+
+def _specs(paths: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
+    from utc.matrix.load import find_specs
+
+    for path in dict.fromkeys(paths):
+        yield path, list(find_specs(path)) if os.path.isdir(path) else [path]
+
+
+def _report(outputs: "Sequence[Output]", style: str) -> None:
+    from utc.matrix.generate import STATUSES
+
+    for path, status, messages, diff, _ in outputs:
+        for message in messages:
+            print(message.render(path), file=sys.stderr)
+        if style == "text" and status not in ("", "unchanged", "failed"):
+            print(diff or f"{status}: {path}\n", end="", flush=True)
+    if style == "json":
+        import json
+
+        entries = [
+            {"path": path, "status": status or "unchanged"}
+            | {"messages": [each.render(path) for each in messages]}
+            | ({"diff": diff} if diff else {})
+            for path, status, messages, diff, _ in outputs
+        ]
+        print(json.dumps({"files": entries}, indent=2), flush=True)
+    counts = Counter(each.status for each in outputs)
+    told = ", ".join(f"{counts[status]} {status}" for status in STATUSES if counts[status])
+    used = dict.fromkeys(each.llvm for each in outputs if each.llvm)
+    print("; ".join([told, *used]), file=sys.stderr)

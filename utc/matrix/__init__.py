@@ -1,0 +1,1 @@
+"""Write test files from a matrix spec."""
