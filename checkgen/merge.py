@@ -171,8 +171,8 @@ def _best_disjoint(
         if position < len(options):
             index, prefixes = options[position]
             pending.append((position + 1, chosen, covered))
-            # The last to be pushed is tried first: the widest, and among those the leftmost.
-            for prefix in sorted(prefixes[::-1], key=lambda each: len(readers(each))):
+            widest_first = sorted(prefixes, key=lambda each: -len(readers(each)))
+            for prefix in reversed(widest_first):  # The last to be pushed is tried first.
                 if covered.isdisjoint(readers(prefix)):
                     pending.append(
                         (position + 1, {**chosen, prefix: index}, covered.union(readers(prefix)))

@@ -1,0 +1,54 @@
+"""Audit test files for holes. Nothing is run, not even a lit configuration."""
+
+import os
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from checkgen.audit import find_unchecked
+from checkgen.problems import Problem
+from checkgen.sources import C_SUFFIXES
+from utc import files, selection
+from utc.config import ConfigFinder
+from utc.litscript import possible_runs
+from utc.project import literal_substitutions
+
+
+class Hole(NamedTuple):
+    """A function that a RUN line does not check."""
+
+    path: str
+    function: str
+    line: int
+    run_line: int
+    prefixes: tuple[str, ...]
+
+
+class Audit(NamedTuple):
+    holes: list[Hole]
+    errors: list[Problem]
+    """One for each file that could not be audited."""
+    file_count: int
+
+
+def audit_paths(paths: Iterable[str], subst: tuple[tuple[str, str], ...] = ()) -> Audit:
+    configs = ConfigFinder()
+    found = selection.expand(paths, _may_have_functions)
+    audit = Audit([], [], len(found))
+    for path in found:
+        try:
+            config = configs.for_folder(os.path.dirname(path))
+            text, suffix = files.read(path).text, os.path.splitext(path)[1]
+            runs = possible_runs(text, suffix, literal_substitutions(subst + config.subst))
+            holes = (
+                Hole(path, function.name, function.line, run.line, run.prefixes)
+                for function, run in find_unchecked(text, suffix, runs)
+            )
+            audit.holes.extend(sorted(set(holes), key=lambda hole: hole[2:]))
+        except Problem as problem:
+            problem.path = problem.path or path
+            audit.errors.append(problem)
+    return audit
+
+
+def _may_have_functions(path: str) -> bool:
+    return os.path.splitext(path)[1] in (".ll", ".mir", *C_SUFFIXES)
