@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import NamedTuple
 
 from checkgen.directives import MATCH_ANYTHING, Directive, parse_directives
@@ -24,9 +24,10 @@ _LABEL_FORMS = tuple(
 )
 _MODULE_LEVEL = re.compile(
     rf"(?:declare|attributes|target|source_filename|module asm)\b"
-    rf"|(?:[@!$](?:{IR_NAME}|\[\[.*?\]\]|\{{\{{.*?\}}\}})+|\[\[[^%\s]*\]\](?= = (?:!|distinct))) ="
-    r"|\S+ = type\b"
+    rf"|(?:[@!](?:{IR_NAME}|\[\[.*?\]\]|\{{\{{.*?\}}\}})++|\[\[[^%\s]*\]\](?= = (?:!|distinct))) ="
+    r"|\S+ = (?:type|comdat)\b"
 )
+_LENGTH = re.compile(r"\d{1,9}")
 _DEFINITION = re.compile(r"define\b.*@")
 
 
@@ -60,15 +61,35 @@ def symbol_spellings(name: str) -> set[str]:
     return {plain, f"_{plain}", f".L{plain}", f".{plain}", re.sub(r"[^\w$]", "_$_", plain)}
 
 
-def attribute_checks(text: str, prefixes: Iterable[str], suffix: str) -> list[Check]:
+def source_name(symbol: str, known: Container[str]) -> str:
+    """Which of the `known` names an Itanium or MSVC symbol most likely stands for, if any."""
+    names = re.findall(r"^\?(\w+)@", symbol)
+    position = 0
+    while symbol.startswith("_Z") and (size := _LENGTH.search(symbol, position)):
+        position = size.end() + int(size[0])
+        names.append(symbol[size.end() : position])
+    return next((name for name in names if name in known), "")
+
+
+def attribute_checks(
+    text: str,
+    prefixes: Iterable[str],
+    suffix: str,
+    keep_stubs: bool = False,
+    functions: Sequence[SourceFunction] | None = None,
+) -> list[Check]:
     """The checks under `prefixes` in file order, each with the function that it is about.
 
     A check belongs to the last label in the same stretch of comments; failing that, to the
-    function around it or directly below it. Match-anything stubs are left out.
+    function around it or directly below it. Match-anything stubs are left out unless asked for.
+    A caller that has the text's `source_functions` already may pass them.
     """
     lines = text.split("\n")
-    finder = _Finder(lines, suffix)
-    directives = [d for d in parse_directives(text, prefixes) if d.pattern != MATCH_ANYTHING]
+    finder = _Finder(
+        lines, suffix, source_functions(lines, suffix) if functions is None else functions
+    )
+    found = parse_directives(text, prefixes)
+    directives = [each for each in found if keep_stubs or each.pattern != MATCH_ANYTHING]
     checks: list[Check] = []
     labelled: tuple[str, SourceFunction | None] | None = None
     previous = 0
@@ -90,11 +111,13 @@ def attribute_checks(text: str, prefixes: Iterable[str], suffix: str) -> list[Ch
 class _Finder:
     """Finds source functions by label and by position."""
 
-    def __init__(self, lines: Sequence[str], suffix: str) -> None:
+    def __init__(
+        self, lines: Sequence[str], suffix: str, functions: Sequence[SourceFunction]
+    ) -> None:
         self._lines = lines
         self._mangles = suffix in C_SUFFIXES
         self._comments = ("//",) if self._mangles else _COMMENT_STARTS
-        self._functions = source_functions(lines, suffix)
+        self._functions = functions
         self._ends = [function.end for function in self._functions]
         self._by_name = {
             spelling: function
@@ -113,7 +136,8 @@ class _Finder:
         here = self.near(line)[1]
         if self._mangles:
             if here is None or here.name.lstrip("~") not in label:
-                here = self._by_name.get(label) or self._demangled(label) or here
+                plain = label if label in self._by_name else source_name(label, self._by_name)
+                here = self._by_name.get(plain, here)
             if here:
                 self._symbols[here] = label
             return label, here
@@ -132,15 +156,6 @@ class _Finder:
             if function.line <= self._next_code(line) + 1:
                 return self._symbols.get(function, function.name), function
         return "", None
-
-    def _demangled(self, symbol: str) -> SourceFunction | None:
-        """The function that an Itanium or MSVC symbol most likely stands for."""
-        names = re.findall(r"^\?(\w+)@", symbol)
-        position = 0
-        while symbol.startswith("_Z") and (size := re.compile(r"\d+").search(symbol, position)):
-            position = size.end() + int(size[0])
-            names.append(symbol[size.end() : position])
-        return next((self._by_name[name] for name in names if name in self._by_name), None)
 
     def _next_code(self, line: int) -> int:
         start, code = self._code_below

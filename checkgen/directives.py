@@ -23,15 +23,16 @@ class Directive(NamedTuple):
 def parse_directives(text: str, prefixes: Iterable[str]) -> Iterator[Directive]:
     """Every directive that FileCheck would read in `text` under these prefixes."""
     wanted = set(prefixes)
-    names = sorted(wanted.union(_COMMENT_PREFIXES), key=len, reverse=True)
-    finder = re.compile(rf"(?<![\w-])({'|'.join(map(re.escape, names))}){_SUFFIX}:(.*)")
-    line, counted = 1, 0
-    for found in finder.finditer(text):
-        prefix, suffix, literal, pattern = found.groups("")
+    names = sorted(wanted.union(_COMMENT_PREFIXES), key=lambda name: (-len(name), name))
+    # With a literal first, `re` skips ahead to it; with the look-behind first it tries everywhere.
+    starts = "|".join(rf"{name}(?<![\w-]{name})" for name in map(re.escape, names))
+    finder = re.compile(rf"({starts}){_SUFFIX}:(.*)")
+    pieces = finder.split(text)
+    line = 1
+    for gap, prefix, suffix, literal, pattern in zip(*[iter(pieces)] * 5, strict=False):
+        line += gap.count("\n")
         if prefix in wanted:
-            line += text.count("\n", counted, found.start())
-            counted = found.start()
-            yield Directive(line, prefix, suffix, pattern.strip(), bool(literal))
+            yield Directive(line, prefix, suffix or "", pattern.strip(), literal is not None)
 
 
 def parse_check_line(line: str) -> tuple[str, str, str] | None:
