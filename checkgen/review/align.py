@@ -1,0 +1,93 @@
+"""Line up two sequences in time that grows in step with their length."""
+
+from collections.abc import Callable, Hashable, Sequence
+from itertools import compress, count
+from operator import ne
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Keys = tuple[Callable[[Item], Hashable], Callable[[Item], Hashable]]
+"""How to tell which items may be paired: a function for each side."""
+Pair = tuple[int | None, int | None]
+"""An index into each sequence; None where an item has no partner."""
+
+_WINDOW = 4096
+
+
+def common_ends(old: Sequence[Hashable], new: Sequence[Hashable]) -> tuple[int, int]:
+    """How many items are equal at the start, and how many of the rest at the end."""
+    shorter = min(len(old), len(new))
+    head = next(compress(count(), map(ne, old, new)), shorter)
+    tail = next(compress(count(), map(ne, reversed(old), reversed(new))), shorter)
+    return head, min(tail, shorter - head)
+
+
+def matches(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int, int]]:
+    """A common subsequence: the longest one, unless the differences span thousands of items."""
+    head, tail = common_ends(old, new)
+    found = [(index, index) for index in range(head)]
+    left = right = head
+    old_end, new_end = len(old) - tail, len(new) - tail
+    while left < old_end and right < new_end:
+        old_stop, new_stop = min(left + _WINDOW, old_end), min(right + _WINDOW, new_end)
+        window = _longest_common(old[left:old_stop], new[right:new_stop])
+        last = (old_stop, new_stop) == (old_end, new_end)
+        if not last:
+            # What lies beyond a window could change the best choice near its end.
+            window = window[: (len(window) + 1) // 2]
+        found += [(left + i, right + j) for i, j in window]
+        if last:
+            break
+        step = window[-1] if window else (_WINDOW // 2, _WINDOW // 2)
+        left, right = left + step[0] + 1, right + step[1] + 1
+    return found + [(old_end + index, new_end + index) for index in range(tail)]
+
+
+def align(old: Sequence[Item], new: Sequence[Item], *keys: Keys[Item]) -> list[Pair]:
+    """Pair items by the first keys, then what lies between them by the next keys, and so on."""
+    pairs: list[Pair] = []
+
+    def fill(depth: int, left: int, old_end: int, right: int, new_end: int) -> None:
+        if depth < len(keys) and left < old_end and right < new_end:
+            old_key, new_key = keys[depth]
+            old_start, new_start = left, right
+            old_keys = list(map(old_key, old[left:old_end]))
+            for i, j in matches(old_keys, list(map(new_key, new[right:new_end]))):
+                i, j = old_start + i, new_start + j
+                if left < i or right < j:
+                    fill(depth + 1, left, i, right, j)
+                pairs.append((i, j))
+                left, right = i + 1, j + 1
+            fill(depth + 1, left, old_end, right, new_end)
+        else:
+            pairs.extend([(i, None) for i in range(left, old_end)])
+            pairs.extend([(None, j) for j in range(right, new_end)])
+
+    fill(0, 0, len(old), 0, len(new))
+    return pairs
+
+
+def _longest_common(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int, int]]:
+    """The textbook table, with each row held in one integer: a clear bit marks a step up."""
+    if set(old).isdisjoint(new):
+        return []
+    places: dict[Hashable, int] = {}
+    for index, item in enumerate(new):
+        places[item] = places.get(item, 0) | 1 << index
+    everything = row = (1 << len(new)) - 1
+    rows = [row]
+    for item in old:
+        if hits := row & places.get(item, 0):
+            row = ((row + hits) | (row - hits)) & everything
+        rows.append(row)
+    found = []
+    i, j = len(old), len(new)
+    while i and j:
+        if old[i - 1] == new[j - 1]:
+            i, j = i - 1, j - 1
+            found.append((i, j))
+        elif rows[i] >> (j - 1) & 1:
+            j -= 1
+        else:
+            i -= 1
+    return found[::-1]

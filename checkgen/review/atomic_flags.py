@@ -1,0 +1,223 @@
+"""Changes to a function's atomics and fences."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from checkgen.atomics.classify import Lowering, Operation, classify
+from checkgen.atomics.instructions import recognise, recognise_statement
+from checkgen.review.align import Pair
+from checkgen.review.model import Flag, FlagName, quote
+from checkgen.review.renaming import Body
+from checkgen.review.statements import Statement
+
+_KINDS = {
+    "native": "a native atomic",
+    "cas-loop": "a CAS loop",
+    "mixed": "native atomics with a CAS loop",
+    "libcall": "a library call",
+    "non-atomic": "no atomic",
+}
+_SCOPE = re.compile(
+    r'syncscope\("[^"]*"\)|scope:\w+|\b(?:sc[01])\b'
+    r"|(?<=\.)(?:cta|cluster|gpu|sys|gl)\b|(?<= )(?:[ion]sh|sy)(?=(?:ld|st)?$)"
+)
+_ORDERING = re.compile(
+    r"\b(?:unordered|monotonic|relaxed|acquire|release|acq_rel|seq_cst)\b"
+    r"|(?<=\.)(?:aq|rl|aqrl|sc(?=\.))\b|(?<=_)(?:db|relax|acq_rel|acq|rel)\b|^lock\b"
+    r"|(?<=^ld)a(?=[rx]|pu?r|ex|[bh]?$)|(?<=^st)l(?=[rx]|ur|ex|[bh]?$)"
+)
+_A64_ORDERING = re.compile(
+    r"(?:casp?|swpp?|(?:ld|st)(?:add|clr|eor|set|[su]m(?:ax|in))p?)(al|a|l)[bh]?"
+)
+_MIR_ACCESS = re.compile(
+    r'\b(load store|load|store) ((?:syncscope\("[^"]*"\) )?'
+    r"(?:(?:unordered|monotonic|acquire|release|acq_rel|seq_cst) )+)"
+)
+_MIR_FENCE = re.compile(
+    r"\w*(?:FENCE|MEMBARRIER)\w*|(?:t2)?D[MS]B|(?:LW)?SYNC|BUFFER_(?:WB|INV)\w*"
+)
+
+
+class Finding(NamedTuple):
+    flag: Flag
+    old_rows: Sequence[int]
+    """The statements that it is about."""
+    new_rows: Sequence[int]
+
+
+def atomic_findings(old: Body, new: Body, pairs: Sequence[Pair]) -> Iterator[Finding]:
+    before, after = _lowering(old), _lowering(new)
+    if not (before.operations or after.operations):
+        return
+    atomics = [[o for o in side.operations if not _is_fence(o)] for side in (before, after)]
+    fences = [[o for o in side.operations if _is_fence(o)] for side in (before, after)]
+    if detail := _lowering_change(before, after):
+        yield _finding("atomic-lowering", detail, atomics)
+    if before.fences != after.fences:
+        yield _finding("fence-changed", _describe(before.fences, after.fences), fences)
+    # Where fences came or went, that says it all; fences that stay may have been weakened.
+    same_count = len(before.fences) == len(after.fences)
+    compared = [before.operations, after.operations] if same_count else atomics
+    for name, quality in _QUALITIES:
+        was, now = ([quality(each) for each in side] for side in compared)
+        # Where atomics came or went, only a quality that is new or gone is news.
+        if was and now and (was != now if len(was) == len(now) else set(was) != set(now)):
+            spellings = ([each.instruction.spelling for each in side] for side in compared)
+            yield _finding(name, _describe(*spellings), compared)
+    yield from _crossings(old, new, pairs, (before, after))
+
+
+def _lowering(body: Body) -> Lowering:
+    if body.language == "mir":
+        return _mir_lowering(body.statements)
+    # Most functions have no atomic, and far fewer shapes than lines.
+    samples = {each.shape: each.text for each in body.statements}
+    if "lock" not in samples and not any(map(_is_atomic_or_fence, samples.values())):
+        return Lowering("non-atomic", ())
+    skipped = ("NOT", "LABEL")
+    return classify(["" if each.directive in skipped else each.text for each in body.statements])
+
+
+@lru_cache(maxsize=1 << 14)
+def _is_atomic_or_fence(text: str) -> bool:
+    if "{{" in text or "; " in text:
+        return recognise(text) is not None
+    return recognise_statement(text.rstrip(";").lstrip("{ ")) is not None
+
+
+def _mir_lowering(statements: Sequence[Statement]) -> Lowering:
+    """MIR states what is atomic in memory operands. Restate those as IR, for the classifier."""
+    lines = []
+    for each in statements:
+        access = " :: " in each.text and _MIR_ACCESS.search(each.text)
+        callee = re.search(r"&(__\w+)", each.text) if "&__" in each.text else None
+        if not each.opcode:
+            lines.append(f"{each.spellings[0]}:" if each.defines else "")
+        elif access and access[1] != "load store":
+            lines.append(f"{access[1]} atomic {access[2]}")
+        elif access:
+            compares = re.search(r"CMP_?(?:SWAP|XCHG)|CMPST|^CAS", each.opcode)
+            lines.append(f"{'cmpxchg' if compares else 'atomicrmw op'} {access[2]}")
+        elif _MIR_FENCE.fullmatch(each.opcode):
+            lines.append("fence " + each.text.partition(", implicit")[0])
+        else:
+            blocks = [f"label %{name}" for name in each.spellings if name.startswith("bb.")]
+            jump = re.fullmatch(r"G_BR|S_BRANCH|JMP_\d|t?2?B|PseudoBR", each.opcode)
+            branch = f"{'br' if jump else 'branch'} {', '.join(blocks)}" if blocks else ""
+            lines.append(f"call {callee[1]}" if callee else "" if "PHI" in each.opcode else branch)
+    return classify(lines) if any(lines) else Lowering("non-atomic", ())
+
+
+def _lowering_change(before: Lowering, after: Lowering) -> str:
+    if before.kind != after.kind:
+        return f"{_KINDS[before.kind]} became {_KINDS[after.kind]}"
+    # One atomic among several may have changed sides.
+    was, now = (
+        {
+            "CAS loops": sum(each.retried for each in side.operations),
+            "library calls": sum(each.instruction.role == "libcall" for each in side.operations),
+        }
+        for side in (before, after)
+    )
+    for noun in was:
+        if was[noun] != now[noun]:
+            return f"{noun} went from {was[noun]} to {now[noun]}"
+    if len(after.atomics) < len(before.atomics):
+        return f"atomic instructions went from {len(before.atomics)} to {len(after.atomics)}"
+    return ""
+
+
+def _scope(operation: Operation) -> str:
+    return " ".join(_SCOPE.findall(operation.instruction.spelling)) or "default"
+
+
+def _ordering(operation: Operation) -> str:
+    suffixed = _A64_ORDERING.fullmatch(operation.instruction.name)
+    words = [suffixed[1]] if suffixed else _ORDERING.findall(operation.instruction.spelling)
+    return " ".join(dict.fromkeys(words)) or "default"
+
+
+_QUALITIES: tuple[tuple[FlagName, Callable[[Operation], str]], ...] = (
+    ("ordering-changed", _ordering),
+    ("scope-changed", _scope),
+)
+
+
+def _crossings(
+    old: Body, new: Body, pairs: Sequence[Pair], lowerings: tuple[Lowering, Lowering]
+) -> Iterator[Finding]:
+    """Instructions that are on another side of a fence, or of an atomic that orders like one."""
+    barriers = [[each.row for each in side.operations if _orders(each)] for side in lowerings]
+    if len(barriers[0]) != len(barriers[1]):
+        # Only those that are still there can be crossed.
+        rows = set(barriers[0]), set(barriers[1])
+        kept = [(i, j) for i, j in pairs if i in rows[0] and j in rows[1]]
+        barriers = [[row for row in side if row is not None] for side in zip(*kept, strict=True)]
+    if not (barriers and barriers[0]):
+        return
+    # A line that was edited where it stands is still the same instruction.
+    edited = {i: new.statements[j].shape for i, j in pairs if i is not None and j is not None}
+    was, now = _places(old, barriers[0], edited), _places(new, barriers[1], {})
+    left, arrived = _surplus(was, now), _surplus(now, was)
+    moved = [shape for shape in left if shape in arrived]
+    if moved:
+        crossed = old.statements[barriers[0][0]] if len(barriers[0]) == 1 else None
+        what = quote(new.statements[arrived[moved[0]][0]].opcode)
+        more = f" and {len(moved) - 1} more" if moved[1:] else ""
+        detail = f"{what}{more} moved across {quote(crossed.opcode) if crossed else 'a fence'}"
+        old_rows = [row for shape in moved for row in left[shape]]
+        new_rows = [row for shape in moved for row in arrived[shape]]
+        yield Finding(Flag("moved-across-fence", detail), old_rows, new_rows)
+
+
+def _places(
+    body: Body, barriers: Sequence[int], shapes: dict[int, str]
+) -> dict[tuple[str, int], list[int]]:
+    """The rows of the instructions, by shape and by the number of barriers above."""
+    places: dict[tuple[str, int], list[int]] = {}
+    passed = 0
+    for row, each in enumerate(body.statements):
+        if passed < len(barriers) and barriers[passed] <= row:
+            passed += 1
+        elif each.opcode:
+            places.setdefault((shapes.get(row, each.shape), passed), []).append(row)
+    return places
+
+
+def _surplus(
+    one: dict[tuple[str, int], list[int]], other: dict[tuple[str, int], list[int]]
+) -> dict[str, list[int]]:
+    found: dict[str, list[int]] = {}
+    for place, rows in one.items():
+        if len(rows) > len(other.get(place, ())):
+            found.setdefault(place[0], []).extend(rows)
+    return found
+
+
+def _is_fence(operation: Operation) -> bool:
+    return operation.instruction.role == "fence"
+
+
+def _orders(operation: Operation) -> bool:
+    weak = {"default", "unordered", "monotonic", "relaxed", "relax"}
+    return _is_fence(operation) or not weak.issuperset(_ordering(operation).split())
+
+
+def _finding(name: FlagName, detail: str, sides: Iterable[Sequence[Operation]]) -> Finding:
+    old_rows, new_rows = ([each.row for each in side] for side in sides)
+    return Finding(Flag(name, detail), old_rows, new_rows)
+
+
+def _describe(before: Sequence[str], after: Sequence[str]) -> str:
+    gone, come = (
+        ", ".join(quote(text) + f" ({count} times)" * (count > 1) for text, count in each.items())
+        for each in (Counter(before) - Counter(after), Counter(after) - Counter(before))
+    )
+    if gone and come:
+        return f"{gone} became {come}"
+    return (
+        f"{gone} removed" if gone else f"{come} added" if come else "the same ones, in other places"
+    )

@@ -1,0 +1,162 @@
+"""Say in a few words how one line became another, so that equal edits get equal words."""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+
+from checkgen.review.align import common_ends, matches
+from checkgen.review.model import quote
+from checkgen.review.statements import FIXED, HOLE, PHYSICAL, Statement
+
+DECLARATIONS = "the `.reg` declarations changed with the registers in use"
+CALL_ON_ONE_LINE = "a call is printed on one line"
+CALL_ON_MANY_LINES = "a call is printed on several lines"
+
+_TOKEN = re.compile(r"\{\{.*?\}\}|(?<![\w\n])-?[\w.$]+|[\w.$]+| |\n|.")
+_PTX_TYPES = re.compile(r"(?:\.(?:v\d|[bsuf]\d+))+$")
+_DECLARATION = re.compile(r"(\.reg \.\w+ %[a-z]+)<\d+>;")
+_FIRST_WORD = re.compile(r"[.a-zA-Z]*")
+_APART = re.compile(r"[A-Za-z][ ,]|\n")
+_MOST_EDITS = 3
+_LONGEST_STRETCH = 4
+_LONGEST_EDIT = 100
+
+
+def declared(statement: Statement) -> str:
+    """The type and class in PTX's `.reg .b32 %r<9>;`, whose count only follows the numbering."""
+    found = statement.text.startswith(".reg") and _DECLARATION.fullmatch(statement.text)
+    return found[1] if found else ""
+
+
+def outline(shape: str) -> str:
+    return shape.replace(HOLE, "_")
+
+
+def directive_name(directive: str) -> str:
+    return f"CHECK-{directive}".replace("-{", "{").rstrip("-")
+
+
+def stretch_edit(
+    old: Sequence[Statement], new: Sequence[Statement], renamed: Mapping[str, str]
+) -> str:
+    """The summary for neighbouring lines that went and came; empty if it would be too long.
+
+    Letters stand for the names, so two summaries are equal only if the values flow alike.
+    """
+    if len(old) + len(new) > _LONGEST_STRETCH:
+        return ""
+    letters: dict[str, str] = {}
+
+    def lettered(statement: Statement, is_old: bool) -> str:
+        names = [
+            renamed.get(n, n if n[0] in PHYSICAL + FIXED else f"-{n}") if is_old else n
+            for n in statement.names
+        ]
+        text = statement.respelled(
+            spelling if name[0] == FIXED else letters.setdefault(name, _letter(len(letters)))
+            for name, spelling in zip(names, statement.spellings, strict=True)
+        )
+        return with_directive(statement, text, explicit=not text)
+
+    texts = [[lettered(each, side is old) for each in side] for side in (old, new)]
+    if any(len(text) > _LONGEST_EDIT for side in texts for text in side):
+        return ""
+    gone, come = (" ".join(map(quote, side)) for side in texts)
+    return (
+        f"{gone} became {come}"
+        if old and new
+        else f"{gone} was removed"
+        if old
+        else f"{come} was added"
+    )
+
+
+def _letter(index: int) -> str:
+    return chr(ord("A") + index % 26) + "'" * (index // 26)
+
+
+def with_directive(statement: Statement, text: str, explicit: bool = False) -> str:
+    if explicit or statement.directive not in ("", "NEXT", "LABEL"):
+        return f"{directive_name(statement.directive)}: {text}".rstrip()
+    return text
+
+
+@lru_cache(maxsize=1 << 14)
+def shape_edits(old: str, new: str, old_opcode: str, new_opcode: str) -> tuple[str, ...]:
+    """The edits that turn one shape into another; none if they are too long to tell."""
+    found = []
+    head = _PTX_TYPES.sub("", new_opcode) or _FIRST_WORD.findall(new)[0]
+    if old_opcode != new_opcode and old_opcode and new_opcode:
+        retyped = old.replace(old_opcode, new_opcode, 1)
+        # Another operation with other operands is one edit, not two.
+        if retyped == new or untyped(old_opcode) == untyped(new_opcode):
+            found.append(f"{quote(old_opcode)} became {quote(new_opcode)}")
+            old = retyped
+        else:
+            whole = outline(old), outline(new)
+            return _summaries([whole], "")
+    if old == new:
+        return tuple(found)
+    described = _summaries(_differences(*_differing_tokens(old, new)), head)
+    return described and (*found, *described)
+
+
+@lru_cache(maxsize=1 << 12)
+def untyped(opcode: str) -> str:
+    """A PTX opcode with `.32` for `.b32`, `.u32`, `.s32` or `.f32`."""
+    return re.sub(r"\.[bsuf](?=\d+$)", ".", opcode)
+
+
+def _summaries(differences: Sequence[tuple[str, str]], head: str) -> tuple[str, ...]:
+    found = []
+    for removed, added in differences:
+        removed, added = outline(removed).strip(), outline(added).strip()
+        if max(len(removed), len(added)) > _LONGEST_EDIT:
+            return ()
+        if removed and added:
+            summary, word = f"{quote(removed)} became {quote(added)}", "in"
+        elif removed:
+            summary, word = f"{quote(removed)} was dropped", "from"
+        else:
+            summary, word = f"{quote(added)} was added" if added else "the spacing changed", "to"
+        found.append(f"{summary} {word} {quote(head)}" if head else summary)
+    return tuple(dict.fromkeys(found))
+
+
+def _differing_tokens(old: str, new: str) -> tuple[list[str], list[str]]:
+    """The tokens between the words with which both shapes begin and end."""
+    before, after = old.split(" "), new.split(" ")
+    head, tail = common_ends(before, after)
+    if "{{" in old or "{{" in new:
+        head = tail = 0
+    middles = (words[max(head - 1, 0) : len(words) - max(tail - 1, 0)] for words in (before, after))
+    old_tokens, new_tokens = (_TOKEN.findall(" ".join(words)) for words in middles)
+    return old_tokens, new_tokens
+
+
+def _differences(old: list[str], new: list[str]) -> list[tuple[str, str]]:
+    """The stretches that differ; one for all of them, unless each makes sense alone."""
+    spans: list[list[int]] = []
+    left = right = 0
+    for i, j in [*matches(old, new), (len(old), len(new))]:
+        if left < i or right < j:
+            if spans and not _APART.search("".join(old[spans[-1][1] : left])):
+                spans[-1][1], spans[-1][3] = i, j
+            else:
+                spans.append([left, i, right, j])
+        left, right = i + 1, j + 1
+    found = list(dict.fromkeys(("".join(old[a:b]), "".join(new[c:d])) for a, b, c, d in spans))
+    if len(found) > _MOST_EDITS or (found[1:] and not all(_stands_alone(*each) for each in found)):
+        return [
+            ("".join(old[spans[0][0] : spans[-1][1]]), "".join(new[spans[0][2] : spans[-1][3]]))
+        ]
+    return found
+
+
+def _stands_alone(removed: str, added: str) -> bool:
+    """Not a bare number, a name or half of a bracket, which only their line explains."""
+    return all(
+        re.search("[A-Za-z]", text) and sum(map(text.count, "([{<")) == sum(map(text.count, ")]}>"))
+        for text in (removed, added)
+        if text
+    )

@@ -1,0 +1,239 @@
+"""Review the change to one test."""
+
+import re
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
+
+from checkgen.attribution import is_module_level, source_name
+from checkgen.commands import CheckRun
+from checkgen.review.align import align, matches
+from checkgen.review.compare import Side, compare, near_changes, one_sided
+from checkgen.review.model import (
+    FLAGS,
+    MODULE,
+    Comparison,
+    FileReview,
+    Flag,
+    FunctionReview,
+    Row,
+    counted,
+    most_serious,
+    quote,
+)
+from checkgen.review.runs import RunPair, command, pair_runs
+from checkgen.review.scope import Shared, View, shared_variables
+from checkgen.review.snapshot import Snapshot
+from checkgen.review.statements import Assertion, Language, Reader
+from checkgen.sources import C_SUFFIXES
+
+
+def review_file(file: FileReview, old: Snapshot, new: Snapshot) -> FileReview:
+    """Fill in `file`. The side on which it does not exist is an empty snapshot."""
+    by_instruction = all(each.checks_each_instruction() for each in (old, new))
+    if by_instruction:
+        old.group_checks(by_instruction=True)
+        new.group_checks(by_instruction=True)
+    test = _Test(old, new, by_instruction)
+    file = file._replace(functions=tuple(test.functions()), changed_lines=changed_lines(old, new))
+    if file.status in ("added", "deleted"):
+        return file
+    lit_rows = _line_diff(old.lit_directives, new.lit_directives)
+    input_rows = _line_diff(list(old.input.values()), list(new.input.values()))
+    flags = []
+    if input_rows:
+        flags.append(Flag("input-changed", f"the test's input changed: {_tally(input_rows)}"))
+    if lit_rows:
+        flags.append(Flag("run-lines-changed", test.describe_runs()))
+    file = file._replace(flags=tuple(flags), rows=lit_rows + input_rows)
+    if unread := _unread_changes(old, new) + _unread_changes(new, old):
+        cause = f"{counted(unread.total(), 'check')} that no RUN line reads changed"
+        file = file._replace(not_understood=f"{cause}, such as {quote(next(iter(unread)))}")
+    return file
+
+
+def _unread_changes(one: Snapshot, other: Snapshot) -> Counter[str]:
+    """The unread checks that only `one` has. Those that `other` reads are reviewed already."""
+    unread = Counter(one.unread_checks)
+    return unread and unread - Counter(line.strip() for line in other.lines)
+
+
+def changed_lines(old: Snapshot, new: Snapshot) -> int:
+    """How many lines a diff would remove and add."""
+    both = set(old.lines).intersection(new.lines)
+    kept = matches(*([line for line in side.lines if line in both] for side in (old, new)))
+    return len(old.lines) + len(new.lines) - 2 * len(kept)
+
+
+class _Test:
+    def __init__(self, old: Snapshot, new: Snapshot, by_instruction: bool) -> None:
+        self._old, self._new, self._by_instruction = old, new, by_instruction
+        self._pairs = pair_runs(old.runs, new.runs)
+        self._views = [
+            (old.asserted(pair.old) if pair.old else {}, new.asserted(pair.new) if pair.new else {})
+            for pair in self._pairs
+        ]
+        self._readers: dict[tuple[Language, str], Reader] = {}
+        self._shared: dict[tuple[int, int], Shared] = {}
+        self._edited = [bool(a and b and command(a) != command(b)) for a, b in self._pairs]
+
+    def functions(self) -> Iterator[FunctionReview]:
+        old, new = self._old, self._new
+        names = [*new.functions, *old.functions]
+        if new.suffix not in C_SUFFIXES:  # Only checks tell which symbols C source turns into.
+            names += [name for name in new.definitions if name not in old.definitions]
+            names += [name for name in old.definitions if name not in new.definitions]
+        for name in dict.fromkeys(names):
+            comparisons = self._comparisons(name)
+            if not comparisons:
+                continue
+            flags = [flag for each in comparisons for flag in each.flags]
+            was, now = old.input_of(name), new.input_of(name)
+            if was and now and was != now:
+                flags.append(Flag("input-changed", "the function's input changed"))
+            flags = sorted(dict.fromkeys(flags), key=lambda flag: FLAGS.index(flag.name))
+            change = most_serious(each.change for each in comparisons)
+            line = (old if change == "removed" else new).line_of(name)
+            yield FunctionReview(name, line, change, tuple(flags), tuple(comparisons))
+
+    def describe_runs(self) -> str:
+        counts = {
+            "removed": sum(not pair.new for pair in self._pairs),
+            "added": sum(not pair.old for pair in self._pairs),
+            "edited": sum(self._edited),
+        }
+        parts = [f"{counted(count, 'RUN line')} {verb}" for verb, count in counts.items() if count]
+        if any(a and b and set(a.prefixes) != set(b.prefixes) for a, b in self._pairs):
+            parts.append("RUN lines name other prefixes")
+        return ", ".join(parts) or "RUN lines or other lit directives changed"
+
+    def _comparisons(self, name: str) -> list[Comparison]:
+        found: dict[Hashable, Comparison] = {}
+        kept = {
+            new.get(name) for (a, _), (_, new) in zip(self._pairs, self._views, strict=True) if a
+        }
+        for index, (pair, (old, new)) in enumerate(zip(self._pairs, self._views, strict=True)):
+            before, after = old.get(name, ()), new.get(name, ())
+            run = pair.new or pair.old
+            if not run or not (before or after):
+                continue
+            if before == after or (not pair.old and after in kept):
+                key: Hashable = "same"
+                if key not in found and self._old.layout(name) == self._new.layout(name):
+                    continue
+            else:
+                dialects = [side.dialect(run, after or before) for side in (self._old, self._new)]
+                key = (before, after, *dialects, bool(pair.new), self._edited[index])
+            if key not in found:
+                same = key == "same"
+                found[key] = Comparison("regrouped") if same else self._compare(name, index)
+            found[key] = self._with_run(found[key], name, run, gone=not pair.new or not after)
+        if not found and name not in self._old.functions and name not in self._new.functions:
+            return [Comparison("added" if name in self._new.definitions else "removed")]
+        return list(found.values())
+
+    def _with_run(self, comparison: Comparison, name: str, run: CheckRun, gone: bool) -> Comparison:
+        checks = (self._old if gone else self._new).functions.get(name, ())
+        used = {check.directive.prefix for check in checks}
+        prefixes = [prefix for prefix in run.prefixes if prefix in used] or list(run.prefixes)
+        return comparison._replace(
+            run_lines=tuple(dict.fromkeys((*comparison.run_lines, run.line))),
+            prefixes=tuple(dict.fromkeys((*comparison.prefixes, *prefixes))),
+        )
+
+    def _compare(self, name: str, index: int) -> Comparison:
+        pair, (old, new) = self._pairs[index], self._views[index]
+        before = pair.old and name in old and self._side(self._old, pair.old, name)
+        after = pair.new and name in new and self._side(self._new, pair.new, name)
+        if before and after:
+            result = compare(before, after, self._shared_variables(index), name)
+            if _has_body(before.assertions) and not _has_body(after.assertions):
+                result = _lost(result, "only the label is still checked")
+        elif after:
+            is_new = not self._exists(name, self._new, self._old, old, new)
+            result = one_sided("added" if is_new else "changed", after, is_new=True)
+            result = result._replace(note="" if is_new else "not checked before")
+        else:
+            assert before
+            result = self._unchecked(name, pair, before, old, new)
+        if self._edited[index]:
+            flag = Flag("run-lines-changed", "its RUN line was edited")
+            result = result._replace(flags=(*result.flags, flag))
+        return result
+
+    def _unchecked(
+        self, name: str, pair: RunPair, before: Side, old: View, new: View
+    ) -> Comparison:
+        result = one_sided("removed", before, is_new=False)
+        if not self._exists(name, self._old, self._new, new, old):
+            return result
+        on_globals = any(is_module_level(pattern) for _, pattern in before.assertions)
+        if name == MODULE and new.keys() - old.keys() and not on_globals:
+            return result._replace(change="changed", note="now checked function by function")
+        cause = "is no longer checked" if pair.new else "was checked by a RUN line that is gone"
+        return _lost(result, cause if name != MODULE else f"what is outside functions {cause}")
+
+    def _exists(self, name: str, here: Snapshot, there: Snapshot, theirs: View, ours: View) -> bool:
+        """Whether what `here` checks under `name` exists in the other version too."""
+        if name in there.functions or not there.text:
+            return bool(there.text)
+        if name == MODULE:
+            return True
+        if self._by_instruction:
+            return name in there.instructions
+        source = here.definition(name)
+        if here.suffix not in C_SUFFIXES and source:
+            return source.name in there.definitions
+        # What a compiler emits for C source, or generates itself, only its checks can show.
+        plain = source.name if source else name if name in here.mentioned else ""
+        plain = plain or source_name(name, here.mentioned)
+        if not plain:
+            return not theirs.keys() - {MODULE}
+        successors = [each for each in theirs if each not in ours and plain in each]
+        overloads = [len(side.definitions.get(plain, ())) for side in (here, there)]
+        return plain in there.mentioned and not successors and overloads[0] <= overloads[1]
+
+    def _side(self, snapshot: Snapshot, run: CheckRun, name: str) -> Side:
+        assertions = snapshot.asserted(run)[name]
+        dialect = snapshot.dialect(run, assertions)
+        if dialect not in self._readers:
+            self._readers[dialect] = Reader(*dialect)
+        return Side(assertions, self._readers[dialect], snapshot.input_of(name))
+
+    def _shared_variables(self, index: int) -> Shared:
+        old, new = self._views[index]
+        key = id(old), id(new)  # RUN lines with the same prefixes have one view.
+        if key not in self._shared:
+            words = [
+                word for run in (*self._old.runs, *self._new.runs) for word in run.filecheck.args
+            ]
+            given = [re.sub(r"^-D#?|=.*", "", word) for word in words if "=" in word]
+            self._shared[key] = shared_variables(old, new, given)
+        return self._shared[key]
+
+
+def _lost(comparison: Comparison, detail: str) -> Comparison:
+    return comparison._replace(change="lost-checks", flags=(Flag("lost-checks", detail),))
+
+
+def _has_body(assertions: Sequence[Assertion]) -> bool:
+    return any(
+        directive not in ("LABEL", "SAME")
+        and not pattern.startswith(("Function Attrs:", "define "))
+        for directive, pattern in assertions
+    )
+
+
+def _line_diff(old: Sequence[str], new: Sequence[str]) -> tuple[Row, ...]:
+    if old == new:
+        return ()
+    rows = []
+    for i, j in align(old, new, (str, str), (bool, bool)):
+        before, after = None if i is None else old[i], None if j is None else new[j]
+        rows.append(Row(before, after, ("edited",) * (before != after), before != after))
+    return near_changes(rows)
+
+
+def _tally(rows: Sequence[Row]) -> str:
+    removed = sum(row.old is not None for row in rows if row.edits)
+    added = sum(row.new is not None for row in rows if row.edits)
+    return f"{counted(removed, 'line')} removed, {added:,} added"

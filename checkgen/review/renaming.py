@@ -1,0 +1,152 @@
+"""The one-to-one renaming that explains the most of a change, and no more than is safe."""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+from checkgen.review.scope import Shared, without_swaps
+from checkgen.review.statements import (
+    HOLE,
+    LABEL,
+    VARIABLE,
+    VIRTUAL,
+    Language,
+    Statement,
+    binding,
+)
+
+_RENAMABLE = VARIABLE + VIRTUAL + LABEL
+_PARAMETER = re.compile(r"([-\w.$]+)\s*(?:\[\w*\]\s*)?(?=[,)])")
+_NAMED_TYPES = ("STRUCT_", "CLASS_", "UNION_")
+
+
+class Body:
+    """What one RUN line asserts about one function."""
+
+    def __init__(
+        self, statements: Sequence[Statement], language: Language, source: Sequence[str] = ()
+    ) -> None:
+        self.statements, self.language, self._source = statements, language, source
+        self.defined = {name: each for each in statements for name in each.defines}
+        self.names = {name for each in statements for name in each.names}
+
+    @cached_property
+    def bindings(self) -> dict[str, list[str]]:
+        """The patterns that define each variable."""
+        found: dict[str, list[str]] = {}
+        for each in self.statements:
+            for name, spelling in zip(each.names, each.spellings, strict=True):
+                if pattern := binding(name, spelling):
+                    found.setdefault(name, []).append(pattern)
+        return found
+
+    @cached_property
+    def non_registers(self) -> set[str]:
+        """The variables and IR names that stand for a block, an attribute or metadata."""
+        found = set()
+        for each in self.statements:
+            pieces = each.shape.split(HOLE)
+            for lead, name, spelling in zip(pieces, each.names, each.spellings, strict=False):
+                if (
+                    lead.endswith(("label ", "label %", "#", "@", "!"))
+                    or each.shape in (HOLE, f"{HOLE}:")
+                    or ":!" in spelling
+                    or ":label " in spelling
+                    or (each.opcode == "phi" and lead.endswith((", ", ", %")) and "[" not in lead)
+                ):
+                    found.add(name)
+        return found
+
+    @cached_property
+    def origins(self) -> dict[str, tuple[str, int]]:
+        """What a name refers to if no check defines it: a parameter, or a block, by position."""
+        blocks = [each.text[:-1] for each in self.statements if each.shape == f"{HOLE}:"]
+        signature = " ".join(self._source[:20]).partition("(")[2]
+        parameters = _PARAMETER.findall(
+            re.sub(r"\([^()]*\)", "", signature).partition(")")[0] + ")"
+        )
+        return {
+            spelled: (kind, index)
+            for kind, names in (("block", blocks), ("parameter", parameters))
+            for index, name in enumerate(names)
+            for spelled in (VIRTUAL + name, _default_variable(name))
+            if self.language == "ir"
+        }
+
+
+def infer_renaming(
+    old: Body, new: Body, pairs: Sequence[tuple[Statement, Statement]], shared: Shared, name: str
+) -> dict[str, str]:
+    """Map the old names to new ones, going by lines that face each other.
+
+    A name that a checked line defines goes where its definition goes. Any other name stands for
+    something that the checks do not show, so it may only change where that cannot be a swap.
+    """
+    old_shared = {each for each in old.names if name in shared.old.get(each, ())}
+    new_shared = {each for each in new.names if name in shared.new.get(each, ())}
+    renamed = {each: shared.renamed[each] for each in old_shared if each in shared.renamed}
+    taken = set(renamed.values())
+    for each in (old_shared | new_shared) & old.names & new.names:
+        if each not in renamed and each not in taken:
+            renamed[each] = each
+            taken.add(each)
+
+    def link(before: str, after: str, into: dict[str, str]) -> None:
+        if (
+            before[0] == after[0]
+            and before[0] in _RENAMABLE
+            and not (before in renamed or before in into or after in taken)
+            and not (before in old_shared or after in new_shared)
+        ):
+            into[before] = after
+            taken.add(after)
+
+    for before, after in pairs:
+        for names in zip(before.defines, after.defines, strict=False):
+            link(*names, renamed)
+    free: dict[str, str] = {}
+    for before, after in pairs:
+        if len(before.names) == len(after.names):
+            for one, other in zip(before.names, after.names, strict=True):
+                if one in renamed:
+                    continue
+                if one in old.defined and other in new.defined:
+                    link(one, other, renamed)
+                elif one not in old.defined and other not in new.defined:
+                    link(one, other, free)
+    safe = {a: b for a, b in without_swaps(free).items() if _may_be_one_thing(a, b, old, new)}
+    return renamed | safe
+
+
+def agree(before: str, after: str, renamed: Mapping[str, str]) -> bool:
+    """Whether two names stand for the same thing."""
+    return renamed.get(before) == after if before[0] in _RENAMABLE else before == after
+
+
+def register_class(name: str) -> str:
+    """The letters of a PTX register, which give its type; empty for any other name."""
+    found = re.fullmatch(r"r(%[a-z]+)\d+", name)
+    return found[1] if found else ""
+
+
+def _may_be_one_thing(before: str, after: str, old: Body, new: Body) -> bool:
+    """For two names that no checked line defines."""
+    if before[0] == LABEL:
+        # The first number of `.LCPI3_0` counts functions; the second picks a constant.
+        return re.sub(r"\d+_", "", before) == re.sub(r"\d+_", "", after)
+    if old.language == "ptx":
+        return True
+    origins = old.origins.get(before), new.origins.get(after)
+    if before == after:
+        # A variable keeps its name when blocks and parameters are renumbered.
+        return None in origins or origins[0] == origins[1] or before.startswith("vTMP")
+    if None not in origins:
+        return origins[0] == origins[1]
+    return before[0] == VARIABLE and not any(
+        n[1:].startswith(_NAMED_TYPES) for n in (before, after)
+    )
+
+
+def _default_variable(name: str) -> str:
+    """The variable that generated checks use for an IR name."""
+    return VARIABLE + (f"TMP{name}" if name.isdigit() else re.sub(r"[-.]", "_", name).upper())

@@ -1,0 +1,78 @@
+"""Which RUN line of the new test continues which of the old one."""
+
+from collections.abc import Callable, Hashable, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from checkgen.commands import CheckRun
+
+_PREFIX_OPTIONS = ("check-prefix", "check-prefixes")
+
+
+class RunPair(NamedTuple):
+    old: CheckRun | None
+    new: CheckRun | None
+
+
+def command(run: CheckRun) -> Hashable:
+    """All that a RUN line does, apart from the choice of prefixes."""
+    args = run.filecheck.args
+    options = [
+        word.lstrip("-")
+        for before, word in pairwise(args)
+        if word.lstrip("-").partition("=")[0] not in (*_PREFIX_OPTIONS, "allow-unused-prefixes")
+        and before.lstrip("-") not in _PREFIX_OPTIONS
+    ]
+    return run.producers, tuple(sorted(options))
+
+
+def pair_runs(old: Sequence[CheckRun], new: Sequence[CheckRun]) -> list[RunPair]:
+    """Pair by command, else by prefixes, else by likeness. The order in the file is no guide."""
+    pairs: list[RunPair] = []
+    keys: tuple[Callable[[CheckRun], Hashable], ...] = (
+        lambda run: (command(run), frozenset(run.prefixes)),
+        command,
+        lambda run: frozenset(run.prefixes),
+    )
+    for key in keys:
+        waiting: dict[Hashable, list[CheckRun]] = {}
+        for run in new:
+            waiting.setdefault(key(run), []).append(run)
+        left = []
+        for run in old:
+            if successors := waiting.get(key(run)):
+                pairs.append(RunPair(run, successors.pop(0)))
+            else:
+                left.append(run)
+        old = left
+        new = sorted((run for runs in waiting.values() for run in runs), key=lambda run: run.line)
+    unpaired = list(new)
+    kept = {command(pair.old): pair.new for pair in pairs if pair.old}
+    for run in old:
+        alike = [each for each in unpaired if _setting(each) == _setting(run)]
+        if command(run) in kept:
+            pairs.append(RunPair(run, kept[command(run)]))  # A duplicate went.
+        elif alike:
+            best = max(alike, key=lambda each: len(_words(each) & _words(run)))
+            unpaired.remove(best)
+            pairs.append(RunPair(run, best))
+        else:
+            pairs.append(RunPair(run, None))
+    pairs += [RunPair(None, run) for run in unpaired]
+    return sorted(pairs, key=lambda pair: [run.line for run in reversed(pair) if run])
+
+
+def _words(run: CheckRun) -> set[str]:
+    return {word for stage in run.producers for word in stage.words}.union(run.prefixes)
+
+
+def _setting(run: CheckRun) -> list[tuple[str, str, str]]:
+    """A RUN line for another tool, architecture or processor is no successor."""
+    return [
+        (
+            stage.program,
+            stage.value("mtriple", "triple", "march").partition("-")[0],
+            stage.value("mcpu", "target-cpu"),
+        )
+        for stage in run.producers
+    ]

@@ -1,0 +1,78 @@
+"""Variables that several functions share, such as those for attributes and metadata.
+
+Renaming one of them in a single function is a real change, so they are paired once for the
+whole RUN line.
+"""
+
+import re
+from collections.abc import Hashable, Mapping, Sequence
+from typing import NamedTuple
+
+from checkgen.review.model import MODULE
+from checkgen.review.statements import VARIABLE, Assertion
+
+_MENTION = re.compile(r"\[\[(?:#(?:%[^,\]]*,)? ?)?(\$?[A-Za-z_]\w*)(:?)")
+_ANY_VARIABLE = re.compile(r"\[\[#?\$?[A-Za-z_].*?\]\]")
+
+View = Mapping[str, Sequence[Assertion]]
+
+
+class Shared(NamedTuple):
+    old: Mapping[str, set[str]] = {}
+    """The functions that share each variable."""
+    new: Mapping[str, set[str]] = {}
+    renamed: Mapping[str, str] = {}
+
+
+def shared_variables(old: View, new: View, given: Sequence[str]) -> Shared:
+    """`given` are the variables that FileCheck's command line defines; they keep their names."""
+    old_users, new_users = _users(old), _users(new)
+    both = old.keys() & new.keys()
+    old_roles, new_roles = _roles(old, old_users, both), _roles(new, new_users, both)
+    renamed: dict[str, str] = {}
+    for role, names in old_roles.items():
+        if len(names) == len(new_roles.get(role, ())):
+            renamed.update(zip(names, new_roles[role], strict=True))
+    fixed = {VARIABLE + name for name in given}
+    renamed = {a: b for a, b in renamed.items() if a not in fixed and b not in fixed}
+    return Shared(old_users, new_users, without_swaps(renamed))
+
+
+def without_swaps(renamed: Mapping[str, str]) -> dict[str, str]:
+    """The renaming, less any names that only trade places."""
+    kept = {old: new for old, new in renamed.items() if old == new}
+    for name in renamed.keys() - renamed.values():
+        while name in renamed:
+            kept[name] = renamed[name]
+            name = renamed[name]
+    return kept
+
+
+def _users(view: View) -> dict[str, set[str]]:
+    """The functions that mention each variable which one of them uses without defining it."""
+    names = {}
+    shared: set[str] = set()
+    for function, assertions in view.items():
+        mentions = _MENTION.findall("\n".join([pattern for _, pattern in assertions]))
+        names[function] = dict(mentions)
+        is_aside = function == MODULE and len(view) > 1
+        defined = () if is_aside else [name for name, colon in mentions if colon]
+        shared |= names[function].keys() - defined
+    users: dict[str, set[str]] = {}
+    for function, mentioned in names.items():
+        for name in filter(shared.__contains__, mentioned):
+            users.setdefault(VARIABLE + name, set()).add(function)
+    return users
+
+
+def _roles(view: View, users: Mapping[str, set[str]], both: set[str]) -> dict[Hashable, list[str]]:
+    """The variables by who uses them and what they are defined as, in order of appearance."""
+    definitions = {}
+    for _, pattern in view.get(MODULE, ()):
+        head, equals, body = pattern.partition(" = ")
+        if equals and (found := _MENTION.search(head)):
+            definitions[VARIABLE + found[1]] = _ANY_VARIABLE.sub("", body)
+    roles: dict[Hashable, list[str]] = {}
+    for name, functions in users.items():
+        roles.setdefault((frozenset(functions & both), definitions.get(name)), []).append(name)
+    return roles

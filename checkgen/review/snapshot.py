@@ -1,0 +1,220 @@
+"""One version of a test, taken apart into checks, input and lit directives."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Sequence
+from functools import cached_property
+
+from checkgen.attribution import Check, attribute_checks, source_name
+from checkgen.commands import CheckRun
+from checkgen.directives import MATCH_ANYTHING, Directive, parse_check_line
+from checkgen.review.model import MODULE
+from checkgen.review.statements import Assertion, Language
+from checkgen.sources import C_SUFFIXES, SourceFunction, source_functions
+
+_LIT_DIRECTIVE = re.compile(r"(?:RUN|REDEFINE|DEFINE|REQUIRES|UNSUPPORTED|XFAIL):.*|END\.$")
+_COMMENT_WITH_EFFECT = re.compile(r"\bexpected-[a-z]+\b.*\{\{|\bLLVM-MCA-|^(?:[;#]|//)--- ")
+_TRIPLE = re.compile(r'target triple\s*=\s*"([^"]*)"')
+_PTX = re.compile(r"\.reg \.|\b(?:ld|st)\.(?:param|global)\.|%r[ds]\d")
+_IR = re.compile(r"define |@|%[-\w.]+ = |\[\[\w+:%\.\*\]\] = ")
+_BLANKS = re.compile(r"[ \t]+")
+_LINE_NUMBER = re.compile(r"\[\[#?@LINE(?: ?([-+]) ?(\d{1,9}))?\]\]")
+_PREFIX = re.compile(r"[A-Z][-A-Z\d_]+")
+_REMARKS = ("NOTE", "TODO", "FIXME", "COM", "UTC_ARGS", "XXX")
+_ASSEMBLERS = ("llvm-mc", "llvm-mca", "llvm-objdump")
+
+
+class Snapshot:
+    def __init__(self, text: str, suffix: str, runs: Sequence[CheckRun]) -> None:
+        self.text, self.suffix, self.runs = text, suffix, runs
+        self.lines = text.split("\n")
+        prefixes = {prefix for run in runs for prefix in run.prefixes}
+        functions = source_functions(self.lines, suffix)
+        self.definitions: dict[str, list[SourceFunction]] = {}
+        for function in functions:
+            self.definitions.setdefault(function.name, []).append(function)
+        self.checks = [
+            check
+            for check in attribute_checks(text, prefixes, suffix, True, functions)
+            if check.directive.suffix or check.directive.pattern != MATCH_ANYTHING
+        ]
+        self.lit_directives: list[str] = []
+        self.input: dict[int, str] = {}
+        """The lines that the tools read, less comments, by number."""
+        self.unread_checks: list[str] = []
+        """Comments that look like checks, but under a prefix that no RUN line names."""
+        self._sort_lines(prefixes)
+        self.functions: dict[str, list[Check]] = {}
+        """The checks of all prefixes, by what they are about."""
+        self._views: dict[tuple[tuple[str, ...], int], dict[str, tuple[Assertion, ...]]] = {}
+        self._dialects: dict[int, tuple[Language | None, str]] = {}
+        self._inputs: dict[str, list[str]] = {}
+        self.group_checks(by_instruction=False)
+
+    def group_checks(self, by_instruction: bool) -> None:
+        """Assembler tests have no functions; each line of input can take the place of one."""
+        self.functions, self._views = {}, {}
+        numbers = list(self.input)
+        for check in self.checks:
+            name = check.function or MODULE
+            if by_instruction:
+                above = numbers[bisect_left(numbers, check.directive.line + 1) - 1]
+                name = _BLANKS.sub(" ", self.input[above])
+            self.functions.setdefault(name, []).append(check)
+
+    def checks_each_instruction(self) -> bool:
+        """Whether this is an assembler test with each check directly below what it is about."""
+        if not all(run.producers and run.producers[-1].program == "llvm-mc" for run in self.runs):
+            return False
+        numbers = {check.directive.line for check in self.checks}
+        return all(
+            line - 1 in numbers or line - 1 in self.input or line in self.input for line in numbers
+        )
+
+    def asserted(self, run: CheckRun) -> dict[str, tuple[Assertion, ...]]:
+        """What a RUN line asserts about each function that it checks."""
+        options = [word.lstrip("-") for word in run.filecheck.args]
+        strictness = ("strict-whitespace" in options) * (1 + ("match-full-lines" in options))
+        key = (run.prefixes, strictness)
+        if key not in self._views:
+            wanted = set(run.prefixes)
+            everything = {
+                name: tuple(
+                    [
+                        self._assertion(each, strictness)
+                        for each, _, _ in checks
+                        if each.prefix in wanted
+                    ]
+                )
+                for name, checks in self.functions.items()
+            }
+            self._views[key] = {name: each for name, each in everything.items() if each}
+        return self._views[key]
+
+    def layout(self, name: str) -> list[tuple[str, bool]]:
+        """A function's check lines as written, and whether each is above its definition."""
+        return [
+            (self.lines[directive.line - 1], bool(source and directive.line < source.line))
+            for directive, _, source in self.functions.get(name, ())
+        ]
+
+    @cached_property
+    def instructions(self) -> set[str]:
+        return {_BLANKS.sub(" ", line) for line in self.input.values()}
+
+    @cached_property
+    def mentioned(self) -> set[str]:
+        """Each word that the input follows with a parenthesis."""
+        return set(re.findall(r"\b(\w+) ?\(", "\n".join(self.input.values())))
+
+    def definition(self, name: str) -> SourceFunction | None:
+        """Where the input defines what checks call `name`."""
+        found = next((check.source for check in self.functions.get(name, ())[:1]), None)
+        plain = name if name in self.definitions else source_name(name, self.definitions)
+        return found or (self.definitions[plain][0] if plain else None)
+
+    def input_of(self, name: str) -> list[str]:
+        if name not in self._inputs:
+            function = self.definition(name)
+            numbers = range(function.line, function.end + 1) if function else ()
+            self._inputs[name] = [self.input[number] for number in numbers if number in self.input]
+        return self._inputs[name]
+
+    def line_of(self, name: str) -> int:
+        if name in self.functions:
+            return self.functions[name][0].directive.line
+        function = self.definition(name)
+        return function.line if function else 1
+
+    def dialect(self, run: CheckRun, assertions: Sequence[Assertion]) -> tuple[Language, str]:
+        """The language and the target of some of a RUN line's checks."""
+        if id(run) not in self._dialects:
+            self._dialects[id(run)] = _language(run), self._target(run)
+        language, target = self._dialects[id(run)]
+        first = assertions[0][1] if assertions else ""
+        if language == "text" or first.startswith(("'", "name: @")):
+            return "text", ""
+        if first.startswith("name:"):
+            return "mir", ""
+        if language or _IR.match(first):
+            return language or "ir", ""
+        if target.startswith("nvptx") or (
+            not target and any(_PTX.search(pattern) for _, pattern in assertions)
+        ):
+            return "ptx", ""
+        return "asm", target
+
+    def _target(self, run: CheckRun) -> str:
+        for options in (("march",), ("mtriple", "triple", "target")):
+            for stage in reversed(run.producers):
+                # To clang, `-march` names a processor.
+                if (stage.program == "llc" or "triple" in options) and stage.value(*options):
+                    return stage.value(*options).partition("-")[0]
+        return self._module_target
+
+    @cached_property
+    def _module_target(self) -> str:
+        lines = (line for line in self.input.values() if line.startswith("target"))
+        found = next(filter(None, map(_TRIPLE.match, lines)), None)
+        return found[1].partition("-")[0] if found else ""
+
+    def _assertion(self, directive: Directive, strictness: int) -> Assertion:
+        line, prefix, suffix, pattern, literal = directive
+        if strictness == 2:
+            pattern = self.lines[line - 1].partition(prefix)[2].partition(":")[2]
+        elif not strictness and ("  " in pattern or "\t" in pattern):
+            pattern = _BLANKS.sub(" ", pattern)
+        if "@LINE" in pattern and not literal:
+            pattern = _LINE_NUMBER.sub(lambda found: self._line_meant(line, found), pattern)
+        return (suffix + "{LITERAL}" if literal else suffix), pattern
+
+    def _line_meant(self, line: int, found: re.Match[str]) -> str:
+        """`@LINE-1` and `@LINE-2` assert the same if they name the same line of input."""
+        meant = self.input.get(line + int((found[1] or "+") + (found[2] or "0")))
+        return f"<line of {_BLANKS.sub(' ', meant)}>" if meant else found[0]
+
+    def _sort_lines(self, prefixes: set[str]) -> None:
+        markers = {".ll": (";",), ".mir": (";", "#")}.get(self.suffix, (";", "#", "//"))
+        markers = ("//",) if self.suffix in C_SUFFIXES else markers
+        checked = {check.directive.line: check.directive.prefix for check in self.checks}
+        for number, written in enumerate(self.lines, 1):
+            line = written.strip()
+            if number in checked and "RUN:" not in line:
+                if not line.startswith(markers):
+                    code = line.partition(checked[number])[0].rstrip(" \t;#/*@!")
+                    self.input.update({number: code} if code else {})
+            elif (":" in line or "END." in line) and (found := _LIT_DIRECTIVE.search(line)):
+                self.lit_directives.append(_BLANKS.sub(" ", found[0]))
+            elif line and (not line.startswith(markers) or _COMMENT_WITH_EFFECT.search(line)):
+                self.input[number] = line
+            elif _looks_like_check(line, prefixes):
+                self.unread_checks.append(line)
+
+
+def script_lines(text: str) -> str:
+    """The text with the lines emptied that cannot bear on what is run, which lit reads faster."""
+    return "\n".join(
+        [
+            line if "RUN:" in line or "DEFINE:" in line or "END." in line or "--- " in line else ""
+            for line in text.split("\n")
+        ]
+    ).rstrip("\n")
+
+
+def _language(run: CheckRun) -> Language | None:
+    """What a RUN line prints, if its tools tell; None for assembly or an unknown tool."""
+    stages = [each for each in run.producers if each.program not in ("sed", "grep", "tee")]
+    program = stages[-1].program if stages else ""
+    words = [word.lstrip("-") for word in stages[-1].args] if stages else []
+    if program in _ASSEMBLERS or "disable-output" in words:
+        return "text"
+    if any(word.startswith(("run-pass", "stop-")) for word in words):
+        return "mir"
+    return "ir" if program in ("opt", "llvm-dis", "llvm-link") or "emit-llvm" in words else None
+
+
+def _looks_like_check(line: str, known: set[str]) -> bool:
+    prefix, suffix, pattern = (":" in line and parse_check_line(line)) or ("", "", "")
+    if prefix in known or prefix in _REMARKS or (not suffix and pattern == MATCH_ANYTHING):
+        return False
+    return bool(_PREFIX.fullmatch(prefix))

@@ -1,0 +1,210 @@
+"""Split a check's pattern into its shape and the names that a renaming could change."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import cache, lru_cache
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+from checkgen.review.targets import is_power, power_registers, register_pattern
+
+HOLE = "\n"
+"""Stands for a name in a shape. No pattern can hold it."""
+
+# A name starts with its kind.
+VARIABLE, VIRTUAL, LABEL, PHYSICAL, FIXED = "vrlpf"
+
+Language = Literal["asm", "ptx", "ir", "mir", "text"]
+"""In `text`, such as an analysis or an encoding, only FileCheck variables are names."""
+
+Assertion = tuple[str, str]
+"""A directive's suffix and its pattern."""
+
+
+class Statement(NamedTuple):
+    directive: str
+    text: str
+    shape: str
+    names: tuple[str, ...]
+    """One for each hole."""
+    spellings: tuple[str, ...]
+    defines: tuple[str, ...]
+    opcode: str
+    """Empty unless this is an instruction."""
+
+    def respelled(self, spellings: Iterable[str]) -> str:
+        pieces = self.shape.split(HOLE)
+        return "".join(piece + name for piece, name in zip(pieces, (*spellings, ""), strict=True))
+
+
+_VARIABLE_NAME = re.compile(r"\[\[(?:#(?:%[^,\]]*,)? ?)?(\$?[A-Za-z_]\w*)")
+_VARIABLE = (
+    r"\[\[(?:#(?:%[^,\]]*,)? ?)?\$?[A-Za-z_]\w*+(?:[:+-](?:\\.|\[[^\]]*+\]|[^\[\]\\])*+)?\]\]"
+)
+_ASM_LABEL = (
+    r"(?<![\w$])(?:\.?L|\$L__|L\.\.|\$|\.|L#)?(?:BB|CPI|JTI|PC)\d+_\d+\b|%bb\.\d+"
+    r"|(?<![\w$])(?:\.?L|\$L__|L\.\.|\$)(?:tmp|pcrel_hi|func_\w+?|post_getpc|loh|exception)\d+\b"
+    r"|(?:(?<=: [#;@!] )|(?<=: // )|(?<=: ## ))%[-\w.$]+$"
+)
+_LABELS = {
+    "asm": _ASM_LABEL,
+    "ptx": rf"{_ASM_LABEL}|(?<=\b__local_depot)\d+|(?<=\bprototype_)\d+|(?<=// callseq )\d+",
+    "mir": r"(?:(?<=%)|^)bb\.\d+",
+}
+_VIRTUALS = {
+    "ptx": r"%(?:r[sdq]?|fd?|p|hh?)\d+\b",
+    "ir": r"(?<=%)[-\w.$]+",
+    "mir": r"%(?:\d+\b|(?!(?:bb|stack|fixed|const|subreg|ir|jump)\b[-.])[A-Za-z_]\w*)",
+    "spirv": r"%\d+\b",
+    "wasm": r"(?:(?<=\$push)|(?<=\$pop))\d+",
+}
+_BEFORE_IR_TYPE = (
+    *(f" {word} " for word in ("alloca", "getelementptr", "inbounds", "nuw", "nusw", "load")),
+    *(f" {word} " for word in ("atomic", "volatile", "x", "to", "phi")),
+    *(f"{word}(" for word in ("byval", "byref", "sret", "elementtype", "alloca", "preallocated")),
+    "@",
+)
+_AFTER_IR_TYPE = ("*", " %", " @", " undef", " poison", " zeroinitializer", " = type ")
+_IR_LABEL = re.compile(r"[-\w.$]+:")
+_IR_OPCODE = re.compile(r"(?:%?\n = )?(?:(?:must|no)?tail )?([a-z_]+)(?= |$)")
+_IR_OTHER = frozenset(
+    {"define", "declare", "attributes", "target", "source_filename", "module", "to", "cleanup"}
+    | {"catch", "filter"}
+)
+_MIR_OPCODE = re.compile(r"(?:[^=]* = )?(?:[-a-z]+ )*((?:t2?)?[A-Z]\w*)")
+_ASM_OPCODE = re.compile(r"(?:@!?\n )?((?:(?:lock|rep\w*) )?[A-Za-z][\w.:]*)(?<!:)(?=[ ;{]|$)")
+_ASSIGNMENT = re.compile(r"[^=#/]*?(?:[-+*|&^<>]*= ?(\w+)\(| ([-+*/%|&^<>s]*=) )")
+_ASM_LABEL_LINE = re.compile(r"(?:(?:#+|//|[;@!]) )?\n:|.*(?:__local_depot\n\[|callseq \n)|\w+\n :")
+_PTX_RESULT = re.compile(r"(?:^|; )(?:@!?\n )?[a-z][\w.:]* (\{[^}]*\}|\n(?:\|\n)?),")
+_SYMBOL_OPERAND = re.compile(r"(?:call[lq]?|tail|bl|b|j|jal|jmp) [A-Za-z_]\w*(?: |$)")
+_SYMBOL_LEADS = ("hi(", "lo(", ":lo12:", ":got:", "16:")
+
+
+class Reader:
+    """Reads the patterns of one language and target, each distinct one once."""
+
+    def __init__(self, language: Language, target: str = "") -> None:
+        self.language = language
+        self._power = language == "asm" and is_power(target)
+        self._tokens = _token_pattern(language, target if language == "asm" else "")
+        self._known: dict[Assertion, Statement] = {}
+        self._shapes: dict[str, tuple[Sequence[int], Sequence[int], str]] = {}
+
+    def read(self, assertions: Iterable[Assertion]) -> list[Statement]:
+        known = self._known
+        return [known.get(each) or known.setdefault(each, self._read(*each)) for each in assertions]
+
+    def _read(self, directive: str, text: str) -> Statement:
+        pieces, names, spellings, position = [], [], [], 0
+        for (start, end), kind in () if directive.endswith("}") else self._find_names(text):
+            spelling = text[start:end]
+            pieces.append(text[position:start])
+            spellings.append(spelling)
+            names.append(_variable(spelling) if kind == VARIABLE else kind + spelling)
+            position = end
+        pieces.append(text[position:])
+        shape = HOLE.join(pieces)
+        if shape not in self._shapes:
+            types = _types_and_globals(pieces) if self.language == "ir" else ()
+            self._shapes[shape] = types, self._results(shape), self._opcode(shape)
+        fixed, results, opcode = self._shapes[shape]
+        for hole in fixed:
+            if names[hole].rstrip("0123456789") != "vGLOB":
+                names[hole] = FIXED + names[hole][1:]
+        defines = tuple(map(names.__getitem__, results))
+        if directive == "SAME" and self.language == "ir" and text.endswith("{"):
+            defines = tuple(names)
+        opcode = "" if directive.startswith(("NOT", "LABEL", "SAME")) else opcode
+        return Statement(directive, text, shape, tuple(names), tuple(spellings), defines, opcode)
+
+    def _find_names(self, text: str) -> Sequence[tuple[tuple[int, int], str]]:
+        """The span and kind of each name."""
+        if self.language == "ir" and text.endswith(":") and _IR_LABEL.fullmatch(text):
+            return [((0, len(text) - 1), VIRTUAL)]
+        tokens = self._tokens.finditer(text)
+        found = [(token.span(kind), kind) for token in tokens if (kind := token.lastgroup)]
+        if self.language != "asm":
+            return found
+        if self._power and not found:
+            return [(span, PHYSICAL) for span in power_registers(text)]
+        # A symbol may be spelled like a register.
+        direct = _SYMBOL_OPERAND.match(text)
+        return [
+            (span, kind)
+            for span, kind in found
+            if kind != PHYSICAL or not (direct or text.endswith(_SYMBOL_LEADS, 0, span[0]))
+        ]
+
+    def _results(self, shape: str) -> Sequence[int]:
+        """The holes whose names this line defines."""
+        language = self.language
+        if language == "ir" and shape.startswith(("\n:", "define ")):
+            return range(shape.count(HOLE))
+        if language in ("asm", "ptx") and _ASM_LABEL_LINE.match(shape):
+            return range(shape.count(HOLE))
+        if language == "ptx":
+            spans = (result.span(1) for result in _PTX_RESULT.finditer(shape))
+            return [
+                hole
+                for start, end in spans
+                for hole in range(shape.count(HOLE, 0, start), shape.count(HOLE, 0, end))
+            ]
+        is_block = language == "mir" and shape.startswith(HOLE) and shape.endswith(":")
+        if is_block or (language == "ir" and shape == HOLE):
+            return [0]
+        # WebAssembly writes a result as `$push0=,`.
+        return range(shape.count(HOLE, 0, max(shape.find(" = "), shape.find("\n=,") + 1)))
+
+    def _opcode(self, shape: str) -> str:
+        if self.language == "text":
+            return ""
+        if self.language == "ir":
+            found = _IR_OPCODE.match(shape)
+            return found[1] if found and found[1] not in _IR_OTHER else ""
+        if self.language == "mir":
+            found = _MIR_OPCODE.match(shape)
+        elif shape.startswith("\n = Op"):
+            return shape.split()[1]
+        elif shape.startswith("{ .reg"):
+            found = _ASM_OPCODE.match(shape.partition("; ")[2])
+        elif not (found := _ASM_OPCODE.match(shape.removeprefix("{ "))) and shape[:1] not in ".;@!":
+            found = _ASSIGNMENT.match(shape)  # Hexagon and BPF
+        return found[found.lastindex or 0] if found else ""
+
+
+@lru_cache(maxsize=1 << 14)
+def _variable(spelling: str) -> str:
+    name: str = _VARIABLE_NAME.findall(spelling)[0]
+    return VARIABLE + name
+
+
+def _types_and_globals(pieces: Sequence[str]) -> list[int]:
+    """The holes in a line of IR that stand for a named type or a global, not for a value."""
+    return [
+        hole
+        for hole, (lead, rest) in enumerate(pairwise(pieces))
+        if lead.removesuffix("%").endswith(_BEFORE_IR_TYPE)
+        or rest.startswith(_AFTER_IR_TYPE)
+        or rest == " "
+    ]
+
+
+def binding(name: str, spelling: str) -> str:
+    """What a variable's spelling holds besides its name: the pattern that defines it, if any."""
+    if spelling.startswith("[[") and len(spelling) != len(name) + 3:
+        return spelling[2:-2].replace(name[1:], "", 1)
+    return ""
+
+
+@cache
+def _token_pattern(language: Language, target: str) -> re.Pattern[str]:
+    virtual = _VIRTUALS.get(language) or _VIRTUALS.get(re.sub(r"[\d-].*", "", target))
+    physical = {"asm": register_pattern(target), "mir": r"\$(?!noreg\b)\w+"}.get(language)
+    kinds = {VARIABLE: _VARIABLE, LABEL: _LABELS.get(language), VIRTUAL: virtual}
+    named = [f"(?P<{kind}>{form})" for kind, form in (kinds | {PHYSICAL: physical}).items() if form]
+    # Regular expressions and strings are matched first, so that nothing in them is a name.
+    forms = "|".join([r'\{\{.*?\}\}|"[^"\[]*"', *named])
+    if language in ("ir", "text"):
+        # Long lines with few names: stride over what cannot start one.
+        return re.compile(rf'(?:(?<!%)[^\[{{"%]++)?(?:{forms}|.|$)')
+    return re.compile(forms)

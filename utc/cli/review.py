@@ -1,0 +1,159 @@
+"""`utc review`."""
+
+import argparse
+import gc
+import os
+import sys
+from collections.abc import Collection
+
+from checkgen.problems import Problem
+from checkgen.review.model import CLASSES, FLAGS, Review
+
+_CONDITIONS = tuple(dict.fromkeys((*CLASSES, *FLAGS, "any-flag", "not-understood")))
+_EXAMPLES = f"""\
+examples:
+  utc review                          the working tree against HEAD
+  utc review main...HEAD -- test/     a branch, in one folder
+  utc review --before old --after new
+  utc review --format markdown --fail-on lost-checks,atomic-lowering
+
+classes, in rising order:
+  {", ".join(CLASSES)}
+
+flags:
+  {", ".join(FLAGS[:5])},
+  {", ".join(FLAGS[5:9])},
+  {", ".join(FLAGS[9:])}
+
+exit status: 0 fine; 1 --fail-on matched; 2 an error"""
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.usage = (
+        "%(prog)s [options] [REV[..REV]] [-- PATH...]\n"
+        "       %(prog)s [options] --before A --after B [-- PATH...]"
+    )
+    parser.description = "Explain a change to generated checks. Runs no RUN line."
+    parser.epilog = _EXAMPLES
+    add = parser.add_argument
+    add(
+        "operands",
+        nargs="*",
+        metavar="REV[..REV] | PATH",
+        help="a revision to compare the working tree with (default: HEAD), or A..B or A...B;"
+        " then the files or folders to look at",
+    )
+    add("--before", metavar="A", help="the old file or folder; git is not needed")
+    add("--after", metavar="B", help="the new file or folder")
+    add("--format", choices=("text", "markdown", "json", "html"), default="text")
+    add("-o", "--output", metavar="FILE", help="write the report here, not to standard output")
+    add(
+        "--fail-on",
+        metavar="CLASS-OR-FLAG",
+        type=_conditions,
+        action="extend",
+        default=[],
+        help="exit with 1 if this class or flag occurs; also any-flag and not-understood;"
+        " may be repeated, or be a list with commas",
+    )
+    add(
+        "--diff-lines",
+        metavar="N",
+        type=_count,
+        default=24,
+        help="cut each diff in text and Markdown after N lines; 0 for no limit (default: 24)",
+    )
+    add("--color", choices=("auto", "always", "never"), default="auto", help="for text")
+    add("-j", "--jobs", metavar="N", type=_count, default=0, help="default: one for each core")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from utc.review import review
+    from utc.review.safety import visible
+
+    # A review is millions of small objects without cycles; collecting would only rescan them.
+    gc.disable()
+    revisions, paths = _operands(arguments)
+    jobs = arguments.jobs or _cores()
+    result = review(revisions, paths, before=arguments.before, after=arguments.after, jobs=jobs)
+    _write(result, arguments)
+    for message in result.errors:
+        print("\n".join(map(visible, message.split("\n"))), file=sys.stderr)
+    found = [name for name in _occurring(result) if name in arguments.fail_on]
+    if found:
+        print(f"utc: --fail-on matched: {', '.join(sorted(found))}", file=sys.stderr)
+    return 2 if result.errors else int(bool(found))
+
+
+def _operands(arguments: argparse.Namespace) -> tuple[str, list[str]]:
+    """The revisions and the paths. As with git, `--` is needed only where there is doubt."""
+    words, operands = arguments.words, arguments.operands
+    paths: list[str] = words[words.index("--") + 1 :] if "--" in words else []
+    leading = operands[: len(operands) - len(paths)]
+    if arguments.before is not None or arguments.after is not None:
+        if leading:
+            raise Problem("a revision cannot be combined with --before and --after")
+        return "HEAD", paths
+    if "--" in words and leading[1:]:
+        raise Problem("give one revision, or one range such as A..B")
+    if "--" not in words and leading and os.path.lexists(leading[0]):
+        from utc.git import Repository
+
+        if not Repository().find(leading[0]):
+            return "HEAD", leading
+    return (leading[0] if leading else "HEAD"), leading[1:] + paths
+
+
+def _write(result: Review, arguments: argparse.Namespace) -> None:
+    from utc.review import as_json, markdown, page, text
+
+    if arguments.format == "text" and not arguments.output and _wants_colour(arguments.color):
+        text.print_in_colour(result, arguments.diff_lines, sys.stdout)
+        return
+    report = {
+        "text": lambda: text.render(result, arguments.diff_lines),
+        "markdown": lambda: markdown.render(result, arguments.diff_lines),
+        "json": lambda: as_json.render(result),
+        "html": lambda: page.render(result),
+    }[arguments.format]()
+    if arguments.output:
+        with open(arguments.output, "w", encoding="utf-8") as file:
+            file.write(report)
+    elif arguments.format == "text":
+        sys.stdout.write(report)
+    else:
+        sys.stdout.buffer.write(report.encode())  # These formats are UTF-8 in any locale.
+
+
+def _wants_colour(choice: str) -> bool:
+    capable = sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+    return choice == "always" or (choice == "auto" and capable and not os.environ.get("NO_COLOR"))
+
+
+def _occurring(result: Review) -> Collection[str]:
+    functions = [function for file in result.files for function in file.functions]
+    found: set[str] = {flag.name for file in result.files for flag in file.flags}
+    found |= {flag.name for function in functions for flag in function.flags}
+    found |= {"any-flag"} if found else set()
+    found |= {each.change for function in functions for each in function.comparisons}
+    return found | {"not-understood" for file in result.files if file.not_understood}
+
+
+def _cores() -> int:
+    usable = getattr(os, "sched_getaffinity", None)
+    return len(usable(0)) if usable else os.cpu_count() or 1
+
+
+def _conditions(value: str) -> list[str]:
+    names = [name.strip() for name in value.split(",")]
+    for name in names:
+        if name not in _CONDITIONS:
+            choices = ", ".join(_CONDITIONS)
+            raise argparse.ArgumentTypeError(f"'{name}' is no class or flag; choose from {choices}")
+    return names
+
+
+def _count(value: str) -> int:
+    if not value.isdecimal():
+        raise argparse.ArgumentTypeError(f"'{value}' is not a whole number")
+    return int(value)

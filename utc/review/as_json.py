@@ -1,0 +1,69 @@
+"""The review for scripts."""
+
+import json
+
+from checkgen.review.model import Comparison, FileReview, Flag, FunctionReview, Review
+
+
+def render(review: Review) -> str:
+    groups = [
+        {
+            "summary": group.summary,
+            "functions": group.functions,
+            "lines": group.lines,
+            "example": {
+                "path": group.path,
+                "function": group.function,
+                "before": group.example.old,
+                "after": group.example.new,
+            },
+        }
+        for group in review.groups
+    ]
+    grouped = {group.summary for group in review.groups}
+    files = [_file(file, grouped) for file in review.files]
+    unknown = [file.path for file in review.files if file.not_understood]
+    return json.dumps({"files": files, "groups": groups, "not_understood": unknown}) + "\n"
+
+
+def _file(file: FileReview, grouped: set[str]) -> dict[str, object]:
+    return {
+        "path": file.path,
+        "old_path": file.old_path,
+        "status": file.status,
+        **_flags(file.flags),
+        "not_understood": file.not_understood or None,
+        "functions": [_function(function, grouped) for function in file.functions],
+    }
+
+
+def _function(function: FunctionReview, grouped: set[str]) -> dict[str, object]:
+    edits = (edit for each in function.comparisons for row in each.rows for edit in row.edits)
+    return {
+        "name": function.name,
+        "line": function.line,
+        "class": function.change,
+        **_flags(function.flags),
+        "folded": function.folded,
+        "groups": [edit for edit in dict.fromkeys(edits) if edit in grouped],
+        "runs": [_comparison(each) for each in function.comparisons],
+    }
+
+
+def _comparison(comparison: Comparison) -> dict[str, object]:
+    return {
+        "run_lines": comparison.run_lines,
+        "prefixes": comparison.prefixes,
+        "class": comparison.change,
+        "opcodes_removed": dict(comparison.opcodes_removed),
+        "opcodes_added": dict(comparison.opcodes_added),
+        "instructions_before": comparison.instructions[0],
+        "instructions_after": comparison.instructions[1],
+    }
+
+
+def _flags(flags: tuple[Flag, ...]) -> dict[str, object]:
+    return {
+        "flags": list(dict.fromkeys(flag.name for flag in flags)),
+        "flag_details": [{"flag": flag.name, "detail": flag.detail} for flag in flags],
+    }
