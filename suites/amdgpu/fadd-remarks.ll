@@ -25,20 +25,20 @@ define void @system(ptr addrspace(1) %p, float %v) {
   ret void
 }
 
-; YAML-NOT: Function: lds
-define void @lds(ptr addrspace(3) %p, float %v) {
-  %old = atomicrmw fadd ptr addrspace(3) %p, float %v monotonic
-  ret void
-}
-
 ; GFX90A-NEXT: remark: <unknown>:0:0: Hardware instruction generated for atomic fadd operation at memory scope due to an unsafe request.
-; GFX90A-NOT: remark:
 ; GFX942-NEXT: remark: <unknown>:0:0: Hardware instruction generated for atomic fadd operation at memory scope due to an unsafe request.
-; GFX942-NOT: remark:
 ; YAML: Function: system_with_metadata
 ; YAML: Hardware instruction generated
 define void @system_with_metadata(ptr addrspace(1) %p, float %v) {
   %old = atomicrmw fadd ptr addrspace(1) %p, float %v monotonic, !amdgpu.no.fine.grained.memory !0, !amdgpu.ignore.denormal.mode !0
+  ret void
+}
+
+; GFX90A-NOT: remark:
+; GFX942-NOT: remark:
+; YAML-NOT: Function: lds
+define void @lds(ptr addrspace(3) %p, float %v) {
+  %old = atomicrmw fadd ptr addrspace(3) %p, float %v monotonic
   ret void
 }
 
