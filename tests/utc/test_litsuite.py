@@ -150,7 +150,7 @@ def test_a_required_tool_is_not_taken_from_another_llvm(project, llvm_bin, tmp_p
     (tmp_path / "only-llc").mkdir()
     (tmp_path / "only-llc/llc").symlink_to(llvm_bin / "llc")
     project.configure("require=['llc', 'opt']")
-    search = f"{llvm_bin}:{project.env['PATH']}"
+    search = f"{project.env['PATH']}:{llvm_bin}"
     done = project.lit(UTC_LLVM_BIN=str(tmp_path / "only-llc"), PATH=search)
     assert done.returncode == 2
     assert "cannot find opt in" in done.stderr
