@@ -2,62 +2,66 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from checkgen import header
 from checkgen.attribution import attribute_checks
 from checkgen.commands import CheckRun
 from checkgen.directives import parse_directives
 from checkgen.document import Regenerated
-from checkgen.model import Job, Run
+from checkgen.model import Gap, Job, Run
 from checkgen.problems import Message, Problem
 
 _BARE_COMMENTS = frozenset(marker + dot for marker in (";", "#", "//") for dot in ("", "."))
-_FIX = "Give the RUN lines prefixes of their own, or let --fix-prefixes add them."
 _ALLOW = "To accept the loss, use --allow-lost-checks."
 
 
 def coverage_messages(job: Job, new: Regenerated, allow_losses: bool) -> Iterator[Message]:
     """An error for each function that loses its last checks, a warning if it never had any."""
-    gaps: defaultdict[str, list[Run]] = defaultdict(list)
+    if new.body.complete:
+        return
+    gaps: defaultdict[str, dict[CheckRun, Gap]] = defaultdict(dict)
     for gap in new.body.gaps:
-        gaps[gap.function].append(gap.run)
-    if job.kind.dialect.line_by_line:
+        gaps[gap.function][gap.run.command] = gap
+    commands = [run.command for run in job.runs]
+    if by_line := job.kind.dialect.line_by_line:
         before = _Coverage({gap.function: set(gap.old_prefixes) for gap in new.body.gaps}, {})
         after = _Coverage({}, {})
-    elif new.body.complete:
-        return
     else:
         before, after = (_coverage(text, job, new.body.emitted) for text in (job.text, new.text))
 
     for name in dict.fromkeys([*before.prefixes, *gaps]):
-        unchecked = [run for run in job.runs if not after.checks(name, run)]
-        if job.kind.dialect.line_by_line:
-            unchecked = gaps[name]
+        unchecked = [*gaps[name]] if by_line else [c for c in commands if not after.checks(name, c)]
         lost = [run for run in unchecked if before.checks(name, run)]
-        if not name:  # Checks on no function in particular may give way to others.
-            lost = [
-                run for run in lost if not any(after.checks(each, run) for each in after.prefixes)
-            ]
-        never = [run for run in gaps[name] if run in unchecked and run not in lost]
+        if not name:  # Checks on no function in particular may give way to any others.
+            lost = [run for run in lost if not any(after.checks(n, run) for n in after.prefixes)]
+        never = [run for run in unchecked if run in gaps[name] and run not in lost]
         subject = f"`{name}`" if name else "the output"
-        line = before.lines.get(name) or _line_of(name, job.text)
         if lost:
-            disputed = any(run in gaps[name] for run in lost)
-            reason = (
-                "the RUN lines that share a prefix disagree"
-                if disputed
-                else "it is not in the output"
-            )
+            reason, advice = _explain(gaps[name].get(lost[0]))
             verb = "loses" if allow_losses else "would lose"
-            cause = f"{subject} {verb} its checks under {_describe(lost)}: {reason}"
-            advice = [_FIX] * disputed + [_ALLOW] * (not allow_losses)
-            yield Message("warning" if allow_losses else "error", cause, line, "\n".join(advice))
-        if never:
-            cause = f"{subject} gets no checks under {_describe(never)}"
             yield Message(
-                "warning", f"{cause}: the RUN lines that share a prefix disagree", line, _FIX
+                "warning" if allow_losses else "error",
+                f"{subject} {verb} its checks under {_describe(lost)}: {reason}",
+                before.lines.get(name) or _line_of(name, job.text),
+                advice if allow_losses else f"{advice}\n{_ALLOW}".strip(),
             )
+        if never:
+            reason, advice = _explain(gaps[name][never[0]])
+            cause = f"{subject} gets no checks under {_describe(never)}: {reason}"
+            yield Message(
+                "warning", cause, after.lines.get(name) or _line_of(name, new.text), advice
+            )
+
+
+def _explain(gap: Gap | None) -> tuple[str, str]:
+    """Why a function has no block, and what to do."""
+    if gap is None:
+        return "nothing in the output takes their place", ""
+    if gap.overlooked:
+        return "LLVM's script leaves out quoted names", "--fix-prefixes adds its checks."
+    advice = "Give the RUN lines prefixes of their own, or let --fix-prefixes add them."
+    return "the RUN lines that share a prefix disagree", advice
 
 
 def replaced_by_hand(job: Job, new_text: str) -> Iterator[Message]:
@@ -105,8 +109,8 @@ class _Coverage:
         self.prefixes = prefixes
         self.lines = lines
 
-    def checks(self, function: str, run: Run) -> bool:
-        return not self.prefixes.get(function, set()).isdisjoint(run.command.prefixes)
+    def checks(self, function: str, run: CheckRun) -> bool:
+        return not self.prefixes.get(function, set()).isdisjoint(run.prefixes)
 
 
 def _coverage(text: str, job: Job, emitted: frozenset[str]) -> _Coverage:
@@ -128,19 +132,16 @@ def _line_of(name: str, text: str) -> int:
     return text.count("\n", 0, found.end()) + 1 if found else 1
 
 
-def _describe(runs: Iterable[Run]) -> str:
-    return ", ".join(describe_run(run.command) for run in runs)
+def _describe(runs: Iterable[CheckRun]) -> str:
+    return ", ".join(map(describe_run, runs))
 
 
 def describe_run(run: CheckRun) -> str:
     return f"RUN line {run.line} ({','.join(run.prefixes)})"
 
 
-def unrecognised_targets(runs: Sequence[tuple[CheckRun, str]]) -> Iterator[Message]:
+def unrecognised_targets(run: Run, said: str) -> Iterator[Message]:
     """llc only warns about a misspelt `-mcpu` or `-mattr`, then compiles for something else."""
-    for run, said in runs:
-        complaints = (
-            re.findall(r"'.*' is not a recognized .*", said) if "recognized" in said else ()
-        )
-        for complaint in dict.fromkeys(complaints):
-            yield Message("warning", complaint, run.line, "Check the RUN line's -mcpu and -mattr.")
+    complaints = re.findall(r"'.*' is not a recognized .*", said) if "recognized" in said else ()
+    for complaint in dict.fromkeys(complaints):
+        yield Message("warning", complaint, run.line, "Check the RUN line's -mcpu and -mattr.")

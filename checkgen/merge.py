@@ -1,7 +1,7 @@
 """Decide under which prefixes each function is checked."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from checkgen.commands import is_test_file
@@ -109,7 +109,7 @@ class Table:
             Choice(found, prefix, index) for prefix, index in chosen if (found := agreed[prefix])
         ]
 
-    def every_agreed_block(self) -> list[Choice | None] | None:
+    def every_agreed_block(self, left_out: Collection[str]) -> list[Choice | None] | None:
         """The blocks prefix by prefix, with None for one that its runs disagree on.
 
         This is the order of `--include-generated-funcs`. There is no such list if it would show
@@ -120,7 +120,9 @@ class Table:
         for index, run in enumerate(self.runs):
             for prefix in run.prefixes:
                 readers = self.runs_of[prefix]
-                for name in filter(None, self.versions[readers[0]]):
+                for name in self.versions[readers[0]]:
+                    if not name or name in left_out:
+                        continue
                     function = self.agreed(readers, name)
                     if function is None:
                         blocks.append(None)

@@ -54,7 +54,10 @@ class Repair(Flag):
     NONE = 0
     TIGHT_LABELS = auto()
     STRICT_VARIABLES = auto()
+    REPLACE_CHECKS_ABOVE = auto()
+    """Hand-written checks for a function go, even if they stand above it."""
     DROP_LOOSE_CHECKS = auto()
+    """So do those on declarations and globals."""
 
 
 class Job(NamedTuple):
@@ -70,6 +73,8 @@ class Job(NamedTuple):
     adopted: frozenset[str] = frozenset()
     default_triple: str = ""
     repairs: Repair = Repair.NONE
+    closes_holes: bool = False
+    """Whether the user asked that no function be left unchecked."""
 
     @property
     def prefixes(self) -> frozenset[str]:
@@ -110,6 +115,8 @@ class Site(NamedTuple):
     part: str = ""
     frozen: bool = False
     """Its old checks stay, so the new ones only tell which variables those define."""
+    overlooked: bool = False
+    """It gets no checks; see `overlooked`."""
     in_first_block: bool = False
     """MIR: the checks stand below the function's only block label."""
     apart: bool = False
@@ -126,7 +133,8 @@ class Appendix(NamedTuple):
     """The place for the checks of every function, under `--include-generated-funcs`."""
 
     options: Options
-    marker: str = ";"
+    marker: str
+    overlooked: frozenset[str]
 
 
 Item = str | Site | GlobalsSite | Appendix
@@ -176,6 +184,8 @@ class Gap(NamedTuple):
 
     function: str
     run: Run
+    overlooked: bool = False
+    """It is left out as LLVM's script leaves it out. Otherwise, its runs disagree."""
     old_prefixes: frozenset[str] = frozenset()
     """For a line-by-line kind, where `function` is a test line: the prefixes that checked it."""
 

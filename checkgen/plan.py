@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from checkgen import header
+from checkgen.attribution import attribute_checks
 from checkgen.commands import CheckRun, Step
 from checkgen.directives import MATCH_ANYTHING, parse_directives
 from checkgen.kinds import REGISTRY, kind_of_output, kind_of_script, load_kind
@@ -72,6 +73,7 @@ def with_options(steps: Sequence[Step], options: Options) -> list[Step]:
 
 def plan_runs(
     text: str,
+    suffix: str,
     kind: Kind,
     options: Options,
     commands: Sequence[CheckRun],
@@ -91,7 +93,10 @@ def plan_runs(
     runs, witnesses = [], []
     for command, own in zip(commands, managed_by, strict=True):
         dialect = _dialect(command, kind, bool(own))
-        shares = own or (dialect is kind.dialect and _runs_tool(command, kind))
+        if own and dialect is not kind.dialect and _checked_outside_functions(text, suffix, own):
+            dialect = kind.dialect  # As in LLVM's script, they stay, and a stub joins them.
+        alike = dialect is kind.dialect and not dialect.line_by_line and _runs_tool(command, kind)
+        shares = own or alike
         prefixes = tuple(p for p in command.prefixes if p in claimed or (shares and p in managed))
         if dialect and prefixes:
             runs.append(
@@ -115,6 +120,11 @@ def _managed_prefixes(command: CheckRun, kind: Kind, options: Options) -> list[s
         return []
     named = re.findall(r"[\w-]+", last) if "check-prefix" in last else ["CHECK"]
     return [prefix for prefix in command.prefixes if prefix in named]
+
+
+def _checked_outside_functions(text: str, suffix: str, prefixes: Sequence[str]) -> bool:
+    checks = attribute_checks(text, prefixes, suffix)
+    return any(not c.source or c.directive.line < c.source.line for c in checks)
 
 
 def _needs_no_checks(command: CheckRun, checked: set[str]) -> bool:

@@ -16,6 +16,8 @@ def repair_attempts(in_use: Repair, allow_losses: bool) -> list[Repair]:
     """The combinations worth trying, the least intrusive first."""
     labels, variables, drop = Repair.TIGHT_LABELS, Repair.STRICT_VARIABLES, Repair.DROP_LOOSE_CHECKS
     attempts = [labels, variables, labels | variables]
+    above = Repair.REPLACE_CHECKS_ABOVE
+    attempts += [above, *(each | above for each in attempts)]
     if allow_losses:
         attempts = [drop, *attempts, *(each | drop for each in attempts)]
     return [each for each in dict.fromkeys(each | in_use for each in attempts) if each != in_use]

@@ -82,12 +82,15 @@ class _Splicer:
     def _plan(self, place: Site | Appendix) -> list[int | None]:
         """The numbers of the blocks for a place. None is a block that its runs disagree on."""
         if isinstance(place, Site):
-            return [*self._add(place, self._table.choose(place.function, place.part))]
+            return [*self._add(place)]
         names = dict.fromkeys(name for each in self._table.versions for name in each if name)
-        sites = {name: Site(name, place.options, place.marker) for name in names}
-        by_prefix = self._table.every_agreed_block()
+        sites = {
+            name: Site(name, place.options, place.marker, overlooked=name in place.overlooked)
+            for name in names
+        }
+        by_prefix = self._table.every_agreed_block(place.overlooked)
         if by_prefix is None:
-            return [n for name in names for n in self._add(sites[name], self._table.choose(name))]
+            return [number for site in sites.values() for number in self._add(site)]
         first = len(self._blocks)
         choices = [choice for choice in by_prefix if choice]
         self._blocks += (_Block(choice, sites[choice.function.name]) for choice in choices)
@@ -99,7 +102,8 @@ class _Splicer:
         numbers = iter(range(first, len(self._blocks)))
         return [next(numbers) if choice else None for choice in by_prefix]
 
-    def _add(self, site: Site, choices: list[Choice]) -> range:
+    def _add(self, site: Site) -> range:
+        choices = [] if site.overlooked else self._table.choose(site.function, site.part)
         # What LLVM's script does not own goes first, where that script leaves comments alone.
         choices.sort(key=self._rank)
         if not site.frozen:
@@ -119,7 +123,7 @@ class _Splicer:
             if index not in covered and run.dialect.whole_file == (not site.function):
                 self._complete = False
                 if table.version(index, site.function, site.part):
-                    self._gaps.append(Gap(site.function, run))
+                    self._gaps.append(Gap(site.function, run, site.overlooked))
 
     def _follow_outputs(self) -> None:
         """FileCheck reads labels in order, so each block waits for the one before it in a run."""

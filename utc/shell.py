@@ -52,7 +52,7 @@ class Shell:
         self._env = environment or default_environment()
         self._folder, name = os.path.split(os.path.abspath(test_path))
         self._stem, self._suffix = os.path.splitext(name)
-        self._test = os.path.join(self._folder, name)
+        self._test = self._on_disk = os.path.join(self._folder, name)
         temporary = os.path.abspath(os.environ.get("TMPDIR") or "/tmp")
         self.scratch = self._cwd = os.path.join(temporary, f"utc-{os.urandom(8).hex()}")
         try:
@@ -167,6 +167,11 @@ class Shell:
         argv = [self.program(stage)]
         for word in stage.args[1:]:
             argv += self._expand(word) if isinstance(word, Glob) else [self.real(word)]
+        if stage.is_clang and self._test != self._on_disk and os.path.exists(self._on_disk):
+            # clang keeps the real path, which its output and `#include "..."` depend on.
+            remap = ("-remap-file", f"{self._on_disk};{self._test}")
+            argv = [self._on_disk if word == self._test else word for word in argv]
+            argv += remap if "-cc1" in argv else ("-Xclang", remap[0], "-Xclang", remap[1])
         try:
             with ExitStack() as files, self._slots:
                 source, stdout, stderr, swapped = self._open_redirects(stage, files)

@@ -1,234 +1,155 @@
 """Update one file: read, plan, execute, regenerate, guard, write."""
 
 import os
-from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, closing
 
 from checkgen import guard
-from checkgen.commands import CheckRun, check_runs
-from checkgen.conflicts import find_conflict
-from checkgen.document import Regenerated, base_options, regenerate
-from checkgen.kinds import load_kind
+from checkgen.document import Regenerated, regenerate
 from checkgen.model import Job, Repair
 from checkgen.options import Options, apply_settings
-from checkgen.plan import infer_kind, kind_in_header, plan_runs, with_options
+from checkgen.plan import kind_in_header
 from checkgen.problems import Message, Problem, Skip
-from checkgen.releases import Release
-from checkgen.repairs import repair_attempts, repairs_in_use
-from checkgen.sources import C_SUFFIXES, part_starts
+from checkgen.repairs import repair_attempts
+from checkgen.sources import C_SUFFIXES
 from utc import files
-from utc.execute import Captured, Execution
 from utc.project import Project, Projects
 from utc.request import FileResult, Request, Status, Target
+from utc.session import Session
 from utc.shell import Shell
-from utc.tools import COMPILERS, ToolVersion
 from utc.verify import first_rejection
 
 _MOST_ROUNDS = 4
-_UNKNOWN_RELEASE = 22
 
 
 def update_file(
     target: Target, request: Request, projects: Projects, slots: AbstractContextManager[object]
 ) -> FileResult:
     """Never raises for a bad file: every outcome is a result."""
-    update = _Update(target, request, projects, slots)
+    update = _Update(target, request)
+    status: Status = "failed"
     diff = ""
-    status: Status
     try:
-        status, diff = update.run()
+        status, diff = update.run(projects, slots)
     except Skip as skip:
         status, update.messages = "skipped", [Message("note", f"skipped: {skip}")]
     except Problem as problem:
         elsewhere = Message("error", "bad configuration", 1, str(problem))
-        status = "failed"
         update.messages.append(elsewhere if problem.path else problem.message)
     except OSError as error:
-        status = "failed"
         update.messages.append(Message("error", f"cannot use a temporary file: {error}"))
     except Exception as error:
-        cause = f"internal error: {type(error).__name__}: {error}"
-        status = "failed"
-        update.messages.append(Message("error", cause, 1, "Please report this, with the file."))
         if os.environ.get("UTC_TRACEBACK"):
             raise
+        advice = "Please report this, with the file. UTC_TRACEBACK=1 shows where it happened."
+        update.messages.append(Message("error", f"internal error: {error!r}", 1, advice))
     return FileResult(target.path, status, tuple(update.messages), diff, update.llvm)
 
 
 class _Update:
-    _project: Project
     _shell: Shell
-    _execution: Execution
+    _session: Session
 
-    def __init__(
-        self,
-        target: Target,
-        request: Request,
-        projects: Projects,
-        slots: AbstractContextManager[object],
-    ) -> None:
-        self._target = target
-        self._request = request
-        self._projects = projects
-        self._slots = slots
+    def __init__(self, target: Target, request: Request) -> None:
+        self._path, self._given_text = target
         self._suffix = os.path.splitext(target.path)[1]
-        self._witnesses: list[CheckRun] = []
+        self._request = request
         self.messages: list[Message] = []
         self.llvm = ""
 
-    def run(self) -> tuple[Status, str]:
-        path, given = self._target
-        exists = given is None or os.path.exists(path)
+    def run(self, projects: Projects, slots: AbstractContextManager[object]) -> tuple[Status, str]:
+        path, request = self._path, self._request
+        exists = self._given_text is None or os.path.exists(path)
         file = files.read(path) if exists else files.decode(b"")
-        new_text = self._new_text(file.text if given is None else given, file.bom)
+        written = file.text if self._given_text is None else self._given_text
+        text = written
+        if "<<<<<<<" in written:
+            from checkgen.conflicts import our_side
+
+            text = our_side(written)
+        given = apply_settings(Options(), request.settings)
+        kind_name = kind_in_header(text, request.kind, request.only_this_kind, given)
+        self._require_a_test(text, file.bom)
+
+        project = projects.for_test(path)
+        self._shell = Shell(path, project.tools, project.timeout, slots, project.environment)
+        self._session = Session(project, self._shell, request, self._suffix)
+        with closing(self._shell):
+            try:
+                if text != file.text:
+                    self._shell.substitute_test(text.encode(errors="surrogateescape"))
+                new_text = self._regenerate(self._job(written, text, kind_name), file.text)
+            except Problem:
+                self._skip_if_unsupported(project, text)
+                raise
+            finally:
+                self.llvm = self._session.llvm
         if any(message.severity == "error" for message in self.messages):
+            self._skip_if_unsupported(project, text)
             return "failed", ""
+
         data = file.encode(new_text)
         if data == file.data:
             return "unchanged", ""
-        diff = files.unified_diff(path, file.data, data) if self._request.want_diff else ""
-        if not self._request.write:
+        diff = files.unified_diff(path, file.data, data) if request.want_diff else ""
+        if not request.write:
             return "stale", diff
         files.replace(path, data, file.data if exists else None)
         return "updated", diff
 
-    def _new_text(self, written: str, has_bom: bool) -> str:
-        request = self._request
-        conflict = find_conflict(written)
-        text = conflict.ours() if conflict else written
-        given = apply_settings(Options(), request.settings)
-        kind_name = kind_in_header(text, request.kind, request.only_this_kind, given)
+    def _require_a_test(self, text: str, has_bom: bool) -> None:
         if has_bom and self._suffix not in C_SUFFIXES:
             advice = "Save the file as UTF-8 without a BOM."
             raise Problem("LLVM's tools cannot read a file with a byte-order mark", 1, advice)
         if "RUN:" not in text:
-            cause = (
-                "this file has no RUN line" if text.strip() else "this file is empty: no RUN line"
-            )
-            raise Problem(cause, 1, "Add one, such as `; RUN: llc < %s | FileCheck %s`.")
+            cause = "has no RUN line" if text.strip() else "is empty: it has no RUN line"
+            raise Problem(f"this file {cause}", 1, "Add one: `; RUN: llc < %s | FileCheck %s`.")
 
-        self._project = project = self._projects.for_test(self._target.path)
-        self._shell = Shell(
-            self._target.path, project.tools, project.timeout, self._slots, project.environment
-        )
-        with closing(self._shell):
-            if conflict or self._target.text is not None:
-                self._shell.substitute_test(text.encode(errors="surrogateescape"))
-            try:
-                job = self._plan(text, kind_name)
-                if conflict:
-                    conflict.require_same_source(job.prefixes)
-                job = self._execute(job)
-                if conflict:
-                    conflict.require_regenerated(job)
-                new_text = self._regenerate(
-                    job, is_on_disk=text is written and self._target.text is None
-                )
-                if any(message.severity == "error" for message in self.messages):
-                    self._skip_if_unsupported(text)
-                return new_text
-            except Problem:
-                self._skip_if_unsupported(text)
-                raise
-
-    def _skip_if_unsupported(self, text: str) -> None:
+    def _skip_if_unsupported(self, project: Project, text: str) -> None:
         """A test that lit would not run here is updated if possible, but is no failure if not."""
         if "REQUIRES:" in text or "UNSUPPORTED:" in text:
-            script = self._project.read_script(text, self._suffix)
-            if reason := self._project.unmet_requirement(script):
+            reason = project.unmet_requirement(project.read_script(text, self._suffix))
+            if reason:
                 raise Skip(f"these tools cannot regenerate it, and lit would not run it ({reason})")
 
-    def _plan(self, text: str, kind_name: str, earlier: Job | None = None) -> Job:
-        request = self._request
-        steps = self._project.read_script(text, self._suffix).steps
-        parts = list(part_starts(text.split("\n")).values()) if "split-file" in text else []
-        commands = check_runs(steps, parts)
-        kind = load_kind(kind_name or infer_kind(commands, steps, self._suffix))
-        version = self._tool_version(commands, kind.tool)
-        release = Release(request.release or version.major or _UNKNOWN_RELEASE)
-        options = base_options(text, kind, request.settings, release)
-        if options.clang_args:
-            steps = with_options(steps, options)
-            commands = check_runs(steps, parts)
-        if options.tool:
-            self._shell.alias(options.tool, kind.tool)
-        if earlier is None:
-            self._execution = Execution(self._shell, steps, request.job_count)
-        runs, self._witnesses, adopted = plan_runs(
-            text, kind, options, commands, parts, request.adopt
-        )
-        if not runs:
-            cause = f"no RUN line has checks for utc to generate as a test of kind {kind.name}"
+    def _job(self, written: str, text: str, kind_name: str) -> Job:
+        job = self._session.plan(text, kind_name)
+        if not job.runs:
+            cause = f"no RUN line has checks for utc to generate in a test of kind {job.kind.name}"
             advice = "Existing checks count as hand-written; --adopt PREFIX hands them over."
             if not kind_name:
-                raise Problem(cause, commands[0].line, advice)
-            self.messages.append(Message("warning", cause, steps[0].line if steps else 1))
-        ask, triple = self._execution.ask, version.default_triple
-        repairs = repairs_in_use(text)
-        return Job(text, self._suffix, kind, options, runs, ask, release, adopted, triple, repairs)
+                raise Problem(cause, 1, advice)
+            self.messages.append(Message("warning", cause, 1, advice))
+        if text == written:
+            return self._session.execute(job)
 
-    def _tool_version(self, commands: Sequence[CheckRun], tool: str) -> ToolVersion:
-        tools = self._project.tools
-        stages = [stage for command in commands for stage in command.producers]
-        compilers = [stage for stage in stages if stage.program in COMPILERS]
-        stage = min(compilers, key=lambda each: each.program != tool, default=None)
-        try:
-            path = self._shell.program(stage) if stage else tools.find(tool)
-        except Problem:
-            path = None  # Running the RUN line will say so, with its line.
-        version = tools.version_at(path) if path else ToolVersion("", "", "", False, ())
-        if path:
-            self.llvm = f"LLVM {version.number or 'of unknown version'} ({os.path.dirname(path)})"
-        return version
+        from checkgen import conflicts
 
-    def _execute(self, job: Job) -> Job:
-        if not job.kind.runs_whole_file:
-            return job
-        runs = []
-        for run, captured in zip(
-            job.runs, self._outputs([run.command for run in job.runs]), strict=True
-        ):
-            if not captured.output and not run.command.filecheck.values("allow-empty"):
-                tool = run.command.producers[-1].program if run.command.producers else "this line"
-                advice = "Does it need `-o -` or `2>&1`?"
-                raise Problem(f"{tool} passes nothing to FileCheck", run.line, advice)
-            output, _, tool_input, tool_output = captured
-            paths = self._shell.paths
-            runs.append(
-                run._replace(
-                    output=output, tool_input=tool_input, tool_output=tool_output, paths=paths
-                )
-            )
-        return job._replace(runs=runs)
+        conflicts.require_same_source(written, job.prefixes)
+        job = self._session.execute(job)
+        conflicts.require_regenerated(written, job)
+        return job
 
-    def _outputs(self, commands: Sequence[CheckRun]) -> Iterator[Captured]:
-        for captured in self._execution.capture(commands):
-            if isinstance(captured, Problem):
-                raise captured
-            yield captured
-
-    def _regenerate(self, job: Job, is_on_disk: bool) -> str:
-        request, old_text = self._request, job.text
+    def _regenerate(self, job: Job, on_disk: str) -> str:
+        request = self._request
         new = regenerate(job)
-        if request.fix_prefixes or request.merge_prefixes:
+        if job.closes_holes and not job.kind.dialect.line_by_line:
             job, new = self._repair_prefixes(job, new)
-        changed = new.text != old_text or not is_on_disk
-        rejection = None
-        if changed and request.verify:
-            new, rejection = self._verified(job, new)
-        found = list(guard.coverage_messages(job, new, request.allow_lost_checks))
-        if changed:
-            guard.require_source_kept(job, new.text)
-            found += guard.replaced_by_hand(job, new.text)
+        before, rejection = job, None
+        if new.text != on_disk:
+            if job.kind.tool == "clang":
+                job, new = self._settle_positions(job, new)
+            if request.verify:
+                new, rejection = self._verified(job, new)
+            guard.require_source_kept(before, new.text)
+            self.messages += guard.replaced_by_hand(before, new.text)
+        self.messages += guard.coverage_messages(before, new, request.allow_lost_checks)
         if job.kind.runs_whole_file:
-            commands = [run.command for run in job.runs]
-            said = (each.stderr + each.output[:2000] for each in self._outputs(commands))
-            found += guard.unrecognised_targets(list(zip(commands, said, strict=True)))
-        if job.options.verbose:
-            for run in job.runs:
-                command = self._shell.describe(run.command.producers)
-                found.append(Message("note", f"ran {command}", run.line))
-        self.messages += found
+            for run, captured in zip(job.runs, self._session.outputs(job), strict=True):
+                said = captured.stderr + captured.output[:2000]
+                self.messages += guard.unrecognised_targets(run, said)
+        for run in job.runs if job.options.verbose else ():
+            command = self._shell.describe(run.command.producers)
+            self.messages.append(Message("note", f"ran {command}", run.line))
         if request.strict:
             self.messages = [
                 each._replace(severity="error") if each.severity == "warning" else each
@@ -242,44 +163,46 @@ class _Update:
         from checkgen.prefixes import drop_unused_prefixes, repair_prefixes
 
         merge = self._request.merge_prefixes
-        for _ in range(_MOST_ROUNDS if not job.kind.dialect.line_by_line else 0):
+        for _ in range(_MOST_ROUNDS):
             text = repair_prefixes(job, new.body.functions, merge)
             if merge and text == job.text:
                 text = drop_unused_prefixes(job, new.text)
             if text == job.text:
                 break
-            job = self._execute(self._plan(text, job.kind.name, job))
+            job = self._session.execute(self._session.plan(text, job.kind.name, same_commands=True))
+            new = regenerate(job)
+        return job, new
+
+    def _settle_positions(self, job: Job, new: Regenerated) -> tuple[Job, Regenerated]:
+        """Compile again while the checks move the lines that they mention."""
+        from checkgen.positions import output_may_move
+
+        for _ in range(_MOST_ROUNDS):
+            if not output_may_move(job.text, new.text):
+                break
+            job = self._session.start_over(new.text, job)
             new = regenerate(job)
         return job, new
 
     def _verified(self, job: Job, new: Regenerated) -> tuple[Regenerated, Problem | None]:
         """The first text that FileCheck accepts, trying one repair after another."""
-        commands = [run.command for run in job.runs]
-        inputs = [
-            (c, each.output) for c, each in zip(commands, self._outputs(commands), strict=True)
-        ]
-        for command, captured in zip(
-            self._witnesses, self._execution.capture(self._witnesses), strict=True
-        ):
-            if isinstance(captured, Problem):
-                cause = f"cannot verify {guard.describe_run(command)}: {captured.message.cause}"
-                self.messages.append(Message("warning", cause, command.line))
-            else:
-                inputs.append((command, captured.output))
+        # A kind that has not yet run the whole file runs the new one, whose lines it refers to.
+        ran = job if job.kind.runs_whole_file else self._session.start_over(new.text, job)
+        inputs, warnings = self._session.filecheck_inputs(ran)
+        self.messages += warnings
 
         def rejection_of(text: str) -> Problem | None:
-            jobs = self._request.job_count
-            return first_rejection(self._shell, self._target.path, text, inputs, jobs)
+            return first_rejection(self._shell, self._path, text, inputs, self._request.job_count)
 
         rejection = rejection_of(new.text)
-        if rejection is None:
-            return new, None
+        if rejection is None or ran is not job:
+            return new, rejection
         tried = {new.text}
         for repairs in repair_attempts(job.repairs, self._request.allow_lost_checks):
             repaired = regenerate(job._replace(repairs=repairs))
             if repaired.text not in tried and not rejection_of(repaired.text):
                 if Repair.DROP_LOOSE_CHECKS in repairs:
-                    cause = "hand-written checks outside functions no longer hold and were dropped"
+                    cause = "hand-written checks outside functions no longer hold, and were dropped"
                     self.messages.append(Message("warning", cause))
                 return repaired, None
             tried.add(repaired.text)

@@ -15,7 +15,7 @@ from checkgen.ir.variables import FileValues, Namer, limit_back_references
 from checkgen.model import Dialect, Function, GlobalsSite, Job, Repair, Run, Site
 from checkgen.releases import Change
 from checkgen.repairs import NARROW_PATTERN
-from checkgen.sources import C_SUFFIXES
+from checkgen.sources import C_SUFFIXES, unquote
 from checkgen.text import (
     apply_filters,
     body_lines,
@@ -55,9 +55,9 @@ class Ir(Dialect):
         if options.scrub_attributes:
             body = _TRAILING_ATTRIBUTES.sub("", body)
         name, spelling = function.name, escape_openers(function.spelling)
-        if any(re.match(pattern, spelling) for pattern in options.replace_value_regex):
+        if any(re.match(pattern, name) for pattern in options.replace_value_regex):
             spelling = replace_values(spelling, options.replace_value_regex)
-            name = spelling if options.include_generated_funcs else name
+            name = unquote(spelling) if options.include_generated_funcs else name
         head = signature = ""
         if options.checks_signature:
             head, signature = function.head, collapse_blanks(escape_openers(function.signature))

@@ -55,7 +55,7 @@ def _regenerate(job: Job, source: Source) -> Body:
         elif not on or line.strip() not in (marker, f"{marker}."):
             lines.append(line)
     gaps = [
-        Gap(test, job.runs[index], frozenset(old_prefixes[test]))
+        Gap(test, job.runs[index], old_prefixes=frozenset(old_prefixes[test]))
         for test, indices in unchecked.items()
         for index in indices
     ]

@@ -1,6 +1,7 @@
 """llvm-mca's reports, checked at the end of the file."""
 
 from checkgen.directives import parse_check_line
+from checkgen.kinds import last_stage_runs
 from checkgen.mca_blocks import check_paragraphs
 from checkgen.model import Body, Dialect, Job, Kind, Source
 
@@ -49,6 +50,6 @@ KIND = Kind(
     flags=None,
     dialect=McaReport,
     regenerate=_regenerate,
-    manages=lambda stages, options: len(stages) == 1 and stages[0].startswith("llvm-mca"),
+    manages=lambda stages, options: len(stages) == 1 and last_stage_runs(stages, "llvm-mca"),
     marker="#",
 )

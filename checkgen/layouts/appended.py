@@ -2,10 +2,14 @@
 
 from checkgen.directives import check_prefix
 from checkgen.layouts.loose import LooseChecks
+from checkgen.merge import Table
 from checkgen.model import Appendix, GlobalsSite, Item, Job, Repair, Source
+from checkgen.overlooked import overlooked_functions
 
 
-def appended_layout(job: Job, source: Source, marker: str, with_globals: bool) -> list[Item]:
+def appended_layout(
+    job: Job, source: Source, table: Table, marker: str, with_globals: bool
+) -> list[Item]:
     items: list[Item] = []
     options, own = job.options, job.prefixes
     loose = LooseChecks(marker, ())
@@ -22,7 +26,8 @@ def appended_layout(job: Job, source: Source, marker: str, with_globals: bool) -
             if options.enabled and text in (marker, f"{marker}."):
                 continue
         items.append(line)
+    appendix = Appendix(options, marker, frozenset(overlooked_functions(job, table)))
     if not with_globals:
-        return [*items, Appendix(options, marker)]
+        return [*items, appendix]
     leading, closing = (GlobalsSite(each, options, marker) for each in (True, False))
-    return [*items, leading, Appendix(options, marker), closing]
+    return [*items, leading, appendix, closing]

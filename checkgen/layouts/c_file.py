@@ -10,6 +10,7 @@ from checkgen.layouts.loose import LooseChecks
 from checkgen.merge import Table
 from checkgen.model import GlobalsSite, Item, Job, Question, Repair, Site, Source
 from checkgen.options import Options
+from checkgen.overlooked import overlooked_functions
 from checkgen.problems import Problem
 
 _MARKER = "//"
@@ -17,18 +18,16 @@ _MARKER = "//"
 
 def c_layout(job: Job, source: Source, table: Table) -> list[Item]:
     if job.options.include_generated_funcs:
-        return appended_layout(job, source, _MARKER, with_globals=True)
+        return appended_layout(job, source, table, _MARKER, with_globals=True)
     by_line = _locate(job, table)
     items: list[Item] = []
     options, own = job.options, job.prefixes
-    frozen = {
-        each.symbol
-        for found in by_line.values()
-        for each in found
-        if not _selected(each, options) and Repair.DROP_LOOSE_CHECKS not in job.repairs
-    }
-    loose = LooseChecks(_MARKER, frozen)
     keeps_loose = Repair.DROP_LOOSE_CHECKS not in job.repairs
+    everything = (each for found in by_line.values() for each in found)
+    frozen = {each.symbol for each in everything if keeps_loose and not _selected(each, options)}
+    loose = LooseChecks(_MARKER, frozen)
+    overlooked = overlooked_functions(job, table)
+    checkable = {name for versions in table.versions for name in versions} - overlooked
     needs_leading_globals = True
     for index, (number, line) in enumerate(zip(source.numbers, source.lines, strict=True)):
         options = source.changes.get(index, options)
@@ -38,7 +37,7 @@ def c_layout(job: Job, source: Source, table: Table) -> list[Item]:
         if check_prefix(line) in own:
             loose.see_check(line)
             by_hand = keeps_loose and loose.about_module and not loose.generated
-            if by_hand or loose.about_function:
+            if by_hand or loose.function:
                 items.append(line)
             continue
         loose.see_other(line)
@@ -51,7 +50,8 @@ def c_layout(job: Job, source: Source, table: Table) -> list[Item]:
             if needs_leading_globals and options.globals_mode != "none":
                 items.append(GlobalsSite(True, options, _MARKER))
                 needs_leading_globals = False
-            items.append(Site(each.symbol, options, _MARKER, apart=count > 0))
+            spared = each.symbol in overlooked and any(o.symbol in checkable for o in selected)
+            items.append(Site(each.symbol, options, _MARKER, overlooked=spared, apart=count > 0))
         for each in by_line.get(number, ()):
             if each.symbol in frozen and each.symbol in job.text:
                 items.append(Site(each.symbol, options, _MARKER, frozen=True))

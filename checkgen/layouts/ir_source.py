@@ -15,7 +15,7 @@ _SWITCH_CASE = re.compile(r"i\d+ \d+, label %\S")
 def ir_layout(job: Job, source: Source, table: Table, *, for_opt: bool = False) -> list[Item]:
     """`for_opt` adds what only opt's script does: re-indent the code, and check globals."""
     if job.options.include_generated_funcs:
-        return appended_layout(job, source, ";", with_globals=for_opt)
+        return appended_layout(job, source, table, ";", with_globals=for_opt)
     return _IrLayout(job, source, table, for_opt).lay_out()
 
 
@@ -130,8 +130,9 @@ class _IrLayout:
                 dropping = self._for_opt and (dropping or "@" in line or "[[" in line)
                 forfeited = dropping and Repair.DROP_LOOSE_CHECKS in self._job.repairs
                 generated = (loose.generated and self._checks_globals) or prefix in self._whole_file
-                replaced = loose.about_function and not self._options.function
-                if generated or replaced or forfeited:
+                displaced = dropping or Repair.REPLACE_CHECKS_ABOVE in self._job.repairs
+                replaced = displaced and self._options.function in ("", loose.function)
+                if generated or (loose.function and replaced) or forfeited:
                     continue
             else:
                 loose.see_other(line)

@@ -10,7 +10,7 @@ _FLAGS = (
     " nomerge disjoint"
 )
 _LATER_FLAGS = " unpredictable noconvergent nneg nusw samesign inbounds lr-split nonnull"
-_RESULT = r"(?:(?:dead|undef) )?%\d+(?:\.[a-z0-9_]+)?(?::[a-z0-9_]+)?(?:\([<>a-z0-9 ]+\))?"
+_RESULT = r"(?:(?:dead|undef) )*%\d+(?:\.[a-z0-9_]+)?(?::[a-z0-9_]+)?(?:\([<>a-z0-9 ]+\))?"
 _REGISTER = re.compile(r"(%\d+)\b")
 _SHORT_NAMES = {
     "IMPLICIT_DEF": "DEF",

@@ -1,0 +1,88 @@
+"""The public Python API. Each function returns values and prints nothing."""
+
+import os
+import shlex
+from collections.abc import Iterable
+
+from checkgen.kinds import REGISTRY
+from checkgen.options import OPTIONS, SHARED_OPTIONS, parse_settings
+from checkgen.problems import Message, Problem
+from utc import selection
+from utc.audit import Audit, Hole, audit_paths
+from utc.batch import update_files
+from utc.request import FileResult, Request, Target
+from utc.review import Review, review
+
+__all__ = [
+    "Audit",
+    "FileResult",
+    "Hole",
+    "Message",
+    "Problem",
+    "Review",
+    "audit",
+    "review",
+    "update",
+]
+
+_Path = str | os.PathLike[str]
+
+
+def update(
+    paths: _Path | Iterable[_Path],
+    *,
+    check: bool = False,
+    diff: bool = False,
+    verify: bool = True,
+    strict: bool = False,
+    allow_lost_checks: bool = False,
+    fix_prefixes: bool = False,
+    merge_prefixes: bool = False,
+    adopt: Iterable[str] = (),
+    kind: str = "",
+    options: Iterable[str] = (),
+    release: int = 0,
+    llvm_bin: _Path = "",
+    lit_config: _Path = "",
+    jobs: int = 0,
+    timeout: float = 0,
+) -> list[FileResult]:
+    """As `utc update`: one result for each test, in order.
+
+    `options` are those of LLVM's scripts, such as `["--filter", "atom"]`. Raises `Problem` if they
+    or `kind` are wrong; trouble with one file is in its result.
+    """
+    if kind and kind not in REGISTRY:
+        raise Problem(f"unknown kind `{kind}`", detail=f"Use: {', '.join(sorted(REGISTRY))}.")
+    flags = tuple(flag for flag in OPTIONS if flag not in SHARED_OPTIONS)
+    request = Request(
+        write=not (check or diff),
+        verify=verify,
+        strict=strict,
+        allow_lost_checks=allow_lost_checks,
+        fix_prefixes=fix_prefixes,
+        merge_prefixes=merge_prefixes,
+        adopt=tuple(adopt),
+        kind=kind,
+        settings=parse_settings(shlex.join(options), flags, 1),
+        release=release,
+        llvm_bin=os.fspath(llvm_bin),
+        lit_config=os.fspath(lit_config),
+        jobs=jobs,
+        timeout=timeout,
+        want_diff=diff,
+    )
+    tests = selection.expand(_strings(paths))
+    results = {each.path: each for each in update_files([*map(Target, tests)], request)}
+    return [results[path] for path in tests]
+
+
+def audit(paths: _Path | Iterable[_Path]) -> Audit:
+    """As `utc audit`."""
+    return audit_paths(_strings(paths))
+
+
+def _strings(paths: _Path | Iterable[_Path]) -> list[str]:
+    return [
+        os.fspath(each) for each in ([paths] if isinstance(paths, str | os.PathLike) else paths)
+    ]
