@@ -24,6 +24,8 @@ def common_ends(old: Sequence[Hashable], new: Sequence[Hashable]) -> tuple[int, 
 
 def matches(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int, int]]:
     """A common subsequence: the longest one, unless the differences span thousands of items."""
+    if len(old) == len(new) == 1:
+        return [(0, 0)] if old[0] == new[0] else []
     head, tail = common_ends(old, new)
     found = [(index, index) for index in range(head)]
     left = right = head
@@ -46,25 +48,31 @@ def matches(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int,
 def align(old: Sequence[Item], new: Sequence[Item], *keys: Keys[Item]) -> list[Pair]:
     """Pair items by the first keys, then what lies between them by the next keys, and so on."""
     pairs: list[Pair] = []
-
-    def fill(depth: int, left: int, old_end: int, right: int, new_end: int) -> None:
-        if depth < len(keys) and left < old_end and right < new_end:
-            old_key, new_key = keys[depth]
-            old_start, new_start = left, right
-            old_keys = list(map(old_key, old[left:old_end]))
-            for i, j in matches(old_keys, list(map(new_key, new[right:new_end]))):
-                i, j = old_start + i, new_start + j
-                if left < i or right < j:
-                    fill(depth + 1, left, i, right, j)
-                pairs.append((i, j))
-                left, right = i + 1, j + 1
-            fill(depth + 1, left, old_end, right, new_end)
-        else:
-            pairs.extend([(i, None) for i in range(left, old_end)])
-            pairs.extend([(None, j) for j in range(right, new_end)])
-
-    fill(0, 0, len(old), 0, len(new))
+    _fill(pairs, (old, new), keys, range(len(old)), range(len(new)))
     return pairs
+
+
+def _fill(
+    pairs: list[Pair],
+    sides: tuple[Sequence[Item], Sequence[Item]],
+    keys: Sequence[Keys[Item]],
+    old: range,
+    new: range,
+) -> None:
+    if not (keys and old and new):
+        pairs += [(i, None) for i in old]
+        pairs += [(None, j) for j in new]
+        return
+    left, right = old.start, new.start
+    old_keys = list(map(keys[0][0], sides[0][left : old.stop]))
+    for i, j in matches(old_keys, list(map(keys[0][1], sides[1][right : new.stop]))):
+        i, j = old.start + i, new.start + j
+        if left < i or right < j:
+            _fill(pairs, sides, keys[1:], range(left, i), range(right, j))
+        pairs.append((i, j))
+        left, right = i + 1, j + 1
+    if left < old.stop or right < new.stop:
+        _fill(pairs, sides, keys[1:], range(left, old.stop), range(right, new.stop))
 
 
 def _longest_common(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int, int]]:

@@ -1,8 +1,9 @@
 """Changes to a function's atomics and fences."""
 
 import re
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -13,12 +14,16 @@ from checkgen.review.model import Flag, FlagName, quote
 from checkgen.review.renaming import Body
 from checkgen.review.statements import Statement
 
+Key = tuple[str, ...]
+Places = dict[tuple[Key, int], list[int]]
+"""The rows of instructions, by what they are and by the number of barriers above them."""
+
 _KINDS = {
     "native": "a native atomic",
     "cas-loop": "a CAS loop",
     "mixed": "native atomics with a CAS loop",
     "libcall": "a library call",
-    "non-atomic": "no atomic",
+    "non-atomic": "non-atomic code",
 }
 _SCOPE = re.compile(
     r'syncscope\("[^"]*"\)|scope:\w+|\b(?:sc[01])\b'
@@ -27,11 +32,13 @@ _SCOPE = re.compile(
 _ORDERING = re.compile(
     r"\b(?:unordered|monotonic|relaxed|acquire|release|acq_rel|seq_cst)\b"
     r"|(?<=\.)(?:aq|rl|aqrl|sc(?=\.))\b|(?<=_)(?:db|relax|acq_rel|acq|rel)\b|^lock\b"
-    r"|(?<=^ld)a(?=[rx]|pu?r|ex|[bh]?$)|(?<=^st)l(?=[rx]|ur|ex|[bh]?$)"
+    r"|(?<=^ld)ap?(?=u?r|x|ex|[bh]?$)|(?<=^st)l(?=[rx]|ur|ex|[bh]?$)"
 )
 _A64_ORDERING = re.compile(
     r"(?:casp?|swpp?|(?:ld|st)(?:add|clr|eor|set|[su]m(?:ax|in))p?)(al|a|l)[bh]?"
 )
+_AMDGPU_ACCESS = re.compile(r"(?:global|flat|buffer|scratch)_(?:load|store)")
+_CACHE_POLICY = re.compile(r" (scope:\w+|sc[01]|glc|dlc)\b")
 _MIR_ACCESS = re.compile(
     r'\b(load store|load|store) ((?:syncscope\("[^"]*"\) )?'
     r"(?:(?:unordered|monotonic|acquire|release|acq_rel|seq_cst) )+)"
@@ -48,7 +55,10 @@ class Finding(NamedTuple):
     new_rows: Sequence[int]
 
 
-def atomic_findings(old: Body, new: Body, pairs: Sequence[Pair]) -> Iterator[Finding]:
+def atomic_findings(
+    old: Body, new: Body, pairs: Sequence[Pair], renamed: Mapping[str, str]
+) -> Iterator[Finding]:
+    yield from _cache_policies(old, new, pairs)
     before, after = _lowering(old), _lowering(new)
     if not (before.operations or after.operations):
         return
@@ -67,7 +77,22 @@ def atomic_findings(old: Body, new: Body, pairs: Sequence[Pair]) -> Iterator[Fin
         if was and now and (was != now if len(was) == len(now) else set(was) != set(now)):
             spellings = ([each.instruction.spelling for each in side] for side in compared)
             yield _finding(name, _describe(*spellings), compared)
-    yield from _crossings(old, new, pairs, (before, after))
+    yield from _crossings(old, new, pairs, renamed, (before, after))
+
+
+def _cache_policies(old: Body, new: Body, pairs: Sequence[Pair]) -> Iterator[Finding]:
+    """On AMDGPU an atomic load or store is a plain one with bits that set its scope."""
+    rows, was, now = [], [], []
+    for i, j in pairs if new.language == "asm" else ():
+        if i is not None and j is not None and old.statements[i].shape != new.statements[j].shape:
+            sides = old.statements[i], new.statements[j]
+            before, after = (_CACHE_POLICY.findall(each.shape) for each in sides)
+            if before != after and _AMDGPU_ACCESS.match(sides[1].opcode):
+                rows.append(j)
+                was.append(" ".join([sides[0].opcode, *before]))
+                now.append(" ".join([sides[1].opcode, *after]))
+    if rows:
+        yield Finding(Flag("scope-changed", _describe(was, now)), (), rows)
 
 
 def _lowering(body: Body) -> Lowering:
@@ -103,6 +128,8 @@ def _mir_lowering(statements: Sequence[Statement]) -> Lowering:
             lines.append(f"{'cmpxchg' if compares else 'atomicrmw op'} {access[2]}")
         elif _MIR_FENCE.fullmatch(each.opcode):
             lines.append("fence " + each.text.partition(", implicit")[0])
+        elif "_ATOMIC_" in each.opcode:  # From an intrinsic, which states no ordering.
+            lines.append("cmpxchg" if "CMPSWAP" in each.opcode else "atomicrmw op")
         else:
             blocks = [f"label %{name}" for name in each.spellings if name.startswith("bb.")]
             jump = re.fullmatch(r"G_BR|S_BRANCH|JMP_\d|t?2?B|PseudoBR", each.opcode)
@@ -147,7 +174,11 @@ _QUALITIES: tuple[tuple[FlagName, Callable[[Operation], str]], ...] = (
 
 
 def _crossings(
-    old: Body, new: Body, pairs: Sequence[Pair], lowerings: tuple[Lowering, Lowering]
+    old: Body,
+    new: Body,
+    pairs: Sequence[Pair],
+    renamed: Mapping[str, str],
+    lowerings: tuple[Lowering, Lowering],
 ) -> Iterator[Finding]:
     """Instructions that are on another side of a fence, or of an atomic that orders like one."""
     barriers = [[each.row for each in side.operations if _orders(each)] for side in lowerings]
@@ -159,38 +190,45 @@ def _crossings(
     if not (barriers and barriers[0]):
         return
     # A line that was edited where it stands is still the same instruction.
-    edited = {i: new.statements[j].shape for i, j in pairs if i is not None and j is not None}
-    was, now = _places(old, barriers[0], edited), _places(new, barriers[1], {})
-    left, arrived = _surplus(was, now), _surplus(now, was)
-    moved = [shape for shape in left if shape in arrived]
+    present = {each.shape for each in new.statements}
+    edited = {
+        i: new.statements[j].shape
+        for i, j in pairs
+        if i is not None and j is not None and old.statements[i].shape not in present
+    }
+    shapes = [edited.get(row, each.shape) for row, each in enumerate(old.statements)]
+    # Lines of one shape that trade places differ only in their operands.
+    for with_operands in (False, True):
+        old_keys = [
+            (shape, *[renamed.get(name, name) for name in each.names if with_operands])
+            for shape, each in zip(shapes, old.statements, strict=True)
+        ]
+        new_keys = [(each.shape, *each.names * with_operands) for each in new.statements]
+        was, now = _places(old, barriers[0], old_keys), _places(new, barriers[1], new_keys)
+        left, arrived = _surplus(was, now), _surplus(now, was)
+        if moved := [key for key in left if key in arrived]:
+            break
     if moved:
         crossed = old.statements[barriers[0][0]] if len(barriers[0]) == 1 else None
         what = quote(new.statements[arrived[moved[0]][0]].opcode)
         more = f" and {len(moved) - 1} more" if moved[1:] else ""
         detail = f"{what}{more} moved across {quote(crossed.opcode) if crossed else 'a fence'}"
-        old_rows = [row for shape in moved for row in left[shape]]
-        new_rows = [row for shape in moved for row in arrived[shape]]
+        old_rows = [row for key in moved for row in left[key]]
+        new_rows = [row for key in moved for row in arrived[key]]
         yield Finding(Flag("moved-across-fence", detail), old_rows, new_rows)
 
 
-def _places(
-    body: Body, barriers: Sequence[int], shapes: dict[int, str]
-) -> dict[tuple[str, int], list[int]]:
-    """The rows of the instructions, by shape and by the number of barriers above."""
-    places: dict[tuple[str, int], list[int]] = {}
-    passed = 0
+def _places(body: Body, barriers: Sequence[int], keys: Sequence[Key]) -> Places:
+    places: Places = {}
     for row, each in enumerate(body.statements):
-        if passed < len(barriers) and barriers[passed] <= row:
-            passed += 1
-        elif each.opcode:
-            places.setdefault((shapes.get(row, each.shape), passed), []).append(row)
+        passed = bisect_left(barriers, row)
+        if each.opcode and row not in barriers[passed : passed + 1]:
+            places.setdefault((keys[row], passed), []).append(row)
     return places
 
 
-def _surplus(
-    one: dict[tuple[str, int], list[int]], other: dict[tuple[str, int], list[int]]
-) -> dict[str, list[int]]:
-    found: dict[str, list[int]] = {}
+def _surplus(one: Places, other: Places) -> dict[Key, list[int]]:
+    found: dict[Key, list[int]] = {}
     for place, rows in one.items():
         if len(rows) > len(other.get(place, ())):
             found.setdefault(place[0], []).extend(rows)

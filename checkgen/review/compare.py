@@ -9,7 +9,7 @@ from typing import NamedTuple
 from checkgen.review import edits
 from checkgen.review.align import Pair
 from checkgen.review.flags import code_flags
-from checkgen.review.line_up import line_up
+from checkgen.review.line_up import line_up, loose_shape
 from checkgen.review.model import GAP, ChangeClass, Comparison, Row, quote
 from checkgen.review.renaming import Body, agree, infer_renaming, register_class
 from checkgen.review.scope import Shared
@@ -50,7 +50,7 @@ def compare(old: Side, new: Side, shared: Shared, name: str) -> Comparison:
     if change == "renamed":
         return Comparison(change)
     old_opcodes, new_opcodes = _opcodes(before.statements), _opcodes(after.statements)
-    flags, flagged_rows = code_flags(before, after, difference.pairs)
+    flags, flagged_rows = code_flags(before, after, difference.pairs, difference.renamed)
     for index in flagged_rows:
         rows[index] = rows[index]._replace(unique=bool(rows[index].edits), flagged=True)
     return Comparison(
@@ -95,13 +95,13 @@ class _Difference:
             for i, j in self.pairs
             if i is not None and j is not None
         ]
-        self._renamed = infer_renaming(old, new, moved + self._facing, shared, name)
-        self._images = set(self._renamed.values())
-        self._moved_names = {each for each in old.names if not agree(each, each, self._renamed)}
+        self.renamed = infer_renaming(old, new, moved + self._facing, shared, name)
+        self._images = set(self.renamed.values())
+        self._moved_names = {each for each in old.names if not agree(each, each, self.renamed)}
 
     def classify(self, rows: Sequence[Row]) -> ChangeClass:
         differing = [(pair, row) for pair, row in zip(self.pairs, rows, strict=True) if row.edits]
-        renames = any(before != after for before, after in self._renamed.items())
+        renames = any(before != after for before, after in self.renamed.items())
         if renames and all(
             None not in pair and row.edits == (edits.DECLARATIONS,) for pair, row in differing
         ):
@@ -111,7 +111,9 @@ class _Difference:
             edits.CALL_ON_ONE_LINE in row.edits or edits.CALL_ON_MANY_LINES in row.edits
             for _, row in differing
         )
-        if reshaped or len(old) != len(new) or not differing:
+        was, now = _register_types(self._old), _register_types(self._new)
+        retyped = any(was[each] != now[each] for each in was.keys() & now.keys())
+        if reshaped or retyped or len(old) != len(new) or not differing:
             return "changed"
         if all(map(self._only_registers_differ, old, new)):
             return "registers"
@@ -123,8 +125,10 @@ class _Difference:
 
     def rows(self, old_calls: set[int], new_calls: set[int]) -> Iterable[Row]:
         old, new = self._old.statements, self._new.statements
-        dropped = {old[i].shape for i, j in self.pairs if j is None and i is not None}
-        moved = dropped & {new[j].shape for i, j in self.pairs if i is None and j is not None}
+        dropped = {loose_shape(old[i]) for i, j in self.pairs if j is None and i is not None}
+        moved = dropped & {
+            loose_shape(new[j]) for i, j in self.pairs if i is None and j is not None
+        }
         for facing, stretch in groupby(self.pairs, key=lambda pair: None not in pair):
             if not facing:
                 yield from self._lone_rows(list(stretch), moved)
@@ -143,8 +147,8 @@ class _Difference:
         new = [self._new.statements[j] for _, j in stretch if j is not None]
         code = [[each for each in side if not self._is_declaration(each)] for side in (old, new)]
         summary = ""
-        if not any(each.shape in moved for side in code for each in side):
-            summary = edits.stretch_edit(code[0], code[1], self._renamed)
+        if not any(loose_shape(each) in moved for side in code for each in side):
+            summary = edits.stretch_edit(code[0], code[1], self.renamed)
         for index, each in enumerate(old + new):
             is_old = index < len(old)
             text = edits.with_directive(each, self._in_new_names(each) if is_old else each.text)
@@ -175,7 +179,7 @@ class _Difference:
             unique |= self._name_edits(old, new, found)
         else:
             # Operands came or went; those that stay must still be the same ones.
-            kept = [self._renamed.get(name, name) for name in old.names]
+            kept = [self.renamed.get(name, name) for name in old.names]
             fewer, more = sorted((kept, list(new.names)), key=len)
             remaining = iter(more)
             unique |= not all(name in remaining for name in fewer)
@@ -192,7 +196,7 @@ class _Difference:
         for one, other, was, now in zip(
             old.names, new.names, old.spellings, new.spellings, strict=True
         ):
-            if not agree(one, other, self._renamed):
+            if not agree(one, other, self.renamed):
                 wrong.append((one, other))
             elif was != now:
                 if self._new.language == "ptx" and register_class(one) != register_class(other):
@@ -206,7 +210,7 @@ class _Difference:
         if not wrong:
             return False
         where = quote(new.opcode or edits.outline(new.shape))
-        before = sorted(self._renamed.get(one, one) for one, _ in wrong)
+        before = sorted(self.renamed.get(one, one) for one, _ in wrong)
         if len(wrong) > 1 and before == sorted(other for _, other in wrong):
             found.append(f"the operands of {where} were swapped")
         elif len(set(wrong)) == 1 and wrong[0][0][0] == wrong[0][1][0] in PHYSICAL + FIXED:
@@ -231,7 +235,7 @@ class _Difference:
             return False
         return all(
             binding(one, was) == binding(other, now)
-            if agree(one, other, self._renamed)
+            if agree(one, other, self.renamed)
             else self._is_register(one, True) and self._is_register(other, False)
             for one, other, was, now in zip(
                 old.names, new.names, old.spellings, new.spellings, strict=True
@@ -250,7 +254,7 @@ class _Difference:
     def _order_keys(self, statements: Sequence[Statement], is_old: bool) -> list[Hashable]:
         """Each line without its registers and labels."""
         shared = self._shared.old if is_old else self._shared.new
-        renamed = self._renamed if is_old else {}
+        renamed = self.renamed if is_old else {}
         return [
             (each.shape, *(renamed.get(n, n) for n in each.names if n[0] == FIXED or n in shared))
             for each in statements
@@ -261,7 +265,7 @@ class _Difference:
             return statement.text
         spellings = []
         for name, spelling in zip(statement.names, statement.spellings, strict=True):
-            image = self._renamed.get(name)
+            image = self.renamed.get(name)
             if image is None and name in self._images:
                 image = f"{name}'"  # Another value has taken this name.
             if image and self._old.language == "ptx" and register_class(name):
@@ -307,6 +311,12 @@ def _without_declarations(body: Body) -> Sequence[Statement]:
     if body.language != "ptx":
         return body.statements
     return [each for each in body.statements if not edits.declared(each)]
+
+
+def _register_types(body: Body) -> dict[str, str]:
+    """The type that a PTX function declares for each class of registers."""
+    declarations = map(edits.declared, body.statements if body.language == "ptx" else ())
+    return {each.split()[2]: each.split()[1] for each in declarations if each}
 
 
 def _opcodes(statements: Iterable[Statement]) -> Counter[str]:

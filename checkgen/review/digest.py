@@ -122,7 +122,12 @@ def families(review: Review) -> list[Family]:
         else Family(groups[0].summary, groups[0].functions, groups)
         for key, groups in found.items()
     ]
-    return sorted(everything, key=lambda family: -family.functions)
+    return sorted(everything, key=lambda family: -_reach(family))
+
+
+def _reach(family: Family) -> int:
+    by_opcodes = family.summary != family.groups[0].summary
+    return family.functions if by_opcodes else sum(each.functions for each in family.groups)
 
 
 def _family_key(group: Group) -> tuple[str, ...]:

@@ -24,6 +24,7 @@ from checkgen.review.runs import RunPair, command, pair_runs
 from checkgen.review.scope import Shared, View, shared_variables
 from checkgen.review.snapshot import Snapshot
 from checkgen.review.statements import Assertion, Language, Reader
+from checkgen.review.targets import register_pattern
 from checkgen.sources import C_SUFFIXES
 
 
@@ -34,7 +35,8 @@ def review_file(file: FileReview, old: Snapshot, new: Snapshot) -> FileReview:
         old.group_checks(by_instruction=True)
         new.group_checks(by_instruction=True)
     test = _Test(old, new, by_instruction)
-    file = file._replace(functions=tuple(test.functions()), changed_lines=changed_lines(old, new))
+    functions = sorted(test.functions(), key=lambda each: (each.change == "removed", each.line))
+    file = file._replace(functions=tuple(functions), changed_lines=changed_lines(old, new))
     if file.status in ("added", "deleted"):
         return file
     lit_rows = _line_diff(old.lit_directives, new.lit_directives)
@@ -82,8 +84,8 @@ class _Test:
         if new.suffix not in C_SUFFIXES:  # Only checks tell which symbols C source turns into.
             names += [name for name in new.definitions if name not in old.definitions]
             names += [name for name in old.definitions if name not in new.definitions]
-        for name in dict.fromkeys(names):
-            comparisons = self._comparisons(name)
+        for name in dict.fromkeys([*names, MODULE]):
+            comparisons = self._comparisons(name) + (self._reorderings() if name == MODULE else [])
             if not comparisons:
                 continue
             flags = [flag for each in comparisons for flag in each.flags]
@@ -122,13 +124,29 @@ class _Test:
                     continue
             else:
                 dialects = [side.dialect(run, after or before) for side in (self._old, self._new)]
-                key = (before, after, *dialects, bool(pair.new), self._edited[index])
+                syntax = [(language, register_pattern(target)) for language, target in dialects]
+                key = (before, after, *syntax, bool(pair.new), self._edited[index])
             if key not in found:
                 same = key == "same"
                 found[key] = Comparison("regrouped") if same else self._compare(name, index)
             found[key] = self._with_run(found[key], name, run, gone=not pair.new or not after)
-        if not found and name not in self._old.functions and name not in self._new.functions:
+        if name != MODULE and name not in self._old.functions and name not in self._new.functions:
             return [Comparison("added" if name in self._new.definitions else "removed")]
+        return [_naming_runs(each) for each in found.values()]
+
+    def _reorderings(self) -> list[Comparison]:
+        """The same input, with its functions checked in another order, came out in that order."""
+        if list(self._old.input.values()) != list(self._new.input.values()):
+            return []
+        found: dict[tuple[Row, ...], Comparison] = {}
+        for pair, (old, new) in zip(self._pairs, self._views, strict=True):
+            both = (old.keys() & new.keys()) - {MODULE}
+            before, after = ([name for name in view if name in both] for view in (old, new))
+            if pair.new and (rows := _line_diff(before, after)):
+                moved = Comparison(
+                    "reordered", rows=rows, note="the functions are in another order"
+                )
+                found[rows] = self._with_run(found.get(rows, moved), MODULE, pair.new, gone=False)
         return list(found.values())
 
     def _with_run(self, comparison: Comparison, name: str, run: CheckRun, gone: bool) -> Comparison:
@@ -147,7 +165,7 @@ class _Test:
         if before and after:
             result = compare(before, after, self._shared_variables(index), name)
             if _has_body(before.assertions) and not _has_body(after.assertions):
-                result = _lost(result, "only the label is still checked")
+                result = _lost(result, "only the label is still checked by the")
         elif after:
             is_new = not self._exists(name, self._new, self._old, old, new)
             result = one_sided("added" if is_new else "changed", after, is_new=True)
@@ -169,8 +187,9 @@ class _Test:
         on_globals = any(is_module_level(pattern) for _, pattern in before.assertions)
         if name == MODULE and new.keys() - old.keys() and not on_globals:
             return result._replace(change="changed", note="now checked function by function")
-        cause = "is no longer checked" if pair.new else "was checked by a RUN line that is gone"
-        return _lost(result, cause if name != MODULE else f"what is outside functions {cause}")
+        return _lost(
+            result, "no longer checked by the" if pair.new else "no longer checked by the removed"
+        )
 
     def _exists(self, name: str, here: Snapshot, there: Snapshot, theirs: View, ours: View) -> bool:
         """Whether what `here` checks under `name` exists in the other version too."""
@@ -213,6 +232,16 @@ class _Test:
 
 def _lost(comparison: Comparison, detail: str) -> Comparison:
     return comparison._replace(change="lost-checks", flags=(Flag("lost-checks", detail),))
+
+
+def _naming_runs(comparison: Comparison) -> Comparison:
+    """Complete the sentence of a `lost-checks` flag, now that all its RUN lines are known."""
+    if comparison.change != "lost-checks":
+        return comparison
+    lines = comparison.run_lines
+    runs = f"RUN line{'s' * bool(lines[1:])} at {', '.join(map(str, lines))}"
+    lost, *others = comparison.flags
+    return comparison._replace(flags=(Flag(lost.name, f"{lost.detail} {runs}"), *others))
 
 
 def _has_body(assertions: Sequence[Assertion]) -> bool:

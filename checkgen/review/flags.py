@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from checkgen.review.align import Pair
 from checkgen.review.atomic_flags import Finding, atomic_findings
@@ -22,11 +22,13 @@ _IR_CALLEE = re.compile(r'[@&]([-\w.$]+|"[^"]*")')
 _STRENGTH = {"NEXT": 2, "SAME": 2, "EMPTY": 2, "LABEL": 2, "": 1, "DAG": 0}
 
 
-def code_flags(old: Body, new: Body, pairs: Sequence[Pair]) -> tuple[tuple[Flag, ...], list[int]]:
+def code_flags(
+    old: Body, new: Body, pairs: Sequence[Pair], renamed: Mapping[str, str]
+) -> tuple[tuple[Flag, ...], list[int]]:
     """The flags, and the indices into `pairs` of the lines that they are about."""
     findings = list(_weaker_checks(old, new, pairs))
     if new.language != "text":
-        code = [*atomic_findings(old, new, pairs), *_spills(old, new), *_calls(old, new)]
+        code = [*atomic_findings(old, new, pairs, renamed), *_spills(old, new), *_calls(old, new)]
         caveat = " (the old checks skip lines)" if code and _skips_lines(old) else ""
         findings += [
             each._replace(flag=Flag(each.flag.name, each.flag.detail + caveat)) for each in code

@@ -20,10 +20,12 @@ def line_up(old: Body, new: Body) -> tuple[list[Pair], list[tuple[Statement, Sta
 
     Also gives the lines that compute the same value in another place.
     """
-    shape: Key = _ptx_shape if new.language == "ptx" else attrgetter("shape")
+    shape: Key = loose_shape if new.language == "ptx" else attrgetter("shape")
     if list(map(_exact_shape, old.statements)) == list(map(_exact_shape, new.statements)):
         return [(index, index) for index in range(len(old.statements))], []
-    loose = (_words, _first_words) if new.language == "text" else (_stem_and_operands, _stem)
+    loose = (
+        (_words, _first_words) if new.language == "text" else (_stem_and_operands, _stem, _operands)
+    )
     numbers: dict[Hashable, int] = {}
     old_values, new_values = (_values(body, shape, numbers) for body in (old, new))
     keys: list[Keys[int]] = [(old_values.__getitem__, new_values.__getitem__)]
@@ -55,7 +57,8 @@ def _exact_shape(statement: Statement) -> str:
     return statement.shape.partition("<")[0] if statement.shape[:5] == ".reg " else statement.shape
 
 
-def _ptx_shape(statement: Statement) -> str:
+def loose_shape(statement: Statement) -> str:
+    """The shape, less what PTX changes without changing the operation."""
     opcode = statement.opcode
     return declared(statement) or statement.shape.replace(opcode, untyped(opcode), 1)
 
@@ -69,6 +72,10 @@ def _stem(statement: Statement) -> str:
 
 def _stem_and_operands(statement: Statement) -> Hashable:
     return _stem(statement), statement.shape.partition(statement.opcode or " ")[2]
+
+
+def _operands(statement: Statement) -> str:
+    return statement.shape.replace(statement.opcode, "", 1)
 
 
 def _words(statement: Statement) -> str:

@@ -47,13 +47,14 @@ class Snapshot:
         self.functions: dict[str, list[Check]] = {}
         """The checks of all prefixes, by what they are about."""
         self._views: dict[tuple[tuple[str, ...], int], dict[str, tuple[Assertion, ...]]] = {}
+        self._owners: list[str] = []
         self._dialects: dict[int, tuple[Language | None, str]] = {}
         self._inputs: dict[str, list[str]] = {}
         self.group_checks(by_instruction=False)
 
     def group_checks(self, by_instruction: bool) -> None:
         """Assembler tests have no functions; each line of input can take the place of one."""
-        self.functions, self._views = {}, {}
+        self.functions, self._views, self._owners = {}, {}, []
         numbers = list(self.input)
         for check in self.checks:
             name = check.function or MODULE
@@ -61,6 +62,7 @@ class Snapshot:
                 above = numbers[bisect_left(numbers, check.directive.line + 1) - 1]
                 name = _BLANKS.sub(" ", self.input[above])
             self.functions.setdefault(name, []).append(check)
+            self._owners.append(name)
 
     def checks_each_instruction(self) -> bool:
         """Whether this is an assembler test with each check directly below what it is about."""
@@ -72,23 +74,17 @@ class Snapshot:
         )
 
     def asserted(self, run: CheckRun) -> dict[str, tuple[Assertion, ...]]:
-        """What a RUN line asserts about each function that it checks."""
+        """What a RUN line asserts about each function that it checks, in the order checked."""
         options = [word.lstrip("-") for word in run.filecheck.args]
         strictness = ("strict-whitespace" in options) * (1 + ("match-full-lines" in options))
         key = (run.prefixes, strictness)
         if key not in self._views:
             wanted = set(run.prefixes)
-            everything = {
-                name: tuple(
-                    [
-                        self._assertion(each, strictness)
-                        for each, _, _ in checks
-                        if each.prefix in wanted
-                    ]
-                )
-                for name, checks in self.functions.items()
-            }
-            self._views[key] = {name: each for name, each in everything.items() if each}
+            found: dict[str, list[Assertion]] = {}
+            for name, (directive, _, _) in zip(self._owners, self.checks, strict=True):
+                if directive.prefix in wanted:
+                    found.setdefault(name, []).append(self._assertion(directive, strictness))
+            self._views[key] = {name: tuple(each) for name, each in found.items()}
         return self._views[key]
 
     def layout(self, name: str) -> list[tuple[str, bool]]:

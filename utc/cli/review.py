@@ -35,6 +35,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.description = "Explain a change to generated checks. Runs no RUN line."
     parser.epilog = _EXAMPLES
+    # argparse cannot resume a list of operands after an option, so it never sees the paths.
+    parse = parser.parse_args
+    parser.parse_args = lambda words: parse(_split(words)[0])  # type: ignore[method-assign, assignment, misc]
     add = parser.add_argument
     add(
         "operands",
@@ -85,11 +88,16 @@ def run(arguments: argparse.Namespace) -> int:
     return 2 if result.errors else int(bool(found))
 
 
+def _split(words: list[str]) -> tuple[list[str], list[str]]:
+    """The words before `--` and after it."""
+    at = words.index("--") if "--" in words else len(words)
+    return words[:at], words[at + 1 :]
+
+
 def _operands(arguments: argparse.Namespace) -> tuple[str, list[str]]:
     """The revisions and the paths. As with git, `--` is needed only where there is doubt."""
-    words, operands = arguments.words, arguments.operands
-    paths: list[str] = words[words.index("--") + 1 :] if "--" in words else []
-    leading = operands[: len(operands) - len(paths)]
+    words, leading = arguments.words, arguments.operands
+    paths = _split(words)[1]
     if arguments.before is not None or arguments.after is not None:
         if leading:
             raise Problem("a revision cannot be combined with --before and --after")

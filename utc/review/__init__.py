@@ -55,22 +55,30 @@ def review(
 def _review_test(versions: Versions) -> tuple[FileReview, str]:
     """The review, and a message if the file could not even be read."""
     file = FileReview(versions.path, versions.old_path, _status(versions))
-    if problem := versions.problem:
-        return file._replace(not_understood=problem.message.cause), problem.message.render(
-            file.path
-        )
+    problem = versions.problem
+    if not problem:
+        try:
+            return _compare(file, versions), ""
+        except Exception as error:  # One test must not cost the reviewer all the others.
+            cause = f"utc failed on this file ({type(error).__name__}: {error})"
+            problem = Problem(cause, detail="Read its diff yourself, and please report this.")
+    message = problem.message
+    return file._replace(not_understood=message.cause), message.render(file.path)
+
+
+def _compare(file: FileReview, versions: Versions) -> FileReview:
     snapshots = []
     for age, path, text in (("old", file.old_path, versions.old), ("new", file.path, versions.new)):
         try:
             snapshots.append(_snapshot(text or "", os.path.splitext(path)[1]))
         except Problem as problem:
             where = f"line {problem.message.line} of the {age} version"
-            return file._replace(not_understood=f"{where}: {problem.message.cause}"), ""
+            return file._replace(not_understood=f"{where}: {problem.message.cause}")
     file = review_file(file, *snapshots)
     if not any(each.runs for each in snapshots):
         cause = "no RUN line gives this file to FileCheck"
         file = file._replace(functions=(), not_understood=cause)
-    return file, ""
+    return file
 
 
 def _snapshot(text: str, suffix: str) -> Snapshot:

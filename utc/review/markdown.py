@@ -115,7 +115,7 @@ def _family(family: digest.Family) -> str:
     first, *others = family.groups
     entry = f"- {_sentence(family.summary)} in **{counted(family.functions, 'function')}**"
     if family.summary != first.summary:
-        return f"{entry}, in {len(family.groups)} ways, such as: {_sentence(first.summary)}"
+        return f"{entry}, with {len(family.groups)} sets of operands, as in {_code(first.function)}"
     if first.example.old and first.example.new and first.example.old != first.example.new:
         entry += f": {' → '.join(_code(line[2:]) for line in digest.short_diff([first.example]))}"
     else:

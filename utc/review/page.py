@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from checkgen.review import digest
 from checkgen.review.align import matches
+from checkgen.review.groups import is_explained
 from checkgen.review.model import CLASSES, FLAGS, GAP, Review, Row
 from utc import templating
 from utc.review.safety import visible
@@ -37,6 +38,7 @@ def render(review: Review) -> str:
         flags=[(name, flags[name]) for name in FLAGS if flags[name]],
         numbers={file.path: number for number, file in enumerate(review.files)},
         side_by_side=_side_by_side,
+        is_explained=is_explained,
         visible=visible,
     )
 
