@@ -32,18 +32,19 @@ TARGETS = {"NVPTX": NVPTX, "AMDGPU": AMDGPU, "both": [*NVPTX[2:], AMDGPU[1], AMD
 # Each workload replaces some of the cells; `number` runs from 0 to 999 in a scattered order.
 WORKLOADS = {
     "all compile": "",
-    "10% errors": "{% if number < 100 %}%e = atomicrmw add ptr null, i256 1 monotonic{% endif %}",
-    # Neither target can select the other's intrinsic, so each aborts on these cells.
-    "3% crashes": "{% if number < 30 %}call void @llvm.x86.sse2.pause(){% endif %}",
+    "10% errors": "{% if number < 100 %}{% set type = {'v': 'i256'} %}{% endif %}",
+    # No GPU can select this intrinsic, so llc aborts on these cells for every target.
+    "3% crashes": "{% if number < 30 %}{% set extra = 'call void @llvm.x86.sse2.pause()' %}"
+    "{% endif %}",
 }
 SPEC = """\
 version = 1
 source = '''
 {% set number = (op.n + 10 * type.n + 40 * space.n + 200 * order.n) * 617 % 1000 %}
+WORKLOAD
 {% set pointer = "ptr addrspace(" ~ space.v ~ ") %p" %}
 define {{ type.v }} @{{ name }}({{ pointer }}, {{ type.v }} %v) {
-  EXTRA
-
+  {{ extra | default("") }}
   %r = atomicrmw {{ op.v }} {{ pointer }}, {{ type.v }} %v {{ order.v }}, align {{ space.align }}
   ret {{ type.v }} %r
 }
@@ -58,7 +59,7 @@ def spec_text(extra, targets):
         "space": [0, 1, 3, 0, 1],
         "order": ["monotonic", "acquire", "release", "acq_rel", "seq_cst"],
     }
-    lines = [SPEC.replace("EXTRA", extra)]
+    lines = [SPEC.replace("WORKLOAD", extra)]
     for axis, values in axes.items():
         lines.append(f"[axes.{axis}]")
         for n, value in enumerate(values):

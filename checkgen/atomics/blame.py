@@ -6,7 +6,7 @@ from typing import NamedTuple
 from checkgen.sources import IR_NAME, unquote
 
 MARKER_OPTIONS = ("-print-before=atomic-expand", "-print-after=atomic-expand")
-"""The expander's errors name no function. These dumps bracket them, at little cost."""
+"""The expander's errors name no function. These dumps bracket them."""
 
 _DUMP = re.compile(
     r"^(?:; )?\*\*\* IR Dump (Before|After) [^\n]*\*\*\*:?\n(?:(?:;[^\n]*)?\n)*"
@@ -44,6 +44,11 @@ class Blame(NamedTuple):
     """The function that it was last seen working on: a guess at the culprit."""
     summary: str
     """All that it said, less dumps, paths and the stack."""
+
+    @property
+    def has_orphans(self) -> bool:
+        """Whether some error names neither a function nor a line."""
+        return any(not (each.function or each.line) for each in (*self.errors, self.fatal) if each)
 
 
 def read_blame(stderr: str, crashed: bool) -> Blame:

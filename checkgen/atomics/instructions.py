@@ -4,9 +4,10 @@ The spellings hardly collide, so one table serves all targets and no triple is n
 """
 
 import re
+from functools import lru_cache
 from typing import Literal, NamedTuple, cast
 
-from checkgen.atomics.statements import read_statements
+from checkgen.atomics.statements import REMEMBERED_LINES, read_statements
 
 Role = Literal["cas", "rmw", "access", "fence", "libcall"]
 """`cas` includes a store-conditional; `access` is an atomic load or store, or a load-linked."""
@@ -96,6 +97,7 @@ def knows_target(triple: str) -> bool:
     return bool(_KNOWN_ARCHITECTURES.match(triple))
 
 
+@lru_cache(REMEMBERED_LINES)
 def recognise_statement(text: str) -> Instruction | None:
     """Like `recognise`, for the text of a `Statement`."""
     if "__" in text and (call := _LIBCALL.search(text)):
@@ -112,6 +114,7 @@ def recognise_statement(text: str) -> Instruction | None:
     return Instruction(role, name, " ".join(_QUALIFIER.findall(operands)))
 
 
+@lru_cache(REMEMBERED_LINES)
 def recognise(line: str) -> Instruction | None:
     """The atomic instruction, libcall or fence on a line of assembly, IR or FileCheck pattern."""
     texts = (each.text for each in read_statements([line]) if not each.is_label)

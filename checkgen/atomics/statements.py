@@ -2,7 +2,11 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
+
+REMEMBERED_LINES = 1 << 14
+"""Generated code repeats itself, so whatever is worked out about a line is kept."""
 
 # A comment marker follows a space. That keeps PTX's closing `;`, ARM's `#1` and IR's `@name`.
 _COMMENT = re.compile(r"//|(?<!\S)(?:;|(?:#+|@|!)(?!\S))")
@@ -22,20 +26,29 @@ class Statement(NamedTuple):
 
 def read_statements(lines: Sequence[str]) -> list[Statement]:
     """The labels and instructions of `lines`. A FileCheck variable is replaced by its name."""
-    found: list[Statement] = []
-    for row, line in enumerate(lines):
-        if "[[" in line or "{{" in line:
-            line = _VARIABLE.sub(r"\1", _REGEX.sub("", line))
-        if comment := _COMMENT.search(line):
-            line = line[: comment.start()]
-        for piece in line.split(";"):
-            text = " ".join(piece.split()).lstrip("{ ")
-            while ":" in text and (label := _LABEL.match(text)):
-                found.append(Statement(row, label[1], True))
-                text = text[label.end() :]
-            if not text or text[0] in ".#":
-                continue
-            if found and found[-1].text == "lock":
-                text = f"{found.pop().text} {text}"
-            found.append(Statement(row, text))
+    found = [
+        Statement(row, text, is_label)
+        for row, line in enumerate(lines)
+        for text, is_label in _read_line(line)
+    ]
+    for index in reversed([n for n, each in enumerate(found[:-1]) if each[1:] == ("lock", False)]):
+        row, text, _ = found.pop(index + 1)
+        found[index] = Statement(row, f"lock {text}")
     return found
+
+
+@lru_cache(REMEMBERED_LINES)
+def _read_line(line: str) -> tuple[tuple[str, bool], ...]:
+    if "[[" in line or "{{" in line:
+        line = _VARIABLE.sub(r"\1", _REGEX.sub("", line))
+    if comment := _COMMENT.search(line):
+        line = line[: comment.start()]
+    found = []
+    for piece in line.split(";"):
+        text = " ".join(piece.split()).lstrip("{ ")
+        while ":" in text and (label := _LABEL.match(text)):
+            found.append((label[1], True))
+            text = text[label.end() :]
+        if text and text[0] not in ".#":
+            found.append((text, False))
+    return tuple(found)

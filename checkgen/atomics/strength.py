@@ -2,15 +2,18 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
 from checkgen.atomics.flow import FlowGraph
-from checkgen.atomics.instructions import Instruction, recognise_statement
-from checkgen.atomics.statements import read_statements
+from checkgen.atomics.instructions import Instruction, recognise, recognise_statement
+from checkgen.atomics.statements import REMEMBERED_LINES, read_statements
 
 _SCOPES = ("cta", "cluster", "gpu", "sys")
 _IR_SCOPES = {"block": "cta", "cluster": "cluster", "device": "gpu", "singlethread": ""}
+_HEADER = re.compile(r"^\s*define .*?\)[^(){}]*\{")
+_ASKS = re.compile("atomic|cmpxchg|fence")
 _SYNCSCOPE = re.compile(r'syncscope\("([^"]*)"\)')
 # What each ordering of the IR, or semantics of PTX, promises.
 _PROMISES = {
@@ -22,7 +25,7 @@ _PROMISES = {
 }
 
 
-class _Request(NamedTuple):
+class Request(NamedTuple):
     family: str
     """`update`, `load`, `store` or `fence`."""
     ordering: str
@@ -38,12 +41,17 @@ class _Emitted(NamedTuple):
     scope: int
 
 
-def weaker_than_asked(ir: Sequence[str], ptx: Sequence[str]) -> list[str]:
-    """How a function's PTX falls short of its IR, as sentences. Empty when it does not."""
-    texts = (each.text for each in read_statements(ir) if not each.is_label)
-    asked = [_request(each) for each in map(recognise_statement, texts) if each and _is_plain(each)]
+def requests_of(ir: Sequence[str]) -> tuple[Request, ...]:
+    """What each atomic and fence of a function's IR asks for."""
+    # `define void @f() { %r = atomicrmw ...` holds an instruction too.
+    found = (recognise(_HEADER.sub("", line)) for line in ir if _ASKS.search(line))
+    return tuple(_request(each) for each in found if each and _is_plain(each))
+
+
+def weaker_than_asked(asked: Sequence[Request], ptx: Sequence[str]) -> tuple[str, ...]:
+    """How a function's PTX falls short of its requests, as sentences. Empty when it does not."""
     if not asked:
-        return []
+        return ()
     code = _Code(ptx)
     found: list[str] = []
     for family in dict.fromkeys(each.family for each in asked):
@@ -61,14 +69,15 @@ def weaker_than_asked(ir: Sequence[str], ptx: Sequence[str]) -> list[str]:
                     [f"ordering: a {request.ordering} fence was asked for, but there is none"]
                 ]
             found.extend(sorted(faults, key=len)[0] if faults else ())
-    return list(dict.fromkeys(found))
+    return tuple(dict.fromkeys(found))
 
 
 def _is_plain(instruction: Instruction) -> bool:
     return instruction.role != "libcall" and not instruction.name.startswith("llvm.")
 
 
-def _request(instruction: Instruction) -> _Request:
+@lru_cache(REMEMBERED_LINES)
+def _request(instruction: Instruction) -> Request:
     word = instruction.name.split()[0]
     family = word if word in ("load", "store", "fence") else "update"
     named = _SYNCSCOPE.search(instruction.qualifiers)
@@ -78,7 +87,7 @@ def _request(instruction: Instruction) -> _Request:
     # A load has nothing to release, and a store nothing to acquire.
     needs -= {"load": {"release"}, "store": {"acquire"}}.get(family, set())
     ordering = "/".join(dict.fromkeys(orderings))
-    return _Request(family, ordering, needs, _SCOPES.index(scope) if scope else -1)
+    return Request(family, ordering, needs, _SCOPES.index(scope) if scope else -1)
 
 
 def _ordering_instruction(text: str) -> str:
@@ -124,7 +133,7 @@ class _Code:
             for earlier, later in pairwise(nodes)
         )
 
-    def shortfalls(self, request: _Request, emitted: _Emitted) -> Iterator[str]:
+    def shortfalls(self, request: Request, emitted: _Emitted) -> Iterator[str]:
         if emitted.scope < request.scope:
             has, wanted = _SCOPES[emitted.scope], _SCOPES[request.scope]
             yield f"scope: .{wanted} was asked for, but {emitted.name} has .{has}"
@@ -136,7 +145,7 @@ class _Code:
             lacks = " or ".join(sorted("fence.sc" if each == "sc" else each for each in missing))
             yield f"ordering: {request.ordering} was asked for, but {emitted.name} has no {lacks}"
 
-    def _fenced(self, emitted: _Emitted, request: _Request, forward: bool) -> set[str]:
+    def _fenced(self, emitted: _Emitted, request: Request, forward: bool) -> set[str]:
         """What the wide enough fences on one side of an instruction promise."""
         fences = [e for e in self.emitted if e.family == "fence" and e.scope >= request.scope]
         near = fences and set(fences).intersection(self._neighbours(emitted.node, forward))

@@ -1,6 +1,7 @@
 """`utc lowering`."""
 
 import argparse
+import gc
 import os
 import sys
 from typing import TYPE_CHECKING
@@ -48,6 +49,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     if arguments.against and not os.path.isdir(arguments.against):
         raise Problem(f"--against needs a folder of LLVM's tools; {arguments.against} is no folder")
+    gc.disable()  # A report is many small values without cycles, which it would only scan again.
     request = tool_request(arguments)
     report = survey(arguments.paths, request, arguments.against, not arguments.no_ptxas)
     messages = [pair for table in report.tables for pair in table.messages]

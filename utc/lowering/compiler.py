@@ -1,12 +1,15 @@
 """A RUN line's compilers, rewritten to read a module from a pipe and print text."""
 
+import os
 from collections.abc import Collection, Sequence
+from tempfile import NamedTemporaryFile
 from typing import NamedTuple
 
 from checkgen.asm.cut import cut_assembly
 from checkgen.atomics.blame import MARKER_OPTIONS
-from checkgen.commands import Stage
+from checkgen.commands import SCRATCH, Redirect, Stage
 from checkgen.ir.cut import cut_ir
+from utc.process import MAX_OUTPUT
 from utc.shell import Piped, Shell
 
 _OUTPUT_OPTIONS = ("o", "filetype")
@@ -29,7 +32,19 @@ class Compiler(NamedTuple):
         *earlier, last = self.stages
         if marked and not any(word.lstrip("-").startswith("print") for word in last.args):
             last = last._replace(args=(*last.args, *MARKER_OPTIONS))
-        return self.shell.run([*earlier, last], text.encode(errors="surrogateescape"))
+        # LLVM writes dumps a few bytes at a time, and through a pipe each write would wake us.
+        with NamedTemporaryFile(dir=self.shell.scratch) as errors:
+            to_file = Redirect(2, ">", f"{SCRATCH}/{os.path.basename(errors.name)}")
+            logged = last._replace(redirects=(*last.redirects, to_file))
+            piped = self.shell.run([*earlier, logged], text.encode(errors="surrogateescape"))
+            return piped._replace(stderr=piped.stderr + errors.read(MAX_OUTPUT))
+
+    def up_to_expander(self) -> "Compiler":
+        """A quicker pipeline that prints nothing, but meets the expander's errors."""
+        *earlier, last = self.stages
+        if last.program == "llc":
+            last = last._replace(args=(*last.args, "-stop-after=atomic-expand", "-filetype=null"))
+        return self._replace(stages=(*earlier, last))
 
     def triple(self, of_module: str) -> str:
         """The target, as the last compiler decides it."""

@@ -8,15 +8,16 @@ import signal
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from checkgen.atomics.blame import Blame, read_blame, unknown_settings
+from checkgen.atomics.blame import Blame, Diagnostic, read_blame, unknown_settings
+from checkgen.atomics.instructions import is_atomic
+from checkgen.atomics.strength import requests_of
 from checkgen.atomics.subset import Module
 from utc.lowering.compiler import Compiler
 from utc.shell import Piped
 
-# A crash wastes the work on the rest of its batch, and a new batch costs a start of the compiler.
-_BATCH_AFTER_A_CRASH = 64
-# Each marker walks the whole module, which is too slow for a very large one.
-_MOST_MARKED = 2000
+# A crash wastes the work on the rest of its batch, and the markers take quadratic time; but each
+# batch costs a start of the compiler.
+_BATCH_SIZE = 64
 _HARMLESS_FUNCTION = "\ndefine void @utc_probe() {\n  ret void\n}\n"
 
 
@@ -61,17 +62,20 @@ class _Search:
         self._triple = compiler.triple(module.triple)
         self._bodies: dict[str, str] = {}
         self._failures: dict[str, Failure] = {}
+        self._waiting: list[str] = []
         self._broken: Failure | None = None
         self._sound = False
         """Whether the module is known to compile without its functions."""
+        self._marking = False
+        """Whether a failure has named no function, so that markers are worth their time."""
 
     def finish(self) -> Compiled:
         names = list(self._module.functions)
         whole = self._run(names)
-        pending = self._learn(names, whole)
-        while pending and not self._broken:
-            if batch := [name for name in pending.pop() if name not in self._failures]:
-                pending += self._learn(batch, self._run(batch))
+        self._learn(names, whole)
+        while self._waiting and not self._broken:
+            batch, self._waiting = self._waiting[:_BATCH_SIZE], self._waiting[_BATCH_SIZE:]
+            self._learn(batch, self._run(batch))
         if whole.failed and not self._failures:
             self._broken = self._broken or failure_of(whole)
         if self._broken:
@@ -81,30 +85,50 @@ class _Search:
         return Compiled(self._bodies, self._failures, self._triple, output, self._broken, unknown)
 
     def _run(self, batch: Sequence[str]) -> Piped:
-        return self._compiler.run(self._module.only(batch), 1 < len(batch) <= _MOST_MARKED)
+        return self._compiler.run(self._module.only(batch), self._marking and len(batch) > 1)
 
-    def _learn(self, batch: list[str], piped: Piped) -> list[list[str]]:
-        """Record what one run shows; return the batches that are still to be compiled."""
+    def _learn(self, batch: list[str], piped: Piped) -> None:
+        """Record what one run shows, and queue the functions that it leaves open."""
         if not piped.failed:
             self._sound = True
             self._keep(batch, self._cut(piped))
-            return []
+            return
         blame = read_blame(_text(piped.stderr), piped.status < 0)
         if len(piped.outputs) > 1:  # Line numbers refer to an earlier stage's output.
             blame = blame._replace(errors=[each._replace(line=0) for each in blame.errors])
-        explained = self._record_culprits(set(batch), blame, piped)
-        if explained and len(batch) > 1 and len(piped.outputs) == len(self._compiler.stages):
-            finished = self._cut(piped)
-            if finished and (blame.fatal or len(finished) < len(batch)):
-                finished.popitem()  # The output may break off in the middle of it.
+        finished = self._cut(piped) if len(piped.outputs) == len(self._compiler.stages) else {}
+        if finished and (blame.fatal or len(finished) < len(batch)):
+            finished.popitem()  # The output may break off in the middle of it.
+        if len(batch) > 1 and not self._marking and blame.has_orphans:
+            self._marking = True
+            if blame.fatal or not (errors := self._find_owners(blame.errors, finished)):
+                self._waiting[:0] = batch
+                return
+            blame = blame._replace(errors=errors)
+        if self._record_culprits(set(batch), blame, piped) and len(batch) > 1:
             self._keep(batch, finished)
         rest = [name for name in batch if name not in self._failures and name not in self._bodies]
         if not self._failures.keys().isdisjoint(batch):
-            size = _BATCH_AFTER_A_CRASH
-            return [rest[start : start + size] for start in range(0, len(rest), size)]
-        if len(rest) == 1 < len(batch):
-            return [rest]
-        return self._narrow(rest, blame, piped)
+            self._waiting[:0] = rest
+        elif len(rest) == 1 < len(batch):
+            self._learn(rest, self._run(rest))
+        else:
+            self._narrow(rest, blame, piped)
+
+    def _find_owners(self, errors: list[Diagnostic], bodies: dict[str, str]) -> list[Diagnostic]:
+        """The same errors, each with its function; or nothing.
+
+        The expander drops what it refuses, so only functions that lost an atomic are tried.
+        """
+        suspects = [name for name, body in bodies.items() if self._has_lost_an_atomic(name, body)]
+        suspected = set(suspects)
+        found = [each for each in errors if each.function and each.function not in suspected]
+        quick, size = self._compiler.up_to_expander(), 2 * _BATCH_SIZE
+        for start in range(0, len(suspects), size):
+            piped = quick.run(self._module.only(suspects[start : start + size]), marked=True)
+            found += read_blame(_text(piped.stderr), piped.status < 0).errors
+        same = sorted(each.text for each in found) == sorted(each.text for each in errors)
+        return found if same and all(each.function for each in found) else []
 
     def _record_culprits(self, batch: set[str], blame: Blame, piped: Piped) -> bool:
         """Record the functions that are certainly at fault. False if some error has no owner."""
@@ -123,23 +147,30 @@ class _Search:
             self._failures[blame.fatal.function] = crash or Failure("error", blame.fatal.text)
         return explained
 
-    def _narrow(self, batch: list[str], blame: Blame, piped: Piped) -> list[list[str]]:
+    def _narrow(self, batch: list[str], blame: Blame, piped: Piped) -> None:
         """Look for the owner of a failure that names no function."""
         if not self._sound:
             bare = self._compiler.run(self._module.only(()) + _HARMLESS_FUNCTION)
             if bare.failed:
                 self._broken = failure_of(bare)
-                return []
+                return
             self._sound = True
         if len(batch) == 1:
             self._failures[batch[0]] = failure_of(piped, blame)
-            return []
+            return
         if (suspect := blame.last_started) in batch:
             self._learn([suspect], self._run([suspect]))
             batch = [name for name in batch if name != suspect]
             if suspect in self._failures:
-                return [batch[_BATCH_AFTER_A_CRASH:], batch[:_BATCH_AFTER_A_CRASH]]
-        return [batch[len(batch) // 2 :], batch[: len(batch) // 2]]
+                self._waiting[:0] = batch
+                return
+        for half in filter(None, (batch[: len(batch) // 2], batch[len(batch) // 2 :])):
+            self._learn(half, self._run(half))
+
+    def _has_lost_an_atomic(self, name: str, body: str) -> bool:
+        asked = requests_of(self._module.source(name).split("\n"))
+        kept = filter(is_atomic, body.split("\n"))
+        return any(next(kept, None) is None for each in asked if each.family != "fence")
 
     def _cut(self, piped: Piped) -> dict[str, str]:
         if not piped.stdout:

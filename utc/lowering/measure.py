@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import lru_cache, partial
 
 from checkgen.atomics.blame import unknown_settings
-from checkgen.atomics.classify import classify
-from checkgen.atomics.instructions import knows_target
-from checkgen.atomics.strength import weaker_than_asked
+from checkgen.atomics.classify import LoweringClass, classify
+from checkgen.atomics.instructions import Instruction, knows_target
+from checkgen.atomics.strength import Request, requests_of, weaker_than_asked
 from checkgen.atomics.subset import Module
 from checkgen.problems import Message
 from utc.lowering.compiler import Compiler
@@ -15,6 +15,9 @@ from utc.lowering.isolate import Compiled, compile_each, failure_of
 from utc.lowering.model import Cell
 from utc.lowering.plan import Task
 from utc.lowering.verdicts import Assembler
+
+_FUNCTION_NUMBER = re.compile(r"BB\d+_")
+_REMEMBERED_FUNCTIONS = 4096
 
 
 def measure(task: Task, assembler: Assembler | None) -> tuple[list[Cell], list[Message]]:
@@ -65,19 +68,33 @@ def _compile_whole(compiler: Compiler) -> Compiled:
 
 
 def _classified(name: str, line: int, source: str, output: str, is_ptx: bool) -> Cell:
-    lines = output.split("\n")
-    kind, operations = classify(lines)
-    checked = is_ptx and kind != "libcall"
+    # Without their names and the numbers of their labels, many functions are the same.
+    code = _FUNCTION_NUMBER.sub("BB_", output.replace(f"{name}_param_", "param_"))
+    kind, instructions, marked = _read(code)
+    weaker = _weaker(_requests(source), code) if is_ptx and kind != "libcall" else ()
     return Cell(
-        name,
-        line,
+        name, line, kind, instructions, "", weaker, source=source, output=output, marked=marked
+    )
+
+
+@lru_cache(_REMEMBERED_FUNCTIONS)
+def _read(code: str) -> tuple[LoweringClass, tuple[Instruction, ...], tuple[int, ...]]:
+    kind, operations = classify(code.split("\n"))
+    return (
         kind,
         tuple(each.instruction for each in operations),
-        weaker=tuple(weaker_than_asked(source.split("\n"), lines)) if checked else (),
-        source=source,
-        output=output,
-        marked=tuple(each.row for each in operations),
+        tuple(each.row for each in operations),
     )
+
+
+@lru_cache(_REMEMBERED_FUNCTIONS)
+def _requests(source: str) -> tuple[Request, ...]:
+    return requests_of(source.split("\n"))
+
+
+@lru_cache(_REMEMBERED_FUNCTIONS)
+def _weaker(asked: tuple[Request, ...], code: str) -> tuple[str, ...]:
+    return weaker_than_asked(asked, code.split("\n"))
 
 
 def _messages(task: Task, compiled: Compiled) -> Iterator[Message]:

@@ -79,7 +79,7 @@ function showDetail({ cell, name, label, command, path, button }) {
     element("h2", `${name} on ${label}`),
     element("p", `${path}:${cell.line}`),
     element("code", command),
-    ...(source ? [element("h3", "IR"), listing(source, [])] : []),
+    ...(source ? [element("h3", "IR"), element("pre", source, "source")] : []),
     ...outcome(cell, data.compilers[0]),
     ...(cell.against ? outcome(cell.against, data.compilers[1]) : []));
   byId("detail").hidden = false;

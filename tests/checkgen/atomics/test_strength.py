@@ -1,6 +1,6 @@
 import pytest
 
-from checkgen.atomics.strength import weaker_than_asked
+from checkgen.atomics.strength import requests_of, weaker_than_asked
 
 ADD = "%r = atomicrmw add ptr %p, i32 1 {}"
 CAS = "%r = cmpxchg ptr %p, i32 0, i32 1 {}"
@@ -10,7 +10,9 @@ DEVICE = 'syncscope("device") '
 
 
 def faults(ir, ptx):
-    found = weaker_than_asked(ir.split("\n"), [f"{each};" for each in ptx.split(" | ")])
+    found = weaker_than_asked(
+        requests_of(ir.split("\n")), [f"{each};" for each in ptx.split(" | ")]
+    )
     return [each.partition(":")[0] for each in found]
 
 
@@ -41,6 +43,11 @@ def faults(ir, ptx):
         (LOAD.format("acquire"), "ld.local.b32", []),
         ("fence seq_cst", "fence.acq_rel.sys", ["ordering"]),
         ("fence seq_cst", "membar.sys", []),
+        (
+            "define { i32, i1 } @f(ptr %p) #0 { " + ADD.format("monotonic"),
+            "atom.add.u32",
+            ["scope"],
+        ),
         ("fence acquire", "ret", ["ordering"]),
     ],
 )

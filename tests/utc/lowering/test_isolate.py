@@ -85,11 +85,17 @@ def test_any_mixture_of_failures(tools, command, data):
     assert_as_alone(compile_text(tools, command, module_of(bodies))[0], command, bodies)
 
 
-def test_errors_that_let_llc_go_on_cost_no_further_run(tools):
+def test_errors_that_let_llc_go_on_cost_one_further_run(tools):
     bodies = [ADD, WIDE, NAND] * 40
     compiled, runs = compile_text(tools, NVPTX, module_of(bodies))
     assert_as_alone(compiled, NVPTX, bodies)
-    assert runs == 1
+    assert runs == 2
+
+
+def test_an_error_in_a_function_that_keeps_as_many_atomics(tools):
+    disguised = f'call void asm sideeffect "atom.add.u32 a, [b], 1;", ""()\n{WIDE}'
+    compiled, _ = compile_text(tools, NVPTX, module_of([WIDE, disguised, "", ADD]))
+    assert (sorted(compiled.failures), sorted(compiled.bodies)) == (["f0", "f1"], ["f2", "f3"])
 
 
 def test_a_crash_costs_about_one_run(tools):
