@@ -100,10 +100,16 @@ def _lowering(body: Body) -> Lowering:
         return _mir_lowering(body.statements)
     # Most functions have no atomic, and far fewer shapes than lines.
     samples = {each.shape: each.text for each in body.statements}
+    if body.language == "ir":
+        samples = {shape: text for shape, text in samples.items() if _may_order_in_ir(shape)}
     if "lock" not in samples and not any(map(_is_atomic_or_fence, samples.values())):
         return Lowering("non-atomic", ())
     skipped = ("NOT", "LABEL")
     return classify(["" if each.directive in skipped else each.text for each in body.statements])
+
+
+def _may_order_in_ir(shape: str) -> bool:
+    return "atomic" in shape or "fence" in shape or "cmpxchg" in shape or "call " in shape
 
 
 @lru_cache(maxsize=1 << 14)

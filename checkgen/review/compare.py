@@ -107,13 +107,15 @@ class _Difference:
         ):
             return "renamed"
         old, new = _without_declarations(self._old), _without_declarations(self._new)
+        if sorted([each.shape for each in old]) != sorted([each.shape for each in new]):
+            return "changed"
         reshaped = any(
             edits.CALL_ON_ONE_LINE in row.edits or edits.CALL_ON_MANY_LINES in row.edits
             for _, row in differing
         )
         was, now = _register_types(self._old), _register_types(self._new)
         retyped = any(was[each] != now[each] for each in was.keys() & now.keys())
-        if reshaped or retyped or len(old) != len(new) or not differing:
+        if reshaped or retyped or not differing:
             return "changed"
         if all(map(self._only_registers_differ, old, new)):
             return "registers"
@@ -160,7 +162,8 @@ class _Difference:
         return self._new.language == "ptx" and bool(edits.declared(statement) or not statement.text)
 
     def _facing_row(self, old: Statement, new: Statement) -> Row:
-        if old is new and (not old.names or self._moved_names.isdisjoint(old.names)):
+        same_names = old.names == new.names and self._moved_names.isdisjoint(old.names)
+        if old is new and same_names:
             text = edits.with_directive(new, new.text)
             return Row(text, text)
         found: list[str] = []
@@ -175,14 +178,14 @@ class _Difference:
                 described = edits.shape_edits(old.shape, new.shape, old.opcode, new.opcode)
                 unique = not described
                 found += described or ["the line changed"]
-        if len(old.names) == len(new.names):
-            unique |= self._name_edits(old, new, found)
-        else:
+        if len(old.names) != len(new.names):
             # Operands came or went; those that stay must still be the same ones.
             kept = [self.renamed.get(name, name) for name in old.names]
             fewer, more = sorted((kept, list(new.names)), key=len)
             remaining = iter(more)
             unique |= not all(name in remaining for name in fewer)
+        elif not (same_names and old.spellings == new.spellings):
+            unique |= self._name_edits(old, new, found)
         if not found:
             text = edits.with_directive(new, new.text)
             return Row(text, text)

@@ -12,7 +12,7 @@ DECLARATIONS = "the `.reg` declarations changed with the registers in use"
 CALL_ON_ONE_LINE = "a call is printed on one line"
 CALL_ON_MANY_LINES = "a call is printed on several lines"
 
-_TOKEN = re.compile(r"\{\{.*?\}\}|(?<![\w\n])-?[\w.$]+|[\w.$]+| |\n|.")
+_TOKEN = re.compile(r" |[\w.$]+|\{\{.*?\}\}|(?<![\w\n])-[\w.$]+|.", re.S)
 _PTX_TYPES = re.compile(r"(?:\.(?:v\d|[bsuf]\d+))+$")
 _DECLARATION = re.compile(r"(\.reg \.\w+ %[a-z]+)<\d+>;")
 _FIRST_WORD = re.compile(r"[.a-zA-Z]*")
@@ -97,6 +97,8 @@ def shape_edits(old: str, new: str, old_opcode: str, new_opcode: str) -> tuple[s
             return _summaries([whole], "")
     if old == new:
         return tuple(found)
+    if abs(len(old) - len(new)) > _MOST_EDITS * _LONGEST_EDIT:
+        return ()
     described = _summaries(_differences(*_differing_tokens(old, new)), head)
     return described and (*found, *described)
 

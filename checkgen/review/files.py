@@ -77,6 +77,12 @@ class _Test:
         self._readers: dict[tuple[Language, str], Reader] = {}
         self._shared: dict[tuple[int, int], Shared] = {}
         self._edited = [bool(a and b and command(a) != command(b)) for a, b in self._pairs]
+        self._settings = [self._setting(index) for index in range(len(self._pairs))]
+        # RUN lines with the same prefixes have one view, and need only one comparison.
+        twins: dict[Hashable, list[int]] = {}
+        for index, views in enumerate(self._views):
+            twins.setdefault((*map(id, views), self._settings[index]), []).append(index)
+        self._twins = list(twins.values())
 
     def functions(self) -> Iterator[FunctionReview]:
         old, new = self._old, self._new
@@ -109,54 +115,67 @@ class _Test:
         return ", ".join(parts) or "RUN lines or other lit directives changed"
 
     def _comparisons(self, name: str) -> list[Comparison]:
-        found: dict[Hashable, Comparison] = {}
-        kept = {
-            new.get(name) for (a, _), (_, new) in zip(self._pairs, self._views, strict=True) if a
-        }
-        for index, (pair, (old, new)) in enumerate(zip(self._pairs, self._views, strict=True)):
-            before, after = old.get(name, ()), new.get(name, ())
-            run = pair.new or pair.old
-            if not run or not (before or after):
-                continue
-            if before == after or (not pair.old and after in kept):
-                key: Hashable = "same"
-                if key not in found and self._old.layout(name) == self._new.layout(name):
-                    continue
-            else:
-                dialects = [side.dialect(run, after or before) for side in (self._old, self._new)]
-                syntax = [(language, register_pattern(target)) for language, target in dialects]
-                key = (before, after, *syntax, bool(pair.new), self._edited[index])
-            if key not in found:
-                same = key == "same"
-                found[key] = Comparison("regrouped") if same else self._compare(name, index)
-            found[key] = self._with_run(found[key], name, run, gone=not pair.new or not after)
         if name != MODULE and name not in self._old.functions and name not in self._new.functions:
             return [Comparison("added" if name in self._new.definitions else "removed")]
-        return [_naming_runs(each) for each in found.values()]
+        alike: dict[Hashable, list[int]] = {}
+        for indices in self._twins:
+            pair, (old, new) = self._pairs[indices[0]], self._views[indices[0]]
+            before, after = old.get(name, ()), new.get(name, ())
+            if not (before or after):
+                continue
+            key: Hashable = None
+            if before != after and (pair.old or not self._was_asserted(name, after)):
+                key = before, after, self._settings[indices[0]]
+            alike.setdefault(key, []).extend(indices)
+        found = []
+        for key, indices in alike.items():
+            if key:
+                found.append(self._with_runs(self._compare(name, indices[0]), name, indices))
+            elif self._old.layout(name) != self._new.layout(name):
+                found.append(self._with_runs(Comparison("regrouped"), name, indices))
+        return found
+
+    def _was_asserted(self, name: str, assertions: Sequence[Assertion]) -> bool:
+        """Whether a new RUN line only repeats what an older one asserts."""
+        views = (new for pair, (_, new) in zip(self._pairs, self._views, strict=True) if pair.old)
+        return any(view.get(name) == assertions for view in views)
+
+    def _setting(self, index: int) -> Hashable:
+        """What a comparison depends on besides the assertions."""
+        sides = zip((self._old, self._new), self._pairs[index], strict=True)
+        dialects = [side.dialect(run, ()) if run else ("", "") for side, run in sides]
+        syntax = [(language, register_pattern(target)) for language, target in dialects]
+        return (*syntax, self._edited[index])
 
     def _reorderings(self) -> list[Comparison]:
         """The same input, with its functions checked in another order, came out in that order."""
         if list(self._old.input.values()) != list(self._new.input.values()):
             return []
-        found: dict[tuple[Row, ...], Comparison] = {}
-        for pair, (old, new) in zip(self._pairs, self._views, strict=True):
+        found: dict[tuple[Row, ...], list[int]] = {}
+        for indices in self._twins:
+            old, new = self._views[indices[0]]
             both = (old.keys() & new.keys()) - {MODULE}
             before, after = ([name for name in view if name in both] for view in (old, new))
-            if pair.new and (rows := _line_diff(before, after)):
-                moved = Comparison(
-                    "reordered", rows=rows, note="the functions are in another order"
-                )
-                found[rows] = self._with_run(found.get(rows, moved), MODULE, pair.new, gone=False)
-        return list(found.values())
+            if rows := _line_diff(before, after):
+                found.setdefault(rows, []).extend(indices)
+        moved = Comparison("reordered", note="the functions are in another order")
+        return [
+            self._with_runs(moved._replace(rows=rows), MODULE, at) for rows, at in found.items()
+        ]
 
-    def _with_run(self, comparison: Comparison, name: str, run: CheckRun, gone: bool) -> Comparison:
-        checks = (self._old if gone else self._new).functions.get(name, ())
+    def _with_runs(self, comparison: Comparison, name: str, indices: Sequence[int]) -> Comparison:
+        pairs = (self._pairs[index] for index in sorted(indices))
+        runs = [run for old, new in pairs if (run := new or old)]
+        checks = self._new.functions.get(name, ()) if name in self._views[indices[0]][1] else ()
         used = {check.directive.prefix for check in checks}
-        prefixes = [prefix for prefix in run.prefixes if prefix in used] or list(run.prefixes)
-        return comparison._replace(
-            run_lines=tuple(dict.fromkeys((*comparison.run_lines, run.line))),
-            prefixes=tuple(dict.fromkeys((*comparison.prefixes, *prefixes))),
-        )
+        named = dict.fromkeys([prefix for run in runs for prefix in run.prefixes])
+        lines = tuple(dict.fromkeys([run.line for run in runs]))
+        flags = comparison.flags
+        if comparison.change == "lost-checks":
+            which = f"RUN line{'s' * bool(lines[1:])} at {', '.join(map(str, lines))}"
+            flags = (Flag("lost-checks", f"{flags[0].detail} {which}"), *flags[1:])
+        prefixes = tuple(filter(used.__contains__, named)) or tuple(named)
+        return comparison._replace(run_lines=lines, prefixes=prefixes, flags=flags)
 
     def _compare(self, name: str, index: int) -> Comparison:
         pair, (old, new) = self._pairs[index], self._views[index]
@@ -220,7 +239,7 @@ class _Test:
 
     def _shared_variables(self, index: int) -> Shared:
         old, new = self._views[index]
-        key = id(old), id(new)  # RUN lines with the same prefixes have one view.
+        key = id(old), id(new)
         if key not in self._shared:
             words = [
                 word for run in (*self._old.runs, *self._new.runs) for word in run.filecheck.args
@@ -231,17 +250,8 @@ class _Test:
 
 
 def _lost(comparison: Comparison, detail: str) -> Comparison:
+    """`detail` is completed with the RUN lines, once all of them are known."""
     return comparison._replace(change="lost-checks", flags=(Flag("lost-checks", detail),))
-
-
-def _naming_runs(comparison: Comparison) -> Comparison:
-    """Complete the sentence of a `lost-checks` flag, now that all its RUN lines are known."""
-    if comparison.change != "lost-checks":
-        return comparison
-    lines = comparison.run_lines
-    runs = f"RUN line{'s' * bool(lines[1:])} at {', '.join(map(str, lines))}"
-    lost, *others = comparison.flags
-    return comparison._replace(flags=(Flag(lost.name, f"{lost.detail} {runs}"), *others))
 
 
 def _has_body(assertions: Sequence[Assertion]) -> bool:

@@ -48,6 +48,9 @@ class Snapshot:
         """The checks of all prefixes, by what they are about."""
         self._views: dict[tuple[tuple[str, ...], int], dict[str, tuple[Assertion, ...]]] = {}
         self._owners: list[str] = []
+        self._positions: dict[str, list[int]] = {prefix: [] for prefix in prefixes}
+        for index, check in enumerate(self.checks):
+            self._positions[check.directive.prefix].append(index)
         self._dialects: dict[int, tuple[Language | None, str]] = {}
         self._inputs: dict[str, list[str]] = {}
         self.group_checks(by_instruction=False)
@@ -79,11 +82,13 @@ class Snapshot:
         strictness = ("strict-whitespace" in options) * (1 + ("match-full-lines" in options))
         key = (run.prefixes, strictness)
         if key not in self._views:
-            wanted = set(run.prefixes)
             found: dict[str, list[Assertion]] = {}
-            for name, (directive, _, _) in zip(self._owners, self.checks, strict=True):
-                if directive.prefix in wanted:
-                    found.setdefault(name, []).append(self._assertion(directive, strictness))
+            # Merging by position takes time for a RUN line's own checks only.
+            for index in sorted([at for each in run.prefixes for at in self._positions[each]]):
+                directive = self.checks[index].directive
+                found.setdefault(self._owners[index], []).append(
+                    self._assertion(directive, strictness)
+                )
             self._views[key] = {name: tuple(each) for name, each in found.items()}
         return self._views[key]
 
@@ -175,13 +180,15 @@ class Snapshot:
         checked = {check.directive.line: check.directive.prefix for check in self.checks}
         for number, written in enumerate(self.lines, 1):
             line = written.strip()
+            if not line:
+                continue
             if number in checked and "RUN:" not in line:
                 if not line.startswith(markers):
                     code = line.partition(checked[number])[0].rstrip(" \t;#/*@!")
                     self.input.update({number: code} if code else {})
             elif (":" in line or "END." in line) and (found := _LIT_DIRECTIVE.search(line)):
                 self.lit_directives.append(_BLANKS.sub(" ", found[0]))
-            elif line and (not line.startswith(markers) or _COMMENT_WITH_EFFECT.search(line)):
+            elif not line.startswith(markers) or _COMMENT_WITH_EFFECT.search(line):
                 self.input[number] = line
             elif _looks_like_check(line, prefixes):
                 self.unread_checks.append(line)

@@ -37,7 +37,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = _EXAMPLES
     # argparse cannot resume a list of operands after an option, so it never sees the paths.
     parse = parser.parse_args
-    parser.parse_args = lambda words: parse(_split(words)[0])  # type: ignore[method-assign, assignment, misc]
+    parser.parse_args = lambda words: parse(_split(words)[0])  # type: ignore[method-assign, assignment]
     add = parser.add_argument
     add(
         "operands",
