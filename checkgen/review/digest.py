@@ -28,6 +28,7 @@ from checkgen.review.model import (
 
 _OPCODE_EDIT = re.compile(r"`([\w.:]+)` became `([\w.:]+)`")
 _OPCODE = re.compile(r"(?<!\S)`(?:[A-Z] = )?([\w.]+)")
+_TYPE = re.compile(r"\.(?:[bsuf]\d+)?$")
 _MERGED_FLAGS = ("new-spills", "new-calls", "weaker-checks")
 _WIDTH = 150
 
@@ -181,7 +182,7 @@ def net_opcodes(*comparisons: Comparison) -> tuple[Counter[str], Counter[str]]:
             if opcodes := _OPCODE_EDIT.fullmatch(summary):
                 changes += [(opcodes[1], 1), (opcodes[2], -1)]
         for name, count in changes:
-            balance[re.sub(r"\.(?:[bsuf]\d+)?$", "", name)] += count
+            balance[_TYPE.sub("", name) if "." in name else name] += count
     return -balance, +balance
 
 

@@ -1,7 +1,7 @@
 """The review as a pull-request comment: short where it is unfolded, and within GitHub's limit."""
 
 from collections.abc import Container, Iterable, Sequence
-from itertools import takewhile
+from itertools import chain, islice, takewhile
 
 from checkgen.review import digest
 from checkgen.review.digest import Item
@@ -46,12 +46,15 @@ def render(review: Review, diff_lines: int) -> str:
 
     samples = _samples(items)
     short = min(diff_lines or _UNFOLDED_DIFF_LINES, _UNFOLDED_DIFF_LINES)
-    entries = [_own_lines(file, short) for file in review.files if file.rows]
-    first = [_item(alike[0], told, short, len(alike) - 1) for alike in samples]
     flagged = len(list(takewhile(lambda alike: alike[0].comparison.flags, samples)))
-    later = [_item(item, told, diff_lines) for alike in samples for item in alike[1:]]
-    entries = [*first[:flagged], *entries, *first[flagged:], *later]
-    page.section("Diffs", "diff", entries, lines=MOST_UNFOLDED_LINES, share=1)
+    inputs = [_own_lines(file, short) for file in review.files if file.rows]
+    # Most diffs of a large review never fit, so they are written only on demand.
+    first = (_item(alike[0], told, short, len(alike) - 1) for alike in samples)
+    later = (_item(item, told, diff_lines) for alike in samples for item in alike[1:])
+    diffs = chain(islice(first, flagged), inputs, first, later)
+    page.section(
+        "Diffs", "diff", diffs, MOST_UNFOLDED_LINES, share=1, total=len(inputs) + len(items)
+    )
     return page.finish()
 
 
@@ -65,9 +68,18 @@ class _Page:
         self._left_out: list[str] = []
 
     def section(
-        self, title: str, noun: str, entries: Iterable[str], lines: int, share: float
+        self,
+        title: str,
+        noun: str,
+        entries: Iterable[str],
+        lines: int,
+        share: float,
+        total: int = 0,
     ) -> int:
-        """Add entries, unfolded within `lines`, and return how many of them are unfolded."""
+        """Add entries, unfolded within `lines`, and return how many of them are unfolded.
+
+        Given their `total`, it stops reading entries once the space is used up.
+        """
         lines, size = min(lines, self._free_lines), int(self._free_size * share)
         unfolded: list[str] = []
         folded: list[str] = []
@@ -77,6 +89,9 @@ class _Page:
             cost, height = len(entry.encode()) + 1, entry.count("\n") + 1
             if cost > min(size, _LONGEST_ENTRY):
                 left_out += 1
+                if total and size < _LONGEST_ENTRY // 4:
+                    left_out = total - len(unfolded) - len(folded)
+                    break
                 continue
             size -= cost
             self._free_size -= cost

@@ -83,7 +83,10 @@ def _diffs(review: Review, diff_lines: int) -> Iterator[Line]:
             yield "dim", f"      the same diff as {seen[whole]}"
         else:
             seen[whole] = f"{function.name} [{', '.join(comparison.prefixes)}]"
-            yield from _diff(digest.short_diff(comparison.rows, told, diff_lines))
+            is_long = 0 < diff_lines < len(whole)
+            yield from _diff(
+                digest.short_diff(comparison.rows, told, diff_lines) if is_long else whole
+            )
 
 
 def _rest(review: Review) -> Iterator[Line]:
