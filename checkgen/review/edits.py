@@ -97,9 +97,10 @@ def shape_edits(old: str, new: str, old_opcode: str, new_opcode: str) -> tuple[s
             return _summaries([whole], "")
     if old == new:
         return tuple(found)
-    if abs(len(old) - len(new)) > _MOST_EDITS * _LONGEST_EDIT:
+    old, new = _differing_words(old, new)
+    if max(len(old), len(new)) > _MOST_EDITS * _LONGEST_EDIT:
         return ()
-    described = _summaries(_differences(*_differing_tokens(old, new)), head)
+    described = _summaries(_differences(_TOKEN.findall(old), _TOKEN.findall(new)), head)
     return described and (*found, *described)
 
 
@@ -125,15 +126,15 @@ def _summaries(differences: Sequence[tuple[str, str]], head: str) -> tuple[str, 
     return tuple(dict.fromkeys(found))
 
 
-def _differing_tokens(old: str, new: str) -> tuple[list[str], list[str]]:
-    """The tokens between the words with which both shapes begin and end."""
+def _differing_words(old: str, new: str) -> tuple[str, str]:
+    """What lies between the words with which both shapes begin and end."""
     before, after = old.split(" "), new.split(" ")
     head, tail = common_ends(before, after)
     if "{{" in old or "{{" in new:
         head = tail = 0
     middles = (words[max(head - 1, 0) : len(words) - max(tail - 1, 0)] for words in (before, after))
-    old_tokens, new_tokens = (_TOKEN.findall(" ".join(words)) for words in middles)
-    return old_tokens, new_tokens
+    old, new = map(" ".join, middles)
+    return old, new
 
 
 def _differences(old: list[str], new: list[str]) -> list[tuple[str, str]]:
