@@ -149,7 +149,21 @@ class _Code:
         """What the wide enough fences on one side of an instruction promise."""
         fences = [e for e in self.emitted if e.family == "fence" and e.scope >= request.scope]
         near = fences and set(fences).intersection(self._neighbours(emitted.node, forward))
-        return {promise for each in near for promise in each.gives}
+        passed = (each for each in near if self._leads_away(each.node, emitted.node, forward))
+        return {promise for each in passed for promise in each.gives}
+
+    def _leads_away(self, fence: int, atomic: int, forward: bool) -> bool:
+        """A fence at the top of a CAS loop follows only the attempts that fail."""
+        edges = self._edges_towards(forward)
+        seen, pending = {atomic}, [fence]
+        while pending:
+            if (node := pending.pop()) not in seen:
+                if not edges[node]:
+                    return True
+                seen.add(node)
+                pending += edges[node]
+        # In a loop without an exit, as in a persistent kernel, the fence is on the only way on.
+        return all(edges)
 
     def _neighbours(self, start: int, forward: bool) -> Iterator[_Emitted]:
         """The fences and atomics that control reaches without passing another atomic."""

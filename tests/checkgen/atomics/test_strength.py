@@ -60,6 +60,12 @@ def test_a_strong_neighbour_hides_nothing():
     assert faults(ir, "fence.sc.sys | atom.acquire.sys.cas.b32 | atom.sys.add.u32") == ["ordering"]
 
 
+def test_a_fence_at_the_top_of_a_loop_does_not_follow_its_last_cas():
+    loop = "L: membar.sys | atom.sys.cas.b32 | @p bra L"
+    assert faults(ADD.format("seq_cst"), f"{loop} | ret") == ["ordering"]
+    assert faults(ADD.format("seq_cst"), f"{loop} | membar.sys | ret") == []
+
+
 def test_fences_are_found_along_the_flow_and_not_the_text():
     ptx = "bra.uni A | B: fence.acq_rel.sys | ret | A: atom.sys.add.u32 | bra.uni B"
     assert faults(ADD.format("acquire"), ptx) == []
