@@ -100,7 +100,7 @@ def read_spec(text: str, stem: str) -> Spec:
         [_exclusion(each, labels) for each in root.get("exclude", []).members()],
         _text(root.get("source" if inline else "template")),
         inline,
-        _output(root.get("output", f"{stem}.ll"), labels),
+        _output(root.get("output"), labels) if "output" in root.value else Text(f"{stem}.ll", 1),
         _pattern(root.get("name", "_".join(f"{{{axis}}}" for axis in axes)), axes),
         _description(root.get("description", "")),
         _update_args(root.get("update-args", [])),

@@ -118,6 +118,16 @@ width = { short = { bits = 16 }, int = { bits = 32 } }
     assert_sound()
 
 
+def test_a_folder_of_specs_as_people_save_them(utc, outputs, tmp_path):
+    folder = tmp_path / "a b"
+    folder.mkdir()
+    for name, text in (("it's (1).toml", SMALL), ("rmw.ll.j2", TEMPLATE), ("other.toml", "")):
+        (folder / name).write_text(text, encoding="utf-8-sig", newline="\r\n")
+    assert utc("matrix", ".").returncode == 0
+    assert list(outputs()) == ["a b/it's (1).ll"]
+    assert utc("matrix", "--check", "it's (1).toml", cwd=folder).returncode == 0
+
+
 def test_exclusions(matrix, outputs):
     rules = """
 [[exclude]]
