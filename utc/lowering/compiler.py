@@ -12,7 +12,7 @@ from checkgen.ir.cut import cut_ir
 from utc.process import MAX_OUTPUT
 from utc.shell import Piped, Shell
 
-_OUTPUT_OPTIONS = ("o", "filetype")
+_OUTPUT_OPTIONS = ("o", "filetype", "pass-remarks-output")
 _SILENCING = ("-disable-output", "--disable-output")
 
 

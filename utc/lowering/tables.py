@@ -91,4 +91,4 @@ def _architecture_words(stages: Sequence[Stage]) -> list[str]:
 
 def _all_words(stages: Sequence[Stage]) -> list[str]:
     words = (word for stage in stages for word in stage.args if word not in _UNTELLING)
-    return [word for word in words if not word.startswith((SCRATCH, TEST_FOLDER))]
+    return [word for word in words if not word.startswith((SCRATCH, TEST_FOLDER, "-pass-remarks"))]

@@ -181,6 +181,16 @@ def test_one_bad_file_stops_no_other(utc, tmp_path):
     assert "flat_atomic_add" in done.stdout
 
 
+def test_a_hanging_or_killed_compiler(cells, lower, tmp_path):
+    fake = tmp_path / "llc"
+    fake.write_text('#!/bin/sh\ncase "$*" in *hang*) exec sleep 60;; esac\nkill -SEGV $$\n')
+    fake.chmod(0o755)
+    text = runs("llc < %s -mtriple=hang", "llc < %s -mtriple=die") + functions("add")
+    options = ("--llc-binary", fake, "--timeout=1")
+    assert "t.ll:1: error: llc timed out after 1 s" in lower(text, *options, status=2).stderr
+    assert field(cells(text, *options, status=2), "class") == {("add", 2): "crash"}
+
+
 def test_doubtful_results_get_a_warning(lower):
     text = runs("llc < %s -mtriple=amdgcn -mcpu=gfx9x", "llc < %s -mtriple=bpf")
     errors = lower(text + functions(f="")).stderr
