@@ -86,7 +86,7 @@ def plan_runs(
     claimed = others & {*adopt, *header.adopted_prefixes(text)}
     found = parse_directives(text, others) if others else ()
     written = {each.prefix for each in found if each.pattern != MATCH_ANYTHING}
-    for command in commands:
+    for command in commands if others - written else ():
         if not _needs_no_checks(command, written | managed) and _dialect(command, kind, False):
             claimed.update(others.intersection(command.prefixes) - written)
 
@@ -152,6 +152,8 @@ def _dialect(command: CheckRun, kind: Kind, managed: bool) -> type[Dialect] | No
 
     if command.expects_failure:
         return Diagnostics
+    if any(stage.value("filetype") == "obj" for stage in command.producers):
+        return PlainText
     if output == "clang" and not any(stage.values("emit-llvm") for stage in command.producers):
         output = "llc"
     dialect = load_kind(output or "opt").dialect

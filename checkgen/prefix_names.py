@@ -19,6 +19,7 @@ def traits(run: CheckRun) -> list[str]:
         words += (re.sub(r"^-", "no-", each.lstrip("+")) for each in value.split(","))
     for value in (each for stage in stages for each in stage.values(*_TRIPLE_OPTIONS)):
         words += value.split("-")
+    words += (stage.program for stage in stages)
     for word in (each for stage in stages for each in stage.args[1:] if "/utc-" not in each):
         name, _, value = word.lstrip("-").partition("=")
         if name not in (*_TELLING_OPTIONS, *_TRIPLE_OPTIONS, "o", "S"):
@@ -26,7 +27,6 @@ def traits(run: CheckRun) -> list[str]:
                 words.append(f"no-{name}")
             else:
                 words.append(name if value in ("", "1", "true") else name * value.isdigit() + value)
-    words += (stage.program for stage in stages)
     spelled = (
         re.sub(r"[^A-Z0-9_]+", "-", word.upper().replace("SM_", "SM")).strip("-") for word in words
     )
@@ -59,8 +59,9 @@ def _description(members: Collection[int], described: Sequence[list[str]]) -> st
         words.append(best)
         others = [each for each in others if best in each]
     if others and 1 < len(members) <= 3:
-        parts = (_description([index], described) for index in sorted(members))
-        return "-".join(dict.fromkeys(word for part in parts for word in part.split("-")))
+        # Nothing that they share sets them apart, so each is named by what does.
+        words += (min(each, key=lambda t: sum(t in other for other in others)) for each in own)
+        return "-".join(dict.fromkeys(words))
     lacking = [trait for trait in absent if all(trait in each for each in others)]
     if others and lacking:
         words.append(lacking[0][3:] if lacking[0].startswith("NO-") else f"NO-{lacking[0]}")

@@ -19,7 +19,6 @@ class Change(Enum):
     MORE_MIR_FLAGS = 22, "MIR: flags such as `nneg` may precede a defining opcode"
     MC_SORTED_CHECKS = 22, "MC: checks are sorted by prefix and lose trailing blanks"
     DIFILE_KEEPS_FIELDS = 23, "IR: `!DIFile` keeps the fields after `directory`"
-    ONLY_OPENERS_ESCAPED = 23, "analyze: `}}` is no longer escaped"
     ADDRESSES_STAY = 23, "analyze: addresses stay literal, unless they follow `group`"
     VPLAN = 23, "analyze: `vp<%N>` becomes a variable, and `VPlan` lines start a new match"
     MIR_FILTERS = 23, "MIR: filters apply, and block labels survive them"

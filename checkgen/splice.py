@@ -183,7 +183,7 @@ class _Splicer:
         for number in numbers:
             dialect = self._table.runs[self._blocks[number].choice.run].dialect
             lines = self._render(number)
-            joined = dialect.follows_directly and dialect is not previous
+            joined = dialect.whole_file or (dialect.follows_directly and dialect is not previous)
             if lines and previous and not previous.closes_blocks and not joined:
                 indent, marker = re.split(r"(\S+)", self._lines[-1], maxsplit=1)[:2]
                 self._lines.append(indent + marker)

@@ -15,13 +15,13 @@ _LIT_KEYWORD = re.compile(r"(RUN|DEFINE|REQUIRES|UNSUPPORTED|XFAIL|ALLOW_RETRIES
 def escape_openers(text: str) -> str:
     """Hide `{{` and `[[` from FileCheck, and lit's keywords from lit."""
     if "{{" in text or "[[" in text:
-        text = _OPENERS.sub(as_regex, text)
+        text = _OPENERS.sub(_as_regex, text)
     if any(end in text for end in ("N:", "E:", "S:", "D:", "L:")):
         text = _LIT_KEYWORD.sub(r"\1{{:}}", text)
     return text
 
 
-def as_regex(punctuation: re.Match[str]) -> str:
+def _as_regex(punctuation: re.Match[str]) -> str:
     return "{{" + "".join(f"\\{character}" for character in punctuation[0]) + "}}"
 
 

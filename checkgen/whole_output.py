@@ -7,7 +7,11 @@ from checkgen.asm.scrub import normalise_blanks
 from checkgen.model import Dialect, Function, Run, Site
 from checkgen.text import apply_filters, body_lines, escape_openers, strip_line_ends
 
-_DIAGNOSTIC = re.compile(r"(?:LLVM ERROR|\b(?:fatal )?error|\bwarning): .*|Assertion .* failed.*")
+# A parse error comes wrapped in another, with the tool's name and a location between the two.
+_DIAGNOSTIC = re.compile(
+    r"(?:\berror: \S+: \S+:\d+:\d+: )?"
+    r"((?:LLVM ERROR|\b(?:fatal )?error|\bwarning): .*|Assertion .* failed.*)"
+)
 _STACK_DUMP = re.compile(r"^(?:PLEASE submit a bug report|Stack dump[: ])", re.M)
 _UNSTABLE = (
     (re.compile(r"""(?<![\w.$%/{])(?:/[^\s:'"/]+){2,}/?"""), "{{.*}}"),

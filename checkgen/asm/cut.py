@@ -12,6 +12,7 @@ from checkgen.asm.targets import ANY_END, Family, family_of
 from checkgen.attribution import symbol_spellings
 from checkgen.sources import unquote
 
+_UNNAMED = "__unnamed_"
 _BEGIN_COMMENT = re.compile(r" -- Begin function ?(.*)")
 _LABEL = re.compile(
     r'\n("[^"\n]+"|[^\s:"]+):(?:[ \t]*(?:[#;@!]+|//)[ \t]*(?:@(".*"|\S+))?.*)?$', re.M
@@ -62,7 +63,7 @@ def cut_assembly(text: str, triple: str, known_names: Collection[str] = ()) -> l
     limits = [*(start.position for start in starts[1:]), len(text)]
     return [
         AsmFunction(
-            next(numbered, start.name) if start.name.startswith("__unnamed_") else start.name,
+            next(numbered, start.name) if _UNNAMED in start.name else start.name,
             start.label,
             _body(text, start.body_start, limit, family),
             start.position,
@@ -110,8 +111,8 @@ def _bare_starts(text: str, names: dict[str, str]) -> Iterator[_Start]:
             yield _labelled(
                 names.get(symbol) or names.get(symbol.rpartition("@")[0], symbol), label
             )
-        elif symbol in names and not typed:
-            yield _labelled(names[symbol], label)
+        elif not typed and (symbol in names or _UNNAMED in symbol):
+            yield _labelled(names.get(symbol, symbol), label)
 
 
 def _labelled(name: str, label: re.Match[str]) -> _Start:

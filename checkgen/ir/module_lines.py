@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from checkgen.model import GlobalsSite, Job, Repair, Run
 from checkgen.releases import Change
+from checkgen.sources import C_SUFFIXES
 from checkgen.text import escape_openers
 
 _SORTS = {
@@ -42,6 +43,7 @@ class ModuleLines:
         self._runs = runs
         self._spell = spell
         self._known_nodes = known_nodes
+        self._is_c = job.suffix in C_SUFFIXES
         self._strict = Repair.STRICT_VARIABLES in job.repairs
 
     def section(self, site: GlobalsSite) -> list[str]:
@@ -114,14 +116,11 @@ class ModuleLines:
         for run in self._runs:
             # The file's name comes first, and depends on how the RUN line passes the file.
             origin = run.output.find("\n", run.output.find("source_filename") + 1)
-            entries = [
-                Entry(
-                    index if self._strict and sort != "named" else found.start() - origin, found[1]
-                )
-                for index, found in enumerate(finder.finditer(run.output))
-            ]
+            found = finder.finditer(run.output)
+            entries = [Entry(each.start() - origin, each[1]) for each in found]
             for prefix in run.prefixes:
-                if merged.setdefault(prefix, entries) != entries:
+                kept = merged.setdefault(prefix, entries)
+                if kept != entries and not (self._strict and _texts(kept) == _texts(entries)):
                     # Quirk: lines differ even by their offsets, but a run's last prefix takes
                     # that run's lines regardless.
                     overrides = prefix == run.prefixes[-1] and not self._strict
@@ -148,7 +147,13 @@ class ModuleLines:
             line = self._spell(line, prefix, run)
         if " version " in line:
             line = _PRODUCER_VERSION.sub(r'"{{.*}}\1 version {{.*}}', line)
-        return _DIFILE.sub(self._hide_folders, line) if "!DIFile" in line else line
+        if "!DIFile" not in line:
+            return line
+        own_names = ("<stdin>", *(path.rpartition("/")[2] for path in run.paths[:1]))
+        if self._is_c and any(f'{name}", directory' in line for name in own_names):
+            # A test cannot hold its own checksum.
+            line = re.sub(r'(?<=checksum: ")\w+', "{{.*}}", line)
+        return _DIFILE.sub(self._hide_folders, line)
 
     def _hide_folders(self, file: re.Match[str]) -> str:
         if self._job.release.has(Change.DIFILE_KEEPS_FIELDS):
@@ -156,6 +161,10 @@ class ModuleLines:
         elif (end := file[3].rindex('"')) == 1:
             return file[0]
         return f"{file[1]}{{{{.*}}}}{file[2]}{{{{.*}}}}{file[3][end + 1 :]}"
+
+
+def _texts(entries: list[Entry] | None) -> list[str] | None:
+    return None if entries is None else [entry.text for entry in entries]
 
 
 def _defines(line: str, sigil: str, patterns: Sequence[str]) -> bool:

@@ -11,7 +11,6 @@ from checkgen.releases import Change
 from checkgen.splice import regenerate_functions
 from checkgen.text import (
     apply_filters,
-    as_regex,
     body_lines,
     collapse_blanks,
     cut_stress_test,
@@ -29,7 +28,6 @@ _COMMENT = re.compile(r"[ \t]*;.*")
 _ADDRESS = re.compile(r"0x[0-9a-f]+(?=\)?:)")
 _GROUP_ADDRESS = re.compile(r"(?<=group)0x[0-9a-f]+(?![^,()}\]:\s])")
 _VPLAN_VALUE = re.compile(r"(?<=vp<)%(\d+)(?=>(?![^,()}\]:\s]))")
-_CLOSERS = re.compile(r"(\{\{(?:\\[{[])+\}\}|\{\{:\}\})|\}\}+")
 
 
 class Analysis(Dialect):
@@ -87,8 +85,6 @@ class Analysis(Dialect):
             name = self._groups.setdefault(address[0], f"GRP{len(self._groups) + 1}")
             return variable(name, "0x[0-9a-f]+")
 
-        if not release.has(Change.ONLY_OPENERS_ESCAPED):
-            body = _CLOSERS.sub(lambda found: found[1] or as_regex(found), body)
         if release.has(Change.VPLAN):
             body = _VPLAN_VALUE.sub(lambda found: variable(f"VP{found[1]}", "%[0-9]+"), body)
         return (_GROUP_ADDRESS if release.has(Change.ADDRESSES_STAY) else _ADDRESS).sub(group, body)

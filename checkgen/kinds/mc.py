@@ -39,6 +39,8 @@ def _regenerate(job: Job, source: Source) -> Body:
     }
     outcomes = [results(job, run, list(tests)) for run in job.runs]
 
+    # Quirk: an empty result counts as a use, which only a lenient FileCheck can bear.
+    lenient = all(run.command.filecheck.values("allow-unused-prefixes") for run in job.runs)
     lines: list[str] = []
     used: set[str] = set()
     old_prefixes: defaultdict[str, set[str]] = defaultdict(set)
@@ -48,7 +50,7 @@ def _regenerate(job: Job, source: Source) -> Body:
         if on and line in tests:
             test = line.strip()
             chosen, unchecked[test] = _choose(job, [outcome[line] for outcome in outcomes])
-            used.update(chosen)
+            used.update(prefix for prefix in chosen if chosen[prefix] or lenient)
             lines += (line, *_checks(job, marker, chosen))
         elif on and check_prefix(line) in own:
             old_prefixes[test].add(check_prefix(line))

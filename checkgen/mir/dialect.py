@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from checkgen.mir.registers import name_registers
+from checkgen.mir.registers import define_at_first_use, name_registers
 from checkgen.model import Dialect, Function, Run, Site
 from checkgen.releases import Change
 from checkgen.sources import unquote
@@ -62,7 +62,7 @@ class Mir(Dialect):
                 after_gap = True
             if ends_body(line, filters):
                 break
-        return kept
+        return define_at_first_use(kept)
 
     def block(
         self, function: Function, prefix: str, visible: Sequence[str], site: Site, tight: bool

@@ -12,6 +12,7 @@ _FLAGS = (
 _LATER_FLAGS = " unpredictable noconvergent nneg nusw samesign inbounds lr-split nonnull"
 _RESULT = r"(?:(?:dead|undef) )*%\d+(?:\.[a-z0-9_]+)?(?::[a-z0-9_]+)?(?:\([<>a-z0-9 ]+\))?"
 _REGISTER = re.compile(r"(%\d+)\b")
+_VARIABLE = re.compile(r"\[\[(\w+)(?::%\[0-9\]\+)?\]\]")
 _SHORT_NAMES = {
     "IMPLICIT_DEF": "DEF",
     "GLOBAL_VALUE": "GV",
@@ -49,6 +50,18 @@ def name_registers(lines: list[str], release: Release) -> list[str]:
                 pieces[index] = f"[[{names[register]}]]"
         result.append("".join(pieces))
     return result
+
+
+def define_at_first_use(lines: list[str]) -> list[str]:
+    """Mend named lines from which a filter has removed some definitions."""
+    defined = set()
+
+    def respell(variable: re.Match[str]) -> str:
+        known = variable[1] in defined
+        defined.add(variable[1])
+        return variable[0] if known else f"[[{variable[1]}:%[0-9]+]]"
+
+    return [_VARIABLE.sub(respell, line) for line in lines]
 
 
 def _stem(opcode: str) -> str:
