@@ -26,6 +26,7 @@ $(INSTALLED): pyproject.toml
 	@touch $@
 
 setup: $(INSTALLED)
+	@$(BIN)/python -m compileall -q checkgen utc
 	@folder=$$($(BIN)/python scripts/get_llvm.py 22) && echo "LLVM 22 is in $$folder"
 
 demo: setup

@@ -1,7 +1,5 @@
 """RUN lines as values, after lit has parsed them."""
 
-import posixpath
-import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
@@ -39,7 +37,9 @@ class Stage(NamedTuple):
     @property
     def program(self) -> str:
         """The program's name without its folder or version, such as `llc` for `/x/llc-22`."""
-        return re.sub(r"(?:-\d+)?(?:\.exe)?$", "", posixpath.basename(self.args[0]), count=1)
+        name = self.args[0].rpartition("/")[2]
+        stem, dash, version = name.rpartition("-")
+        return stem if dash and version.isdigit() else name
 
     @property
     def is_clang(self) -> bool:

@@ -2,83 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from enum import Flag, auto
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from checkgen.commands import CheckRun, Stage
 from checkgen.options import Options
 from checkgen.releases import Release
-
-
-class Run(NamedTuple):
-    """A RUN line that utc writes checks for, with what its FileCheck receives."""
-
-    command: CheckRun
-    prefixes: tuple[str, ...]
-    """Those of its prefixes that utc owns."""
-    dialect: "type[Dialect]"
-    output: str = ""
-    tool_input: str = ""
-    """What the compiler read, where that is not the test itself."""
-    tool_output: str = ""
-    """What the compiler printed, where later stages changed it."""
-    part: str = ""
-    """The `split-file` part that it compiles."""
-    managed: bool = True
-    """Whether LLVM's script would run it too."""
-    paths: tuple[str, ...] = ()
-    """The paths on this machine that the output may mention, the longest first."""
-
-    @property
-    def line(self) -> int:
-        return self.command.line
-
-
-class Question(NamedTuple):
-    """A further command that a kind needs the output of."""
-
-    run: Run
-    stages: tuple[Stage, ...]
-    stdin: str = ""
-    may_fail: bool = False
-
-
-class Answer(NamedTuple):
-    stdout: str
-    stderr: str
-    status: int
-
-
-class Repair(Flag):
-    """Departures from LLVM's bytes, each tried only when FileCheck rejects the file without it."""
-
-    NONE = 0
-    TIGHT_LABELS = auto()
-    STRICT_VARIABLES = auto()
-    REPLACE_CHECKS_ABOVE = auto()
-    """Hand-written checks for a function go, even if they stand above it."""
-    DROP_LOOSE_CHECKS = auto()
-    """So do those on declarations and globals."""
-
-
-class Job(NamedTuple):
-    """All that is needed to regenerate one file."""
-
-    text: str
-    suffix: str
-    kind: "Kind"
-    options: Options
-    runs: Sequence[Run]
-    ask: Callable[[Sequence[Question]], list[Answer]]
-    release: Release = Release()
-    adopted: frozenset[str] = frozenset()
-    default_triple: str = ""
-    repairs: Repair = Repair.NONE
-    closes_holes: bool = False
-    """Whether the user asked that no function be left unchecked."""
-
-    @property
-    def prefixes(self) -> frozenset[str]:
-        return frozenset(prefix for run in self.runs for prefix in run.prefixes)
 
 
 class Source(NamedTuple):
@@ -153,11 +81,11 @@ class Dialect:
     follows_directly = False
     """Whether its blocks go below those of the file's own kind, with no comment between."""
 
-    def __init__(self, job: Job, runs: Sequence[Run]) -> None:
+    def __init__(self, job: "Job", runs: "Sequence[Run]") -> None:
         self.job = job
         self.runs = runs
 
-    def cut(self, run: Run, known_names: Sequence[str]) -> list[Function]:
+    def cut(self, run: "Run", known_names: Sequence[str]) -> list[Function]:
         """The functions in a run's output, in order."""
         raise NotImplementedError
 
@@ -177,6 +105,45 @@ class Dialect:
 
     def globals_section(self, site: GlobalsSite) -> list[str]:
         return []
+
+
+class Run(NamedTuple):
+    """A RUN line that utc writes checks for, with what its FileCheck receives."""
+
+    command: CheckRun
+    prefixes: tuple[str, ...]
+    """Those of its prefixes that utc owns."""
+    dialect: type[Dialect]
+    output: str = ""
+    tool_input: str = ""
+    """What the compiler read, where that is not the test itself."""
+    tool_output: str = ""
+    """What the compiler printed, where later stages changed it."""
+    part: str = ""
+    """The `split-file` part that it compiles."""
+    managed: bool = True
+    """Whether LLVM's script would run it too."""
+    paths: tuple[str, ...] = ()
+    """The paths on this machine that the output may mention, the longest first."""
+
+    @property
+    def line(self) -> int:
+        return self.command.line
+
+
+class Question(NamedTuple):
+    """A further command that a kind needs the output of."""
+
+    run: Run
+    stages: tuple[Stage, ...]
+    stdin: str = ""
+    may_fail: bool = False
+
+
+class Answer(NamedTuple):
+    stdout: str
+    stderr: str
+    status: int
 
 
 class Gap(NamedTuple):
@@ -205,6 +172,10 @@ class Body(NamedTuple):
     """Those that have a place for checks, each with its `split-file` part."""
 
 
+class Regenerate(Protocol):
+    def __call__(self, job: "Job", source: Source, /) -> Body: ...
+
+
 class Kind(NamedTuple):
     """One of LLVM's scripts."""
 
@@ -213,7 +184,7 @@ class Kind(NamedTuple):
     flags: tuple[str, ...] | None
     """Its own options in header order; None if its header records no option at all."""
     dialect: type[Dialect]
-    regenerate: Callable[[Job, Source], Body]
+    regenerate: Regenerate
     manages: Callable[[Sequence[str], Options], bool]
     """Whether LLVM's script takes a RUN line, given the text of its stages before FileCheck."""
     marker: str = ""
@@ -226,3 +197,36 @@ class Kind(NamedTuple):
     keeps_outdated_header: bool = False
     runs_whole_file: bool = True
     """Whether `regenerate` reads `Run.output`. If not, the RUN lines are run only to verify."""
+
+
+class Repair(Flag):
+    """Departures from LLVM's bytes, each tried only when FileCheck rejects the file without it."""
+
+    NONE = 0
+    TIGHT_LABELS = auto()
+    STRICT_VARIABLES = auto()
+    REPLACE_CHECKS_ABOVE = auto()
+    """Hand-written checks for a function go, even if they stand above it."""
+    DROP_LOOSE_CHECKS = auto()
+    """So do those on declarations and globals."""
+
+
+class Job(NamedTuple):
+    """All that is needed to regenerate one file."""
+
+    text: str
+    suffix: str
+    kind: Kind
+    options: Options
+    runs: Sequence[Run]
+    ask: Callable[[Sequence[Question]], list[Answer]]
+    release: Release = Release()
+    adopted: frozenset[str] = frozenset()
+    default_triple: str = ""
+    repairs: Repair = Repair.NONE
+    closes_holes: bool = False
+    """Whether the user asked that no function be left unchecked."""
+
+    @property
+    def prefixes(self) -> frozenset[str]:
+        return frozenset(prefix for run in self.runs for prefix in run.prefixes)

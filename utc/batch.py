@@ -3,11 +3,12 @@
 import os
 import signal
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING
 
-from checkgen.problems import Message
+from checkgen.problems import Message, Problem
 from utc.project import Projects
 from utc.request import FileResult, Request, Target
 from utc.update import update_file
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
     from multiprocessing.connection import Connection
     from multiprocessing.process import BaseProcess
 
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+
 
 def update_files(targets: Sequence[Target], request: Request) -> Iterator[FileResult]:
     """The result of each target, in the order in which they finish.
@@ -23,11 +26,14 @@ def update_files(targets: Sequence[Target], request: Request) -> Iterator[FileRe
     Each worker process takes one file at a time. They share `-j` slots for running tools, so a
     file with many RUN lines gets the cores that the others leave.
     """
-    jobs = request.job_count
+    jobs, projects = request.job_count, Projects(request)
     if jobs > 1 and len(targets) > 1:
-        yield from _in_workers(sorted(targets, key=_size), request, min(jobs, len(targets)))
+        # Here, a lit configuration is loaded once, and can clean up after itself at exit.
+        with suppress(Problem):
+            projects.for_test(targets[0].path)
+        yield from _in_workers(sorted(targets, key=_size), request, projects)
         return
-    projects, slots = Projects(request), threading.Semaphore(jobs)
+    slots = threading.Semaphore(jobs)
     for target in targets:
         yield update_file(target, request, projects, slots)
 
@@ -38,22 +44,30 @@ def _size(target: Target) -> int:
     return 0
 
 
-def _in_workers(pending: list[Target], request: Request, count: int) -> Iterator[FileResult]:
+def _in_workers(
+    pending: list[Target], request: Request, projects: Projects
+) -> Iterator[FileResult]:
     """Hand out `pending` from its end, which holds the largest files."""
     import multiprocessing
     from multiprocessing.connection import wait
 
     context = multiprocessing.get_context("fork")
     slots = context.Semaphore(request.job_count)
+    work = partial(update_file, request=request, projects=projects, slots=slots)
     workers: dict[Connection, BaseProcess] = {}
     busy: dict[Connection, Target] = {}
 
     def start_worker() -> "Connection":
         ours, theirs = context.Pipe()
-        worker = context.Process(target=_serve, args=(theirs, [ours, *workers], request, slots))
-        worker.start()
-        theirs.close()
-        workers[ours] = worker
+        worker = context.Process(target=_serve, args=(theirs, [ours, *workers], work))
+        # Until the worker has its own handlers, and is known here, signals must wait.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
+        try:
+            worker.start()
+            theirs.close()
+            workers[ours] = worker
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         return ours
 
     def assign(connection: "Connection") -> None:
@@ -62,7 +76,7 @@ def _in_workers(pending: list[Target], request: Request, count: int) -> Iterator
             connection.send(busy[connection])
 
     try:
-        for _ in range(count):
+        for _ in range(min(request.job_count, len(pending))):
             assign(start_worker())
         while busy:
             ready = wait(busy)
@@ -89,8 +103,7 @@ def _in_workers(pending: list[Target], request: Request, count: int) -> Iterator
 def _serve(
     connection: "Connection",
     inherited: "list[Connection]",
-    request: Request,
-    slots: AbstractContextManager[object],
+    work: Callable[[Target], FileResult],
 ) -> None:
     def stop_once(number: int, frame: object) -> None:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
@@ -102,7 +115,7 @@ def _serve(
     # With the parent's ends closed here, its death reads as the end of the work.
     for each in inherited:
         each.close()
-    projects = Projects(request)
     with suppress(EOFError, OSError, KeyboardInterrupt):
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOP_SIGNALS)
         while True:
-            connection.send(update_file(connection.recv(), request, projects, slots))
+            connection.send(work(connection.recv()))

@@ -25,10 +25,12 @@ from checkgen.sources import part_starts
 Substitutions = Sequence[tuple[str, str]]
 """Pairs of a regular expression and its replacement, as in lit's `config.substitutions`."""
 
-_KEYWORD = re.compile(r"(RUN:|(?:RE)?DEFINE:|REQUIRES:|UNSUPPORTED:|END\.)(.*)")
+_KEYWORDS = ("RUN:", "REDEFINE:", "DEFINE:", "REQUIRES:", "UNSUPPORTED:", "END.")
 _PLAIN_COMMENT = re.compile(r"\s*(?:;|#|//)\s*")
 _DEBUG_TAG = re.compile(r"%dbg\([^)]*\)\s*")
 _CONDITION = re.compile(r"%if (.*?)%\{")
+_NEEDS_LIT = re.compile(r"%(?!s)|\\\s*$")
+_PTXAS_STEP = re.compile(r"^ *%if ptxas[^%]*%\{(?:[^%F]|%s)*\| *%ptxas-verify[^%|]*%\}\s*$")
 
 # What LLVM's and Clang's own lit configurations define, so that their tests need no set-up.
 _USUAL_SUBSTITUTIONS = (
@@ -55,6 +57,10 @@ def read_script(
     recursion_limit: int | None = None,
 ) -> Script:
     """The steps that lit would run. `features` gives those that hold, for some conditions."""
+    lines = list(_keyword_lines(text))
+    if not substitutions and all(map(_is_plain, lines)):
+        return Script(list(_plain_steps(lines, suffix)), [], [])
+
     from lit import TestRunner
 
     kinds = TestRunner.ParserKind
@@ -70,13 +76,13 @@ def read_script(
         )
     }
     leads, relevant = {}, []
-    for line, lead, keyword, rest in _keyword_lines(text):
+    for line, lead, keyword, rest in lines:
         leads[line] = lead
         relevant.append(rest)
         try:
             parsers[keyword].parseLine(line, rest)
         except ValueError as error:
-            raise Problem(f"lit cannot read this line: {_first_line(error)}", line) from None
+            raise _unreadable(error, line) from None
 
     whole = "\n".join(relevant)
     active = [*substitutions, *_USUAL_SUBSTITUTIONS, *_default_substitutions(suffix)]
@@ -96,13 +102,10 @@ def read_script(
                 [directive], active, conditions, recursion_limit
             ):
                 written = _DEBUG_TAG.sub("", directive.command)
-                plain = bool(_PLAIN_COMMENT.fullmatch(leads[line]))
-                steps += (
-                    Step(line, directive.end_line_number, written, stages, joiner, plain)
-                    for joiner, stages in _parse_command(_DEBUG_TAG.sub("", command))
-                )
-        except (ValueError, AssertionError, IndexError, re.error) as error:
-            raise Problem(f"lit cannot read this line: {_first_line(error)}", line) from None
+                span = line, directive.end_line_number
+                steps += _steps(_DEBUG_TAG.sub("", command), written, leads[line], span)
+        except (ValueError, re.error) as error:
+            raise _unreadable(error, line) from None
     return Script(steps, parsers["REQUIRES:"].getValue(), parsers["UNSUPPORTED:"].getValue())
 
 
@@ -132,13 +135,44 @@ def holds(condition: str, features: Collection[str]) -> bool:
 def _keyword_lines(text: str) -> Iterator[tuple[int, str, str, str]]:
     """lit's scanner takes only a path, and tests also come from git and from templates."""
     line, counted = 1, 0
-    for found in _KEYWORD.finditer(text):
+    # A search for one word is ten times as fast as one for several.
+    present = "|".join(re.escape(each) for each in _KEYWORDS if each in text)
+    for found in re.finditer(f"({present})(.*)", text) if present else ():
         line += text.count("\n", counted, found.start())
         counted = found.start()
         if found[1] != "END.":
             yield line, text[text.rfind("\n", 0, counted) + 1 : counted], found[1], found[2]
         elif not found[2].strip():
             return
+
+
+def _is_plain(keyword_line: tuple[int, str, str, str]) -> bool:
+    """Whether a line needs no more than `%s` replaced, or is a ptxas step that nothing needs.
+
+    Most tests have only such lines, and importing the rest of lit takes longer than llc does.
+    """
+    _, _, keyword, rest = keyword_line
+    return keyword == "RUN:" and not _NEEDS_LIT.search(_PTXAS_STEP.sub("", rest))
+
+
+def _plain_steps(lines: list[tuple[int, str, str, str]], suffix: str) -> Iterator[Step]:
+    test = f"{TEST_FOLDER}/{_test_name(suffix)}"
+    for line, lead, _, rest in lines:
+        command = _PTXAS_STEP.sub("", rest).replace("%s", test)
+        yield from _steps(command, rest.strip(), lead, (line, line))
+
+
+def _steps(command: str, written: str, lead: str, span: tuple[int, int]) -> list[Step]:
+    try:
+        pipelines = _parse_command(command)
+    except (ValueError, AssertionError, IndexError) as error:
+        raise _unreadable(error, span[0]) from None
+    plain = bool(_PLAIN_COMMENT.fullmatch(lead))
+    return [Step(*span, written, stages, joiner, plain) for joiner, stages in pipelines]
+
+
+def _test_name(suffix: str) -> str:
+    return TEST_STEM + (suffix if suffix[1:].isalnum() else "")
 
 
 def _conditions_that_matter(directives: list[Any]) -> str:
@@ -152,7 +186,7 @@ def _conditions_that_matter(directives: list[Any]) -> str:
 def _default_substitutions(suffix: str) -> list[tuple[str, str]]:
     from lit import TestRunner
 
-    name = TEST_STEM + (suffix if re.fullmatch(r"\.\w+", suffix) else "")
+    name = _test_name(suffix)
     test = SimpleNamespace(
         getSourcePath=lambda: f"{TEST_FOLDER}/{name}", config=SimpleNamespace(substitutions=[])
     )
@@ -210,5 +244,6 @@ def _word(word: Any) -> str:
     return word if isinstance(word, str) else Glob(word.pattern)
 
 
-def _first_line(error: Exception) -> str:
-    return str(error).partition("\n")[0] or "it is malformed"
+def _unreadable(error: Exception, line: int) -> Problem:
+    cause = str(error).partition("\n")[0] or "it is malformed"
+    return Problem(f"lit cannot read this line: {cause}", line)

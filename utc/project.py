@@ -2,7 +2,6 @@
 
 import os
 import re
-import sys
 from typing import NamedTuple
 
 from checkgen.problems import Problem
@@ -13,9 +12,6 @@ from utc.shell import default_environment
 from utc.tools import Toolchain
 
 _KNOWN_WITHOUT_LIT = re.compile(r"asserts|\S+-registered-target|system-\w+|ptxas\S*")
-# The name that `--version` lists first for a back end, where that is not the back end's own.
-_BACK_ENDS = {"amdgcn": "amdgpu", "ppc32": "powerpc", "riscv32": "riscv", "wasm32": "webassembly"}
-_BACK_ENDS |= {"loongarch32": "loongarch"}
 
 
 class Project(NamedTuple):
@@ -37,12 +33,11 @@ class Project(NamedTuple):
         """The lit features that hold, probing only for those that `conditions` may mention."""
         if self.from_lit or not conditions:
             return self.declared_features
-        features = {*self.declared_features, "shell", f"system-{sys.platform}"}
-        compiler = next(filter(self.tools.find, ("llc", "opt", "clang")), None)
-        if compiler and re.search("asserts|target", conditions):
-            version = self.tools.version(compiler)
-            features.update(f"{_BACK_ENDS.get(t, t)}-registered-target" for t in version.targets)
-            features.update([f"target={version.default_triple}"], ["asserts"] * version.assertions)
+        features = {*self.declared_features, "shell"}
+        if re.search("asserts|target|system", conditions):
+            from utc.litfeatures import llvm_features
+
+            features |= llvm_features(self.tools, probes={})
         if "ptxas" in conditions:
             from utc.ptxas import find_ptxas, ptxas_features
 

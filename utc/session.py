@@ -1,12 +1,14 @@
 """Plan one test's RUN lines and run them: all that `checkgen` needs to regenerate it."""
 
 import os
-from collections.abc import Sequence
+import sys
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from checkgen.commands import CheckRun, check_runs
 from checkgen.document import base_options
 from checkgen.guard import describe_run
-from checkgen.kinds import load_kind
+from checkgen.kinds import kind_of_output, load_kind
 from checkgen.model import Job
 from checkgen.plan import infer_kind, plan_runs, with_options
 from checkgen.problems import Message, Problem
@@ -17,6 +19,7 @@ from utc.execute import Captured, Execution
 from utc.project import Project
 from utc.request import Request
 from utc.shell import Shell
+from utc.threads import meanwhile
 from utc.tools import COMPILERS, ToolVersion
 
 _UNKNOWN_RELEASE = 22
@@ -40,17 +43,20 @@ class Session:
         steps = self._project.read_script(text, self._suffix).steps
         parts = list(part_starts(text.split("\n")).values()) if "split-file" in text else []
         commands = check_runs(steps, parts)
-        kind = load_kind(kind_name or infer_kind(commands, steps, self._suffix))
+        kind_name = kind_name or infer_kind(commands, steps, self._suffix)
+        if not same_commands:
+            self._execution = Execution(self._shell, steps, request.job_count)
+        with meanwhile(*self._head_start(commands, kind_name)):
+            kind = load_kind(kind_name)
         version = self._tool_version(commands, kind.tool)
         release = Release(request.release or version.major or _UNKNOWN_RELEASE)
         options = base_options(text, kind, request.settings, release)
         if options.clang_args:
             steps = with_options(steps, options)
             commands = check_runs(steps, parts)
+            self._execution = Execution(self._shell, steps, request.job_count)
         if options.tool:
             self._shell.alias(options.tool, kind.tool)
-        if not same_commands:
-            self._execution = Execution(self._shell, steps, request.job_count)
         plan = plan_runs(text, self._suffix, kind, options, commands, parts, request.adopt)
         self._witnesses = plan.witnesses
         return Job(
@@ -113,6 +119,23 @@ class Session:
             else:
                 inputs.append((command, captured.output))
         return inputs, warnings
+
+    def _head_start(self, commands: list[CheckRun], kind_name: str) -> list[Callable[[], object]]:
+        """Work that is sure to be needed, to do while the kind's modules are first imported."""
+        certain = [
+            each
+            for each in commands
+            if len(each.step.stages) == 2
+            and each.step.written.startswith(("llc ", "opt "))
+            and kind_of_output(each) == kind_name
+        ]
+        if f"checkgen.kinds.{kind_name}" in sys.modules or not certain:
+            return []
+        tool = certain[0].producers[-1].program
+        return [
+            partial(self._execution.capture, certain),
+            partial(self._tool_version, certain, tool),
+        ]
 
     def _tool_version(self, commands: Sequence[CheckRun], tool: str) -> ToolVersion:
         tools = self._project.tools

@@ -1,13 +1,27 @@
 """Wait for several programs at once."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
 from typing import TypeVar
 
 from utc import process
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+
+@contextmanager
+def meanwhile(*tasks: Callable[[], object]) -> Iterator[None]:
+    """Run tasks in the background during the block. They only warm caches, so they may fail."""
+
+    def attempt(task: Callable[[], object]) -> None:
+        with suppress(Exception):
+            task()
+
+    with _threads([partial(attempt, task) for task in tasks]):
+        yield
 
 
 def parallel_map(work: Callable[[Item], Result], items: Sequence[Item], jobs: int) -> list[Result]:
@@ -27,23 +41,42 @@ def parallel_map(work: Callable[[Item], Result], items: Sequence[Item], jobs: in
             except Exception as error:
                 failures[index] = error
 
-    helpers = [
-        threading.Thread(target=drain, daemon=True) for _ in range(min(jobs, len(items)) - 1)
-    ]
-    try:
-        for helper in helpers:
-            helper.start()
-        drain()
-        for helper in helpers:
-            helper.join()
-    except KeyboardInterrupt:
-        pending.clear()
-        for helper in helpers:
-            while helper.is_alive():
-                process.kill_all()
-                helper.join(0.05)
-        process.kill_all()
-        raise
+    if min(jobs, len(items)) < 2:
+        return [work(item) for item in items]
+    with _threads([drain] * min(jobs, len(items)), pending.clear):
+        pass
     if failures:
         raise failures[min(failures)]
     return [results[index] for index in range(len(items))]
+
+
+@contextmanager
+def _threads(
+    tasks: Sequence[Callable[[], object]], cancel: Callable[[], object] = lambda: None
+) -> Iterator[None]:
+    """Wait for the tasks after the block. If that is cut short, end their programs first."""
+    ends = [threading.Event() for _ in tasks]
+    begun: list[threading.Event] = []
+    cancelled = False
+
+    def run(task: Callable[[], object], end: threading.Event) -> None:
+        begun.append(end)
+        try:
+            if not cancelled:
+                task()
+        finally:
+            end.set()
+
+    try:
+        for task, end in zip(tasks, ends, strict=True):
+            threading.Thread(target=run, args=(task, end), daemon=True).start()
+        yield
+        # In short waits: a signal that another thread receives does not wake this one.
+        while not all(end.wait(0.1) for end in ends):
+            pass
+    except BaseException:
+        cancelled = True
+        cancel()
+        while not all(end.wait(0.01) for end in begun):
+            process.kill_all()
+        raise

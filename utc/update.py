@@ -71,9 +71,9 @@ class _Update:
         self._require_a_test(text, file.bom)
 
         project = projects.for_test(path)
-        self._shell = Shell(path, project.tools, project.timeout, slots, project.environment)
-        self._session = Session(project, self._shell, request, self._suffix)
-        with closing(self._shell):
+        shell = Shell(path, project.tools, project.timeout, slots, project.environment)
+        with closing(shell):
+            self._shell, self._session = shell, Session(project, shell, request, self._suffix)
             try:
                 if text != file.text:
                     self._shell.substitute_test(text.encode(errors="surrogateescape"))

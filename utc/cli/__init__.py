@@ -1,6 +1,7 @@
 """The command line. Each command is a module with `configure(parser)` and `run(arguments)`."""
 
 import argparse
+import gc
 import importlib
 import os
 import signal
@@ -58,7 +59,14 @@ def build_parser(complete: bool) -> argparse.ArgumentParser:
 
 
 def command_parser(name: str) -> argparse.ArgumentParser:
-    return argparse.ArgumentParser(name, formatter_class=argparse.RawDescriptionHelpFormatter)
+    return argparse.ArgumentParser(name, formatter_class=_HelpFormatter)
+
+
+class _HelpFormatter(argparse.RawDescriptionHelpFormatter):
+    """argparse makes one for every option, and would import `shutil` to learn the width."""
+
+    def __init__(self, prog: str) -> None:
+        super().__init__(prog, max_help_position=30, width=100)
 
 
 def _run_command(name: str, words: list[str]) -> int:
@@ -73,6 +81,8 @@ def _run_command(name: str, words: list[str]) -> int:
 
 
 def _exit_with(command: Callable[[], int]) -> NoReturn:
+    sys.setswitchinterval(0.0005)  # A thread with a tool to start should not wait its turn.
+    gc.set_threshold(50_000)  # Lines and tokens are many, and hold no cycles.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
@@ -93,4 +103,5 @@ def _exit_with(command: Callable[[], int]) -> NoReturn:
     except OSError as error:
         print(f"utc: error: {error}", file=sys.stderr)
         status = 2
+    gc.freeze()  # Spares the collection at exit, which is a tenth of a short run.
     sys.exit(status)
