@@ -62,3 +62,55 @@ def command(user_env, tmp_path):
 @pytest.fixture
 def utc(command):
     return lambda *args, **options: command("utc", *args, **options)
+
+
+class Bench:
+    """A folder in which to write tests, update them and run them under lit."""
+
+    def __init__(self, folder, command):
+        self.folder = folder
+        self._command = command
+
+    def write(self, text, name="test.ll"):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+        return path
+
+    def tool(self, name, script):
+        """A fake tool, for faults."""
+        path = self.write(f'#!/bin/sh\n[ "$1" = --version ] && exit\n{script}\n', f"fake/{name}")
+        path.chmod(0o755)
+        return path
+
+    def update(self, text, *options, name="test.ll", lit=True):
+        """The updated text, which must be stable and pass lit."""
+        path = self.write(text, name)
+        self.last = self._command("utc", "update", path, *options)
+        assert self.last.returncode == 0, self.last.stderr
+        again = self._command("utc", "update", "--check", "--diff", "--no-verify", path, *options)
+        assert again.returncode == 0, again.stdout + again.stderr
+        if lit:
+            self.assert_passes(path)
+        return path.read_bytes().decode(errors="surrogateescape")
+
+    def refuse(self, text, *options, name="test.ll"):
+        """The messages of an update that must fail and leave the file as it was."""
+        path = self.write(text, name)
+        before = path.read_bytes()
+        done = self._command("utc", "update", path, *options)
+        assert done.returncode == 2, done.stderr
+        assert path.read_bytes() == before
+        return done.stderr.replace(str(path), name)
+
+    def assert_passes(self, path):
+        configure = "litsuite.configure(config, lit_config, __file__)"
+        suffixes = "config.suffixes = ['.ll', '.c', '.cpp', '.mir', '.s', '.txt']"
+        self.write(f"from utc import litsuite\n{configure}\n{suffixes}\n", "lit.cfg.py")
+        done = self._command("lit", "-v", path, env={"LLVM_PTXAS_EXECUTABLE": ""})
+        assert done.returncode == 0 and "PASS" in done.stdout, done.stdout + done.stderr
+
+
+@pytest.fixture
+def bench(tmp_path, command):
+    return Bench(tmp_path, command)
