@@ -1,0 +1,195 @@
+"""Time `utc update` against the compiler commands alone. Run it with `make bench`.
+
+Every figure is a ratio within one run, and each time is the best of several rounds taken in turn.
+"""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+from pathlib import Path
+
+from checkgen.commands import check_runs
+from checkgen.header import header_script
+from utc import selection
+from utc.project import Projects
+from utc.request import Request
+from utc.shell import Shell
+from utc.tools import require_llvm
+
+ROOT = Path(__file__).resolve().parent.parent
+UTC = str(Path(sys.executable).with_name("utc"))
+CORES = Request().job_count
+
+
+def timed(action):
+    start = time.perf_counter()
+    action()
+    return time.perf_counter() - start
+
+
+def run_quietly(argv, **options):
+    return subprocess.run(argv, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **options)
+
+
+def compiler_commands(paths):
+    """What feeds FileCheck in each test, once each, the largest test first."""
+    projects, commands = Projects(Request()), {}
+    for path in sorted(paths, key=os.path.getsize, reverse=True):
+        project = projects.for_test(path)
+        script = project.read_script(Path(path).read_text(errors="replace"), Path(path).suffix)
+        with closing(Shell(path, project.tools)) as shell:
+            for run in check_runs(script.steps):
+                first, *others = run.producers
+                if others:
+                    commands[("sh", "-c", shell.describe(run.producers)), os.devnull] = None
+                else:
+                    argv = (shell.program(first), *map(shell.real, first.args[1:]))
+                    commands[argv, shell.real(first.redirected(0) or os.devnull)] = None
+    return list(commands)
+
+
+def run_floor(commands, folder):
+    def run(command):
+        with open(command[1], "rb") as stdin:
+            run_quietly(command[0], stdin=stdin, cwd=folder)
+
+    with ThreadPoolExecutor(CORES) as pool:
+        list(pool.map(run, commands))
+
+
+def run_llvm_scripts(scripts, paths, parallel):
+    if parallel:
+        driver = [sys.executable, scripts / "update_any_test_checks.py", f"-j{CORES}"]
+        run_quietly([*driver, *paths])
+        return
+    by_script = {}
+    for path in paths:
+        with open(path, errors="replace") as file:
+            by_script.setdefault(header_script(file.readline()), []).append(path)
+    for script, group in by_script.items():
+        run_quietly([sys.executable, scripts / script, *group])
+
+
+def peak_memory(argv):
+    """The largest resident size of any of utc's own processes, in MB; 0 without /proc."""
+    peak = 0
+    with subprocess.Popen(argv, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as main:
+        while main.poll() is None:
+            with suppress(OSError, IndexError):
+                children = Path(f"/proc/{main.pid}/task/{main.pid}/children").read_text().split()
+                statuses = [Path(f"/proc/{p}/status").read_text() for p in (main.pid, *children)]
+                for status in statuses:
+                    if status.split()[1] == statuses[0].split()[1]:
+                        peak = max(peak, int(status.split("VmHWM:")[1].split()[0]))
+            time.sleep(0.005)
+    return peak / 1000
+
+
+def best_times(contenders, rounds, reset):
+    best = dict.fromkeys(contenders, float("inf"))
+    for _ in range(rounds):
+        for name, action in contenders.items():
+            reset()
+            best[name] = min(best[name], timed(action))
+    return best
+
+
+def benchmark(source, scratch, rounds, scripts):
+    copy = scratch / "tests"
+    shutil.rmtree(copy, ignore_errors=True)
+    if source.is_dir():
+        shutil.copytree(source, copy)
+    else:
+        copy.mkdir()
+        shutil.copy(source, copy)
+    paths = selection.expand([str(copy)])
+    originals = {path: Path(path).read_bytes() for path in paths}
+
+    def reset():
+        """A blank after the header makes every file change."""
+        for path, data in originals.items():
+            os.chmod(path, 0o644)
+            Path(path).write_bytes(data.replace(b"\n", b" \n", 1))
+
+    commands = compiler_commands(paths)
+    update = [UTC, "update", "--allow-lost-checks", copy]
+    contenders = {
+        "compilers alone": lambda: run_floor(commands, scratch),
+        "utc update --no-verify": lambda: run_quietly([*update, "--no-verify"], check=True),
+        "utc update": lambda: run_quietly(update, check=True),
+    }
+    if scripts:
+        contenders["LLVM's scripts"] = lambda: run_llvm_scripts(scripts, paths, False)
+        contenders["LLVM's driver"] = lambda: run_llvm_scripts(scripts, paths, True)
+    start_up = [sys.executable, "-c", "import argparse, subprocess"]
+    best = best_times(contenders | {"start-up": lambda: run_quietly(start_up)}, rounds, reset)
+    floor = best["compilers alone"]
+    print(f"{source}: {len(paths)} files, {len(commands)} commands, {CORES} cores")
+    for name in contenders:
+        over = f"  floor + {(best[name] - floor) / best['start-up']:.1f} Python start-ups"
+        print(
+            f"  {name:24}{best[name]:8.3f} s {best[name] / floor:6.2f}x{over * (len(paths) == 1)}"
+        )
+    reset()
+    print(f"  peak memory of a utc process: {peak_memory(update):.0f} MB")
+
+
+def write_tests(folder, files=1, functions=1, runs=1):
+    """IR functions with a metadata node each; each RUN line has its own command and prefix."""
+    lines = [
+        f"; RUN: opt < %s -S -passes=instsimplify -rng-seed={n} | FileCheck %s --check-prefix=P{n}"
+        for n in range(runs)
+    ]
+    for n in range(functions):
+        lines.append(f"define i32 @f{n}(ptr %p) {{\n  %v = load i32, ptr %p, !range !{n}")
+        lines.append("  ret i32 %v\n}")
+    lines += (f"!{n} = !{{i32 0, i32 {n + 2}}}" for n in range(functions))
+    folder.mkdir(exist_ok=True)
+    for n in range(files):
+        (folder / f"t{n}.ll").write_text("\n".join(lines) + "\n")
+
+
+def scaling(scratch, rounds):
+    print("ten times the input, with --no-verify:")
+    for axis, count in (("files", 20), ("functions", 500), ("runs", 20)):
+        sizes = {scratch / f"{axis}{size}": size for size in (count, 10 * count)}
+
+        def reset(axis=axis, sizes=sizes):
+            for folder, size in sizes.items():
+                write_tests(folder, **{"functions": 10, axis: size})
+
+        def update(folder):
+            argv = [UTC, "update", "--no-verify"]
+            return lambda: run_quietly([*argv, *folder.iterdir()], check=True)
+
+        small, large = best_times({each: update(each) for each in sizes}, rounds, reset).values()
+        times = f"{small:7.2f} s{large:7.2f} s {large / small:5.1f}x"
+        print(f"  {count:4} to {10 * count:4} {axis:10}{times}")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tests", nargs="*", type=Path, help="folders or files (suites/)")
+    parser.add_argument("--llvm-bin", help="the LLVM to use (LLVM 22)")
+    parser.add_argument("--scripts", type=Path, help="llvm/utils, to time LLVM's scripts too")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--scaling", action="store_true", help="time ten times the input instead")
+    arguments = parser.parse_args()
+    llvm = os.path.abspath(arguments.llvm_bin or require_llvm(22, str(ROOT)))
+    os.environ.update(UTC_LLVM_BIN=llvm, PATH=llvm + os.pathsep + os.environ["PATH"])
+    with tempfile.TemporaryDirectory() as scratch:
+        if arguments.scaling:
+            scaling(Path(scratch), arguments.rounds)
+            return
+        for source in arguments.tests or [ROOT / "suites"]:
+            benchmark(source, Path(scratch), arguments.rounds, arguments.scripts)
+
+
+if __name__ == "__main__":
+    main()
