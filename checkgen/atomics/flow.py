@@ -1,7 +1,9 @@
 """The control-flow graph of one function, with a node for each statement."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 from checkgen.atomics.statements import Statement
 
@@ -31,16 +33,34 @@ class FlowGraph:
         self._connect_jump_tables()
 
     def on_cycle(self, node: int) -> bool:
+        component = self._components
+        return any(component[each] == component[node] for each in self.successors[node])
+
+    @cached_property
+    def _components(self) -> dict[int, int]:
+        """Each node's strongly connected component, by Kosaraju's two searches."""
+        finished: list[int] = []
+        predecessors: defaultdict[int, list[int]] = defaultdict(list)
         seen: set[int] = set()
-        pending = list(self.successors[node])
+        pending = [(node, False) for node in range(len(self.successors))]
         while pending:
-            current = pending.pop()
-            if current == node:
-                return True
-            if current not in seen:
-                seen.add(current)
-                pending += self.successors[current]
-        return False
+            node, leaving = pending.pop()
+            if leaving:
+                finished.append(node)
+            elif node not in seen:
+                seen.add(node)
+                pending.append((node, True))
+                for successor in self.successors[node]:
+                    predecessors[successor].append(node)
+                    pending.append((successor, False))
+        components: dict[int, int] = {}
+        for root in reversed(finished):
+            members = [root]
+            while members:
+                if (node := members.pop()) not in components:
+                    components[node] = root
+                    members += predecessors[node]
+        return components
 
     def _follow(self, node: int) -> Iterator[int]:
         _, text, is_label = self._statements[node]
