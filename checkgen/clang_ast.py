@@ -22,8 +22,11 @@ class Definition(NamedTuple):
     symbol: str
     name: str
     word: str
-    """Text that the line must hold. The dump does not say which file a line is in."""
+    """Text that the line must hold, in case it is a line of another file."""
     has_body: bool
+    hidden: bool
+    """LLVM's script misses it: a macro made it, or the dump leaves its line implicit."""
+    part: str = ""
 
 
 def ast_command(clang: Stage) -> Stage:
@@ -38,7 +41,18 @@ def ast_command(clang: Stage) -> Stage:
 def definitions(dump: str, ir: str) -> Iterator[Definition]:
     """The functions of a dump, named as in `ir`, the same command's usual output."""
     underscored = bool(re.search(r'^target datalayout = ".*m:[ox]', ir, re.M))
-    decoder = json.JSONDecoder()
+    last_line = 0
+
+    def note_line(node: dict[str, Any]) -> dict[str, Any]:
+        """A location has no line if it is that of the one before."""
+        nonlocal last_line
+        if "offset" in node:
+            last_line = node["knownLine"] = node.get("line", last_line)
+        elif node.get("kind", "").endswith("Stmt"):
+            return {"kind": "Stmt"}  # Bodies are most of the dump, and of no use.
+        return node
+
+    decoder = json.JSONDecoder(object_hook=note_line)
     position = dump.find("{")
     # An offloading driver prints one tree for each side.
     while position >= 0:
@@ -59,10 +73,17 @@ def _walk(node: Any, specialisation: Any, underscored: bool) -> Iterator[Definit
     ):
         anchor = specialisation or node
         children = [child.get("kind", "") for child in inner]
-        if "line" in anchor.get("loc", ()) and any(child != "ParmVarDecl" for child in children):
-            name = node.get("name", "")
-            symbol = node.get("mangledName", name)
-            if underscored and node.get("storageClass") != "static":
-                symbol = symbol.removeprefix("_")
-            has_body = any(child.endswith("Stmt") for child in children)
-            yield Definition(anchor["loc"]["line"], symbol, name, anchor.get("name", ""), has_body)
+        name = node.get("name", "")
+        symbol = node.get("mangledName", name)
+        if underscored and node.get("storageClass") != "static":
+            symbol = symbol.removeprefix("_")
+        has_body = "Stmt" in children
+        location = anchor.get("loc", {})
+        if "line" in location:
+            if any(child != "ParmVarDecl" for child in children):
+                word = anchor.get("name", "")
+                yield Definition(location["line"], symbol, name, word, has_body, hidden=False)
+        elif has_body and not node.get("isImplicit") and not specialisation:
+            location = location.get("expansionLoc", location)
+            if "knownLine" in location and "includedFrom" not in location:
+                yield Definition(location["knownLine"], symbol, name, "", has_body, hidden=True)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from checkgen import header
 from checkgen.attribution import attribute_checks
@@ -11,6 +12,7 @@ from checkgen.directives import parse_directives
 from checkgen.document import Regenerated
 from checkgen.model import Gap, Job, Run
 from checkgen.problems import Message, Problem
+from checkgen.sources import source_functions
 
 _BARE_COMMENTS = frozenset(marker + dot for marker in (";", "#", "//") for dot in ("", "."))
 _ALLOW = "To accept the loss, use --allow-lost-checks."
@@ -25,8 +27,9 @@ def coverage_messages(job: Job, new: Regenerated, allow_losses: bool) -> Iterato
         gaps[gap.function][gap.run.command] = gap
     commands = [run.command for run in job.runs]
     if by_line := job.kind.dialect.line_by_line:
-        before = _Coverage({gap.function: set(gap.old_prefixes) for gap in new.body.gaps}, {})
-        after = _Coverage({}, {})
+        old = {gap.function: set(gap.old_prefixes) for gap in new.body.gaps}
+        before = _Coverage(old, _lines_by_name(job.text, job))
+        after = _Coverage({}, _lines_by_name(new.text, job))
     else:
         before, after = (_coverage(text, job, new.body.emitted) for text in (job.text, new.text))
 
@@ -43,15 +46,27 @@ def coverage_messages(job: Job, new: Regenerated, allow_losses: bool) -> Iterato
             yield Message(
                 "warning" if allow_losses else "error",
                 f"{subject} {verb} its checks under {_describe(lost)}: {reason}",
-                before.lines.get(name) or _line_of(name, job.text),
+                before.lines.get(name, 1),
                 advice if allow_losses else f"{advice}\n{_ALLOW}".strip(),
             )
         if never:
             reason, advice = _explain(gaps[name][never[0]])
             cause = f"{subject} gets no checks under {_describe(never)}: {reason}"
-            yield Message(
-                "warning", cause, after.lines.get(name) or _line_of(name, new.text), advice
-            )
+            yield Message("warning", cause, after.lines.get(name, 1), advice)
+
+    explained = {gap.run.command for gap in new.body.gaps}
+    used = set[str]().union(*before.prefixes.values(), *after.prefixes.values())
+    for run in commands:
+        if not by_line and used.isdisjoint(run.prefixes) and run not in explained:
+            cause = f"{describe_run(run)} checks nothing: no function of the test is in its output"
+            yield Message("warning", cause, run.line)
+
+
+def unknown_function(job: Job, new: Regenerated) -> Iterator[Message]:
+    """`--function` goes into the header, where a misspelt name would stop all updates."""
+    name = job.options.function
+    if name and not job.options.include_generated_funcs and name not in dict(new.body.functions):
+        yield Message("warning", f"--function names `{name}`, which this test does not define")
 
 
 def _explain(gap: Gap | None) -> tuple[str, str]:
@@ -104,10 +119,9 @@ def _words(text: str) -> list[str]:
     return [word for word in text.split() if word not in _BARE_COMMENTS]
 
 
-class _Coverage:
-    def __init__(self, prefixes: dict[str, set[str]], lines: dict[str, int]) -> None:
-        self.prefixes = prefixes
-        self.lines = lines
+class _Coverage(NamedTuple):
+    prefixes: dict[str, set[str]]
+    lines: dict[str, int]
 
     def checks(self, function: str, run: CheckRun) -> bool:
         return not self.prefixes.get(function, set()).isdisjoint(run.prefixes)
@@ -115,7 +129,7 @@ class _Coverage:
 
 def _coverage(text: str, job: Job, emitted: frozenset[str]) -> _Coverage:
     """The prefixes that check each function which still exists, in the source or the output."""
-    coverage = _Coverage({}, {})
+    coverage = _Coverage({}, _lines_by_name(text, job))
     prefixes = {prefix for run in job.runs for prefix in run.command.prefixes}
     for directive, function, source in attribute_checks(text, prefixes, job.suffix):
         if source or not function or function in emitted:
@@ -124,12 +138,11 @@ def _coverage(text: str, job: Job, emitted: frozenset[str]) -> _Coverage:
     return coverage
 
 
-def _line_of(name: str, text: str) -> int:
-    spelled = re.escape(name)
-    found = name and re.search(
-        rf'^[^;\n]*(?:@"?{spelled}"?\(|name: +{spelled}$)|^\s*{spelled}$', text, re.M
-    )
-    return text.count("\n", 0, found.end()) + 1 if found else 1
+def _lines_by_name(text: str, job: Job) -> dict[str, int]:
+    lines = text.split("\n")
+    if job.kind.dialect.line_by_line:
+        return {line.strip(): number for number, line in enumerate(lines, 1) if line}
+    return {function.name: function.line for function in source_functions(lines, job.suffix)}
 
 
 def _describe(runs: Iterable[CheckRun]) -> str:

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from checkgen.commands import is_test_file
 from checkgen.model import Dialect, Function, Job, Run, Source
 from checkgen.sources import ir_functions
 
@@ -25,6 +24,7 @@ class Table:
 
     def __init__(self, job: Job, source: Source) -> None:
         self._job = job
+        self._has_parts = any(run.checks_part for run in job.runs)
         self.ir_functions = ir_functions(source.lines)
         self.dialects: dict[type[Dialect], Dialect] = {}
         self.runs: list[Run] = []
@@ -64,19 +64,19 @@ class Table:
         self.versions.append(versions)
 
     def version(self, index: int, name: str, part: str = "") -> Function | None:
-        """A run's version of the function that the `split-file` part `part` defines."""
-        other_part = part and self.runs[index].part not in ("", part)
-        return None if other_part else self.versions[index].get(name)
+        """A run's version of the function that the `split-file` part `part` defines.
+
+        Checks on a whole output, which have no name, belong to the part that FileCheck reads.
+        """
+        run = self.runs[index]
+        here = (not part or run.part in ("", part)) if name else run.checks_part == part
+        return self.versions[index].get(name) if here else None
 
     def readers(self, prefix: str, part: str = "") -> list[int]:
         """The runs whose FileCheck reads a block under `prefix` that stands in `part`."""
-        if not part:
+        if not self._has_parts:
             return self.runs_of[prefix]
-        return [
-            index
-            for index in self.runs_of[prefix]
-            if is_test_file(self.runs[index].command.check_file) or self.runs[index].part == part
-        ]
+        return [i for i in self.runs_of[prefix] if self.runs[i].checks_part in ("", part)]
 
     def agreed(self, indices: Sequence[int], name: str, part: str = "") -> Function | None:
         """The version that suits all of these runs, if each has the function and one does."""

@@ -121,6 +121,8 @@ class Run(NamedTuple):
     """What the compiler printed, where later stages changed it."""
     part: str = ""
     """The `split-file` part that it compiles."""
+    checks_part: str = ""
+    """The part that its FileCheck reads, if that is not the whole test."""
     managed: bool = True
     """Whether LLVM's script would run it too."""
     paths: tuple[str, ...] = ()

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from checkgen import header
 from checkgen.attribution import attribute_checks
-from checkgen.commands import CheckRun, Step
+from checkgen.commands import CheckRun, Step, names_part
 from checkgen.directives import MATCH_ANYTHING, parse_directives
 from checkgen.kinds import REGISTRY, kind_of_output, kind_of_script, load_kind
 from checkgen.model import Dialect, Kind, Run
@@ -99,9 +99,9 @@ def plan_runs(
         shares = own or alike
         prefixes = tuple(p for p in command.prefixes if p in claimed or (shares and p in managed))
         if dialect and prefixes:
-            runs.append(
-                Run(command, prefixes, dialect, part=command.part_read(parts), managed=bool(own))
-            )
+            checks_part = next((p for p in parts if names_part(command.check_file, p)), "")
+            run = Run(command, prefixes, dialect, checks_part=checks_part, managed=bool(own))
+            runs.append(run._replace(part=command.part_read(parts)))
         elif not (managed | claimed).isdisjoint(command.prefixes):
             witnesses.append(command)
     owned = {prefix for run in runs for prefix in run.prefixes}

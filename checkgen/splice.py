@@ -8,10 +8,9 @@ from typing import NamedTuple
 
 from checkgen.merge import Choice, Table
 from checkgen.model import Appendix, Body, Gap, GlobalsSite, Item, Job, Repair, Site, Source
+from checkgen.sources import part_starts
 
 Layout = Callable[[Job, Source, Table], list[Item]]
-
-_RUN_LINE = re.compile(r"\s*(?:[;#]|//)+\s*(?:RUN|(?:RE)?DEFINE):")
 
 
 class _Block(NamedTuple):
@@ -42,7 +41,7 @@ class _Splicer:
         self._awaited_by: defaultdict[int, list[int]] = defaultdict(list)
 
     def splice(self, items: list[Item]) -> Body:
-        items = self._with_whole_file_site(items)
+        items = self._with_whole_file_sites(items)
         planned = {
             position: self._plan(item)
             for position, item in enumerate(items)
@@ -68,16 +67,20 @@ class _Splicer:
             self._lines, frozenset(self._used), self._gaps, complete, emitted, self._functions
         )
 
-    def _with_whole_file_site(self, items: list[Item]) -> list[Item]:
-        """Checks on the output as a whole go below the first group of RUN lines."""
-        if not any(dialect.whole_file for dialect in self._table.dialects):
+    def _with_whole_file_sites(self, items: list[Item]) -> list[Item]:
+        """Checks on a whole output go below the first RUN lines, or at the top of their part."""
+        parts = {run.checks_part for run in self._table.runs if run.dialect.whole_file}
+        if not parts:
             return items
-        runs = [
-            i for i, item in enumerate(items) if isinstance(item, str) and _RUN_LINE.match(item)
-        ]
+        lines = [item if isinstance(item, str) else "" for item in items]
+        runs = [number for number, line in enumerate(lines, 1) if "RUN:" in line]
         last = next((above for above, below in pairwise(runs) if below > above + 1), runs[-1])
-        marker = str(items[last]).split()[0].partition("RUN")[0]
-        return [*items[: last + 1], Site("", self._job.options, marker), *items[last + 1 :]]
+        marker = lines[last - 1].partition("RUN:")[0].strip()
+        items = list(items)
+        for number, part in sorted({**part_starts(lines), last: ""}.items(), reverse=True):
+            if part in parts:
+                items.insert(number, Site("", self._job.options, marker, part))
+        return items
 
     def _plan(self, place: Site | Appendix) -> list[int | None]:
         """The numbers of the blocks for a place. None is a block that its runs disagree on."""

@@ -165,7 +165,10 @@ def _plain_steps(lines: list[tuple[int, str, str, str]], suffix: str) -> Iterato
 def _steps(command: str, written: str, lead: str, span: tuple[int, int]) -> list[Step]:
     try:
         pipelines = _parse_command(command)
-    except (ValueError, AssertionError, IndexError) as error:
+    except (AttributeError, IndexError):
+        # lit's lexer trips over its own warning.
+        raise _unreadable(ValueError("a quote or escape is not closed"), span[0]) from None
+    except (ValueError, AssertionError) as error:
         raise _unreadable(error, span[0]) from None
     plain = bool(_PLAIN_COMMENT.fullmatch(lead))
     return [Step(*span, written, stages, joiner, plain) for joiner, stages in pipelines]

@@ -93,11 +93,11 @@ class Projects:
             substitutions += lit.substitutions
             features, limit = features | lit.features, lit.recursion_limit
             search_path = lit.environment.get("PATH")
+        timeout = request.timeout or config.timeout or process.DEFAULT_TIMEOUT
         if (config, search_path) not in self._toolchains:
             self._toolchains[config, search_path] = Toolchain(
-                dict(request.binaries), request.llvm_bin, config, search_path
+                dict(request.binaries), request.llvm_bin, config, search_path, timeout
             )
-        timeout = request.timeout or config.timeout or process.DEFAULT_TIMEOUT
         tools = self._toolchains[config, search_path]
         return Project(tools, timeout, environment, substitutions, features, bool(suite), limit)
 

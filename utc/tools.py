@@ -11,6 +11,7 @@ from utc import process
 from utc.config import Config
 
 COMPILERS = ("llc", "opt", "clang", "llvm-mc", "llvm-mca")
+_QUESTION_TIMEOUT = 10.0
 
 
 class ToolVersion(NamedTuple):
@@ -27,9 +28,9 @@ class ToolVersion(NamedTuple):
         return int(self.number.partition(".")[0] or 0)
 
 
-def ask_version(path: str) -> ToolVersion:
+def ask_version(path: str, timeout: float = _QUESTION_TIMEOUT) -> ToolVersion:
     try:
-        text = process.run([path, "--version"], timeout=10).stdout.decode(errors="replace")
+        text = process.run([path, "--version"], timeout=timeout).stdout.decode(errors="replace")
     except (OSError, process.LimitExceeded):
         text = ""
     number = re.search(r"(?:LLVM|clang) version (\d[\w.]*)", text)
@@ -57,12 +58,14 @@ class Toolchain:
         llvm_bin: str = "",
         config: Config | None = None,
         search_path: str | None = None,
+        timeout: float = _QUESTION_TIMEOUT,
     ) -> None:
         config = config or Config()
         self._binaries = dict(binaries or {})
         self._search = (search_path or os.environ.get("PATH", os.defpath)).split(os.pathsep)
         self._found: dict[str, str | None] = {}
         self._versions: dict[str, ToolVersion] = {}
+        self._timeout = min(timeout, _QUESTION_TIMEOUT)
         self._clang_include = ""
         folder = llvm_bin or os.environ.get("UTC_LLVM_BIN") or config.llvm_bin
         if not folder and config.llvm_version:
@@ -92,13 +95,17 @@ class Toolchain:
 
     def version_at(self, path: str) -> ToolVersion:
         if path not in self._versions:
-            self._versions[path] = ask_version(path)
+            self._versions[path] = ask_version(path, self._timeout)
         return self._versions[path]
 
     def clang_include(self) -> str:
         """The folder of clang's own headers, which `%clang_cc1` names."""
         if not self._clang_include:
-            answer = process.run([self.require("clang"), "-print-file-name=include"])
+            argv = [self.require("clang"), "-print-file-name=include"]
+            try:
+                answer = process.run(argv, timeout=self._timeout)
+            except (OSError, process.LimitExceeded) as error:
+                raise Problem(f"cannot ask clang for its headers: {error}") from None
             self._clang_include = os.fsdecode(answer.stdout).strip()
         return self._clang_include
 

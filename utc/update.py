@@ -143,6 +143,7 @@ class _Update:
             guard.require_source_kept(before, new.text)
             self.messages += guard.replaced_by_hand(before, new.text)
         self.messages += guard.coverage_messages(before, new, request.allow_lost_checks)
+        self.messages += guard.unknown_function(job, new)
         if job.kind.runs_whole_file:
             for run, captured in zip(job.runs, self._session.outputs(job), strict=True):
                 said = captured.stderr + captured.output[:2000]

@@ -12,6 +12,7 @@ from checkgen.model import GlobalsSite, Item, Job, Question, Repair, Site, Sourc
 from checkgen.options import Options
 from checkgen.overlooked import overlooked_functions
 from checkgen.problems import Problem
+from checkgen.sources import part_starts
 
 _MARKER = "//"
 
@@ -51,7 +52,9 @@ def c_layout(job: Job, source: Source, table: Table) -> list[Item]:
                 items.append(GlobalsSite(True, options, _MARKER))
                 needs_leading_globals = False
             spared = each.symbol in overlooked and any(o.symbol in checkable for o in selected)
-            items.append(Site(each.symbol, options, _MARKER, overlooked=spared, apart=count > 0))
+            items.append(
+                Site(each.symbol, options, _MARKER, each.part, overlooked=spared, apart=count > 0)
+            )
         for each in by_line.get(number, ()):
             if each.symbol in frozen and each.symbol in job.text:
                 items.append(Site(each.symbol, options, _MARKER, frozen=True))
@@ -67,28 +70,35 @@ def _selected(definition: Definition, options: Options) -> bool:
 def _locate(job: Job, table: Table) -> dict[int, list[Definition]]:
     """The functions on each line. clang is asked again only for a run with unseen functions."""
     lines = job.text.split("\n")
+    starts = {part: line for line, part in part_starts(lines).items()}
     found: dict[tuple[int, str], Definition] = {}
-    asked_about: set[str] = set()
+    asked_about: defaultdict[str, set[str]] = defaultdict(set)
     for run, versions in zip(table.runs, table.versions, strict=True):
         clang = next((each for each in run.command.producers[::-1] if each.is_clang), None)
-        if clang is None or (asked_about and asked_about.issuperset(versions)):
+        seen = asked_about[run.part]
+        if clang is None or (seen and seen.issuperset(versions)):
             continue
-        asked_about.update(versions, [""])
+        seen.update(versions, [""])
         [answer] = job.ask([Question(run, (ast_command(clang),), job.text)])
         try:
             for each in definitions(answer.stdout, run.tool_output or run.output):
-                if each.line <= len(lines) and each.word in lines[each.line - 1]:
-                    found.setdefault((each.line, each.symbol), each)
+                fitting = (
+                    line
+                    for line in (each.line + starts.get(run.part, 0), each.line)
+                    if 0 < line <= len(lines) and each.word in lines[line - 1]
+                )
+                if line := next(fitting, 0):
+                    found.setdefault((line, each.symbol), each._replace(line=line, part=run.part))
         except (ValueError, RecursionError) as error:
             raise Problem(f"cannot read clang's syntax tree: {error}", run.line) from None
     # A declaration with an attribute is listed too, but one function has one place.
-    places: dict[str, Definition] = {}
+    places: dict[tuple[str, str], Definition] = {}
     for each in found.values():
-        if each.symbol not in places or each.has_body > places[each.symbol].has_body:
-            places[each.symbol] = each
+        if each.has_body > places.setdefault((each.symbol, each.part), each).has_body:
+            places[each.symbol, each.part] = each
     emitted = {name for versions in table.versions for name in versions}
     by_line = defaultdict(list)
     for each in found.values():
-        if each is places[each.symbol] or each.symbol not in emitted:
+        if each is places[each.symbol, each.part] if each.symbol in emitted else not each.hidden:
             by_line[each.line].append(each)
     return by_line

@@ -62,6 +62,25 @@ def test_split_parts_may_share_a_function_name(bench):
     assert "negl" in first and "notl" not in first and "notl" in second
 
 
+def test_a_part_holds_the_checks_of_its_own_diagnostic(bench):
+    runs = "; RUN: split-file %s %t\n" + "".join(
+        f"; RUN: not llc < %t/{part} 2>&1 | FileCheck %t/{part}\n" for part in ("a.ll", "b.ll")
+    )
+    result = bench.update(f"{runs};--- a.ll\njunk\n;--- b.ll\ndefine junk\n")
+    assert ";--- a.ll\n; CHECK: error: expected top-level entity\n" in result
+    assert ";--- b.ll\n; CHECK: error: expected type\n" in result
+
+
+def test_c_parts_get_their_checks(bench):
+    runs = "// RUN: split-file %s %t\n" + "".join(
+        f"// RUN: %clang_cc1 -emit-llvm -o - %t/{p}.c | FileCheck %s --check-prefix={p}\n"
+        for p in "AB"
+    )
+    parts = "//--- A.c\nint f(void) { return 1; }\n//--- B.c\nint f(void) { return 2; }\n"
+    first, second = bench.update(runs + parts, name="test.c").split("//--- B.c")
+    assert "A-NEXT:    ret i32 1" in first and "B-NEXT:    ret i32 2" in second
+
+
 def test_a_diagnostic_is_checked_without_its_place(bench):
     text = source("not llc %s -o /dev/null 2>&1", body="define void @f() {\n  ret i32 0\n}\n")
     result = bench.update(text)
