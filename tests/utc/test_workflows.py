@@ -166,7 +166,7 @@ def test_every_command_works_once_installed(bench, command, origin):
     assert "negate" in installed_command("utc", "lowering", old, "--format=html")
     assert "llc" in installed_command("utc", "doctor")
     assert "--fix-prefixes" in installed_command("utc", "completion", "zsh")
-    [spec] = shutil.copytree(ROOT / "suites/atomic-expand", bench.folder / "matrix").glob("*.toml")
-    installed_command("utc", "matrix", "--check", spec)
+    shutil.copytree(ROOT / "suites/nvptx", bench.folder / "nvptx")
+    installed_command("utc", "matrix", "--check", "nvptx/fadd-thresholds.toml")
     for script in venv.glob("bin/update_*"):
         assert f"usage: {script.name}" in installed_command(script.name, "--help")
