@@ -135,7 +135,8 @@ class _Finder:
     def named(self, label: str, line: int) -> tuple[str, SourceFunction | None]:
         here = self.near(line)[1]
         if self._mangles:
-            if here is None or here.name.lstrip("~") not in label:
+            # An operator's symbol does not spell its name.
+            if not (here and (here.name.lstrip("~") in label or here.name.startswith("operator"))):
                 plain = label if label in self._by_name else source_name(label, self._by_name)
                 here = self._by_name.get(plain, here)
             if here:

@@ -32,8 +32,8 @@ def find_unchecked(text: str, suffix: str, runs: Sequence[CheckRun]) -> Iterator
         prefix: {c.source for c in checks if label_suffices or c.directive.suffix != "LABEL"}
         for prefix, checks in by_prefix.items()
     }
-    # Which runs compile a function under `#if` is unknown, so any run's checks will do.
-    conditional = _under_if(lines) if suffix in C_SUFFIXES else set()
+    # Which runs compile such a function is unknown, so any run's checks will do.
+    conditional = conditional_lines(lines, suffix)
     checked_at_all = set().union(*checked.values())
     parts = list(part_starts(lines).values())
     for run in runs:
@@ -75,9 +75,10 @@ def _checks_whole_output(
     )
 
 
-def _under_if(lines: Sequence[str]) -> set[int]:
-    depth, inside = 0, set()
-    for number, line in enumerate(lines, 1):
+def conditional_lines(lines: Sequence[str], suffix: str) -> set[int]:
+    """The lines that a RUN line may not compile: under `#if`, or for a host or a device alone."""
+    depth, inside = int(suffix in (".cu", ".hip")), set()
+    for number, line in enumerate(lines if suffix in C_SUFFIXES else (), 1):
         if directive := re.match(r"\s*#\s*(if|endif)", line):
             depth += 1 if directive[1] == "if" else -1
         elif depth > 0:

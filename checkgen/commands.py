@@ -105,6 +105,9 @@ class CheckRun(NamedTuple):
     def expects_failure(self) -> bool:
         return any(stage.expect != "success" for stage in self.producers)
 
+    def describe(self) -> str:
+        return f"RUN line {self.line} ({','.join(self.prefixes)})"
+
     def part_read(self, parts: Sequence[str]) -> str:
         """Which of the test's `split-file` parts this run compiles, if any."""
         words = [word for stage in self.producers for word in stage.words]

@@ -2,101 +2,78 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
 
 from checkgen import header
-from checkgen.attribution import attribute_checks
-from checkgen.commands import CheckRun
-from checkgen.directives import parse_directives
+from checkgen.directives import Directive, parse_directives
 from checkgen.document import Regenerated
-from checkgen.model import Gap, Job, Run
+from checkgen.model import Job, Run
+from checkgen.options import Setting
 from checkgen.problems import Message, Problem
-from checkgen.sources import source_functions
 
 _BARE_COMMENTS = frozenset(marker + dot for marker in (";", "#", "//") for dot in ("", "."))
-_ALLOW = "To accept the loss, use --allow-lost-checks."
+_WORD = re.compile(r"[A-Za-z_]{4,}")
+_PATTERN = re.compile(r"\{\{.*?\}\}|\[\[.*?\]\]|%[-\w.]+")
+_MOST_COMPARED = 2000
 
 
-def coverage_messages(job: Job, new: Regenerated, allow_losses: bool) -> Iterator[Message]:
-    """An error for each function that loses its last checks, a warning if it never had any."""
-    if new.body.complete:
-        return
-    gaps: defaultdict[str, dict[CheckRun, Gap]] = defaultdict(dict)
-    for gap in new.body.gaps:
-        gaps[gap.function][gap.run.command] = gap
-    commands = [run.command for run in job.runs]
-    if by_line := job.kind.dialect.line_by_line:
-        old = {gap.function: set(gap.old_prefixes) for gap in new.body.gaps}
-        before = _Coverage(old, _lines_by_name(job.text, job))
-        after = _Coverage({}, _lines_by_name(new.text, job))
-    else:
-        before, after = (_coverage(text, job, new.body.emitted) for text in (job.text, new.text))
-
-    for name in dict.fromkeys([*before.prefixes, *gaps]):
-        unchecked = [*gaps[name]] if by_line else [c for c in commands if not after.checks(name, c)]
-        lost = [run for run in unchecked if before.checks(name, run)]
-        if not name:  # Checks on no function in particular may give way to any others.
-            lost = [run for run in lost if not any(after.checks(n, run) for n in after.prefixes)]
-        never = [run for run in unchecked if run in gaps[name] and run not in lost]
-        subject = f"`{name}`" if name else "the output"
-        if lost:
-            reason, advice = _explain(gaps[name].get(lost[0]))
-            verb = "loses" if allow_losses else "would lose"
-            yield Message(
-                "warning" if allow_losses else "error",
-                f"{subject} {verb} its checks under {_describe(lost)}: {reason}",
-                before.lines.get(name, 1),
-                advice if allow_losses else f"{advice}\n{_ALLOW}".strip(),
-            )
-        if never:
-            reason, advice = _explain(gaps[name][never[0]])
-            cause = f"{subject} gets no checks under {_describe(never)}: {reason}"
-            yield Message("warning", cause, after.lines.get(name, 1), advice)
-
-    explained = {gap.run.command for gap in new.body.gaps}
-    used = set[str]().union(*before.prefixes.values(), *after.prefixes.values())
-    for run in commands:
-        if not by_line and used.isdisjoint(run.prefixes) and run not in explained:
-            cause = f"{describe_run(run)} checks nothing: no function of the test is in its output"
-            yield Message("warning", cause, run.line)
-
-
-def unknown_function(job: Job, new: Regenerated) -> Iterator[Message]:
-    """`--function` goes into the header, where a misspelt name would stop all updates."""
-    name = job.options.function
-    if name and not job.options.include_generated_funcs and name not in dict(new.body.functions):
-        yield Message("warning", f"--function names `{name}`, which this test does not define")
-
-
-def _explain(gap: Gap | None) -> tuple[str, str]:
-    """Why a function has no block, and what to do."""
-    if gap is None:
-        return "nothing in the output takes their place", ""
-    if gap.overlooked:
-        return "LLVM's script leaves out quoted names", "--fix-prefixes adds its checks."
-    advice = "Give the RUN lines prefixes of their own, or let --fix-prefixes add them."
-    return "the RUN lines that share a prefix disagree", advice
+def option_messages(job: Job, new: Regenerated, given: Sequence[Setting]) -> Iterator[Message]:
+    """What became of `--function` and its kin, which decide what is left stale."""
+    options = job.options
+    for flag, value in given:
+        if flag in ("--function", "--functions") and flag not in (job.kind.flags or ()):
+            yield Message("warning", f"{flag} does not apply to a test of kind {job.kind.name}")
+        elif flag in ("--function", "--functions") and getattr(options, flag[2:]) != value:
+            yield Message("warning", f"the header's {flag} overrides this one; edit the header")
+    name = options.function
+    if name and not options.include_generated_funcs and name not in dict(new.body.functions):
+        # In the header, a misspelt name would stop all updates.
+        recorded = f"--function {name}" in job.text.partition("\n")[0]
+        cause = f"--function names `{name}`, which this test does not define"
+        yield Message("warning" if recorded else "error", cause)
 
 
 def replaced_by_hand(job: Job, new_text: str) -> Iterator[Message]:
-    """A warning if `-NOT` or `-DAG` checks go, since no generated line says the same."""
-    if "-NOT" not in job.text and "-DAG" not in job.text:
+    """A warning if checks go that say something which no generated line does."""
+    was_generated = header.HEADER in job.text
+    if was_generated and "-NOT" not in job.text and "-DAG" not in job.text:
         return
-    kept = Counter(each[1:] for each in parse_directives(new_text, job.prefixes))
-    gone = []
-    for directive in parse_directives(job.text, job.prefixes):
+    old = list(parse_directives(job.text, job.prefixes))
+    new = list(parse_directives(new_text, job.prefixes)) if old else []
+    kept = Counter(each[1:] for each in new)
+    gone: defaultdict[str, list[Directive]] = defaultdict(list)
+    for directive in old:
         kept[directive[1:]] -= 1
-        if directive.suffix in ("NOT", "DAG") and kept[directive[1:]] < 0:
-            gone.append(directive)
-    if gone:
-        quoted = [f"line {d.line}: {d.prefix}-{d.suffix}: {d.pattern}" for d in gone[:10]]
-        advice = "To keep such checks, move them to a RUN line that utc does not own."
-        kinds = " and ".join(sorted({f"-{each.suffix}" for each in gone}))
-        cause = (
-            f"generated checks replace {len(gone)} hand-written {kinds} line{'s' * (len(gone) > 1)}"
+        if kept[directive[1:]] < 0:
+            gone[directive.suffix if directive.suffix in ("NOT", "DAG") else ""].append(directive)
+    plain = gone.pop("", [])
+    if plain and not was_generated:
+        gone[""] = _beyond_the_bodies(plain[:_MOST_COMPARED], new, job)
+    for suffix, directives in gone.items():
+        if directives:
+            lines = f"line{'s' * (len(directives) > 1)}"
+            what = f"-{suffix} {lines}" if suffix else f"{lines} on text outside the functions"
+            quoted = [f"line {each.line}: {each.pattern}" for each in directives[:10]]
+            advice = "To keep such checks, move them to a RUN line that utc does not own."
+            cause = f"generated checks replace {len(directives)} hand-written {what}"
+            yield Message("warning", cause, directives[0].line, "\n".join([*quoted, advice]))
+
+
+def _beyond_the_bodies(old: list[Directive], new: list[Directive], job: Job) -> list[Directive]:
+    """The checks whose plain words are in some output, but in none of the new checks."""
+    checked = {word for each in new for word in _WORD.findall(each.pattern)}
+    printed = {word for run in job.runs for word in _WORD.findall(run.output)}
+    lost = "\n".join(printed - checked)
+    kept = "\n".join(checked).lower()
+    return [
+        each
+        for each in old
+        if each.suffix != "LABEL"
+        and any(
+            w in lost and w.lower() not in kept
+            for w in _WORD.findall(_PATTERN.sub(" ", each.pattern))
         )
-        yield Message("warning", cause, gone[0].line, "\n".join([*quoted, advice]))
+    ]
 
 
 def require_source_kept(job: Job, new_text: str) -> None:
@@ -105,7 +82,9 @@ def require_source_kept(job: Job, new_text: str) -> None:
         return  # These options ask for tests to be dropped and moved.
     owned = "|".join(map(re.escape, job.prefixes)) or "(?!)"
     notes = "|".join(map(re.escape, (header.HEADER, header.ADOPTED, header.TRAILER)))
-    generated = re.compile(rf"\n[ \t]*(?:;+|#+|//+)[ \t]*(?:(?:{owned})(?:-[A-Z]+)?:|{notes}).*")
+    generated = re.compile(
+        rf"\n[ \t]*(?:;+|#+|//+)[ \t]*(?:(?:{owned})(?:-[A-Z]+|-COUNT-\d+)?:|{notes}).*"
+    )
     old, new = (_words(generated.sub("", f"\n{text}")) for text in (job.text, new_text))
     if old != new:
         word = next((a for a, b in zip(old, new, strict=False) if a != b), "the end")
@@ -117,40 +96,6 @@ def require_source_kept(job: Job, new_text: str) -> None:
 
 def _words(text: str) -> list[str]:
     return [word for word in text.split() if word not in _BARE_COMMENTS]
-
-
-class _Coverage(NamedTuple):
-    prefixes: dict[str, set[str]]
-    lines: dict[str, int]
-
-    def checks(self, function: str, run: CheckRun) -> bool:
-        return not self.prefixes.get(function, set()).isdisjoint(run.prefixes)
-
-
-def _coverage(text: str, job: Job, emitted: frozenset[str]) -> _Coverage:
-    """The prefixes that check each function which still exists, in the source or the output."""
-    coverage = _Coverage({}, _lines_by_name(text, job))
-    prefixes = {prefix for run in job.runs for prefix in run.command.prefixes}
-    for directive, function, source in attribute_checks(text, prefixes, job.suffix):
-        if source or not function or function in emitted:
-            coverage.prefixes.setdefault(function, set()).add(directive.prefix)
-            coverage.lines.setdefault(function, source.line if source else directive.line)
-    return coverage
-
-
-def _lines_by_name(text: str, job: Job) -> dict[str, int]:
-    lines = text.split("\n")
-    if job.kind.dialect.line_by_line:
-        return {line.strip(): number for number, line in enumerate(lines, 1) if line}
-    return {function.name: function.line for function in source_functions(lines, job.suffix)}
-
-
-def _describe(runs: Iterable[CheckRun]) -> str:
-    return ", ".join(map(describe_run, runs))
-
-
-def describe_run(run: CheckRun) -> str:
-    return f"RUN line {run.line} ({','.join(run.prefixes)})"
 
 
 def unrecognised_targets(run: Run, said: str) -> Iterator[Message]:

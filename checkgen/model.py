@@ -208,9 +208,11 @@ class Repair(Flag):
     TIGHT_LABELS = auto()
     STRICT_VARIABLES = auto()
     REPLACE_CHECKS_ABOVE = auto()
-    """Hand-written checks for a function go, even if they stand above it."""
+    """Hand-written checks for a function go, even those above it or with `-COUNT`."""
     DROP_LOOSE_CHECKS = auto()
     """So do those on declarations and globals."""
+    DIAGNOSTICS_ONLY = auto()
+    """MC: a run that reports errors is not checked for its other output."""
 
 
 class Job(NamedTuple):

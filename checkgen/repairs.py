@@ -1,6 +1,6 @@
 """Which departures from LLVM's bytes to try when FileCheck rejects a regenerated test."""
 
-from checkgen.model import Repair
+from checkgen.model import Job, Repair
 
 NARROW_PATTERN = "[-a-zA-Z0-9_.$]+"
 """Stands in for `.*` in IR variables under `Repair.STRICT_VARIABLES`."""
@@ -12,8 +12,11 @@ def repairs_in_use(text: str) -> Repair:
     return labels | (Repair.STRICT_VARIABLES if NARROW_PATTERN in text else Repair.NONE)
 
 
-def repair_attempts(in_use: Repair, allow_losses: bool) -> list[Repair]:
+def repair_attempts(job: Job, allow_losses: bool) -> list[Repair]:
     """The combinations worth trying, the least intrusive first."""
+    if job.kind.dialect.line_by_line:
+        return [Repair.DIAGNOSTICS_ONLY]
+    in_use = job.repairs
     labels, variables, drop = Repair.TIGHT_LABELS, Repair.STRICT_VARIABLES, Repair.DROP_LOOSE_CHECKS
     attempts = [labels, variables, labels | variables]
     above = Repair.REPLACE_CHECKS_ABOVE

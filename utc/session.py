@@ -7,7 +7,6 @@ from functools import partial
 
 from checkgen.commands import CheckRun, check_runs
 from checkgen.document import base_options
-from checkgen.guard import describe_run
 from checkgen.kinds import kind_of_output, load_kind
 from checkgen.model import Job
 from checkgen.plan import infer_kind, plan_runs, with_options
@@ -107,14 +106,19 @@ class Session:
             outputs.append(captured)
         return outputs
 
-    def filecheck_inputs(self, job: Job) -> tuple[list[tuple[CheckRun, str]], list[Message]]:
-        """What each FileCheck that reads an owned prefix receives, and warnings where unknown."""
-        pairs = zip(job.runs, self.outputs(job), strict=True)
+    def filecheck_inputs(
+        self, job: Job, named_as: Job
+    ) -> tuple[list[tuple[CheckRun, str]], list[Message]]:
+        """What each FileCheck that reads an owned prefix receives, and warnings where unknown.
+
+        The runs are those of `named_as`, whose line numbers the user can see.
+        """
+        pairs = zip(named_as.runs, self.outputs(job), strict=True)
         inputs, warnings = [(run.command, captured.output) for run, captured in pairs], []
         others = self._execution.capture(self._witnesses)
         for command, captured in zip(self._witnesses, others, strict=True):
             if isinstance(captured, Problem):
-                cause = f"cannot verify {describe_run(command)}: {captured.message.cause}"
+                cause = f"cannot verify {command.describe()}: {captured.message.cause}"
                 warnings.append(Message("warning", cause, command.line))
             else:
                 inputs.append((command, captured.output))

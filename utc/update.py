@@ -142,8 +142,11 @@ class _Update:
                 new, rejection = self._verified(job, new)
             guard.require_source_kept(before, new.text)
             self.messages += guard.replaced_by_hand(before, new.text)
-        self.messages += guard.coverage_messages(before, new, request.allow_lost_checks)
-        self.messages += guard.unknown_function(job, new)
+        if not new.body.complete:
+            from checkgen.coverage import coverage_messages
+
+            self.messages += coverage_messages(before, new, request.allow_lost_checks)
+        self.messages += guard.option_messages(job, new, request.settings)
         if job.kind.runs_whole_file:
             for run, captured in zip(job.runs, self._session.outputs(job), strict=True):
                 said = captured.stderr + captured.output[:2000]
@@ -187,19 +190,19 @@ class _Update:
 
     def _verified(self, job: Job, new: Regenerated) -> tuple[Regenerated, Problem | None]:
         """The first text that FileCheck accepts, trying one repair after another."""
-        # A kind that has not yet run the whole file runs the new one, whose lines it refers to.
-        ran = job if job.kind.runs_whole_file else self._session.start_over(new.text, job)
-        inputs, warnings = self._session.filecheck_inputs(ran)
-        self.messages += warnings
 
         def rejection_of(text: str) -> Problem | None:
+            # A kind that has not yet run the whole file runs the new one, whose lines it refers to.
+            ran = job if job.kind.runs_whole_file else self._session.start_over(text, job)
+            inputs, warnings = self._session.filecheck_inputs(ran, named_as=job)
+            self.messages += (each for each in warnings if each not in self.messages)
             return first_rejection(self._shell, self._path, text, inputs, self._request.job_count)
 
         rejection = rejection_of(new.text)
-        if rejection is None or ran is not job:
-            return new, rejection
+        if rejection is None:
+            return new, None
         tried = {new.text}
-        for repairs in repair_attempts(job.repairs, self._request.allow_lost_checks):
+        for repairs in repair_attempts(job, self._request.allow_lost_checks):
             repaired = regenerate(job._replace(repairs=repairs))
             if repaired.text not in tried and not rejection_of(repaired.text):
                 if Repair.DROP_LOOSE_CHECKS in repairs:

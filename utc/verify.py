@@ -4,13 +4,13 @@ import os
 from collections.abc import Sequence
 
 from checkgen.commands import CheckRun, Stage, is_test_file, names_part
-from checkgen.guard import describe_run
 from checkgen.problems import Problem
 from checkgen.sources import part_starts
 from utc.shell import Shell
 from utc.threads import parallel_map
 
 _MOST_QUOTED_LINES = 10
+_DEMANDING = ("match-full-lines", "strict-whitespace", "implicit-check-not")
 
 
 def first_rejection(
@@ -32,7 +32,9 @@ def first_rejection(
             said = piped.stderr.decode(errors="replace").replace(saved[run.check_file], path)
             quoted = [line[:200] for line in said.splitlines()[:_MOST_QUOTED_LINES]]
             advice = "Line numbers are those of the new text; `--diff --no-verify` shows it."
-            cause = f"the new checks would fail {describe_run(run)}"
+            if demands := [flag for flag in _DEMANDING if run.filecheck.values(flag)]:
+                advice += f"\nGenerated checks may not satisfy --{' or --'.join(demands)}."
+            cause = f"the new checks would fail {run.describe()}"
             raise _Rejected(cause, run.line, "\n".join([*quoted, advice]))
 
     try:

@@ -6,13 +6,14 @@ from collections.abc import Sequence
 
 from checkgen.directives import check_prefix
 from checkgen.mc.results import results
-from checkgen.model import Body, Dialect, Gap, Job, Kind, Source
+from checkgen.model import Body, Dialect, Gap, Job, Kind, Repair, Source
 from checkgen.options import Options
 from checkgen.problems import Problem, Skip
 from checkgen.releases import Change
-from checkgen.text import escape_openers
+from checkgen.text import body_lines, escape_openers
 
 _MARKERS = {".s": "//", ".txt": "#"}
+_DIAGNOSTIC = re.compile(r":\d+: (?:error|warning): ")
 _RUN_LINE = re.compile(r"\s*(?:;|#|//)\s*RUN:")
 
 
@@ -38,6 +39,12 @@ def _regenerate(job: Job, source: Source) -> Body:
         if on and _is_test(line, marker)
     }
     outcomes = [results(job, run, list(tests)) for run in job.runs]
+    if Repair.DIAGNOSTICS_ONLY in job.repairs:
+        for outcome in outcomes:
+            if any(map(_DIAGNOSTIC.match, outcome.values())):
+                outcome.update(
+                    {k: "" for k, result in outcome.items() if not _DIAGNOSTIC.match(result)}
+                )
 
     # Quirk: an empty result counts as a use, which only a lenient FileCheck can bear.
     lenient = all(run.command.filecheck.values("allow-unused-prefixes") for run in job.runs)
@@ -99,8 +106,8 @@ def _checks(job: Job, marker: str, chosen: dict[str, str]) -> list[str]:
     tidy = job.release.has(Change.MC_SORTED_CHECKS)
     checks: list[str] = []
     for prefix in sorted(chosen) if tidy else chosen:
-        if result := escape_openers(chosen[prefix]):
-            if re.match(r":\d+: (?:error|warning): ", result):
+        for result in body_lines(escape_openers(chosen[prefix])):
+            if _DIAGNOSTIC.match(result):
                 result = f":[[@LINE-{len(checks) + 1}]]{result}"
             checks.append(f"{marker} {prefix}: {result.rstrip() if tidy else result}")
     return checks

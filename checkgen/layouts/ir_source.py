@@ -16,6 +16,10 @@ def ir_layout(job: Job, source: Source, table: Table, *, for_opt: bool = False) 
     """`for_opt` adds what only opt's script does: re-indent the code, and check globals."""
     if job.options.include_generated_funcs:
         return appended_layout(job, source, table, ";", with_globals=for_opt)
+    if job.suffix == ".mir" and not table.ir_functions:
+        from checkgen.layouts.mir_source import mir_layout
+
+        return mir_layout(job, source, table)
     return _IrLayout(job, source, table, for_opt).lay_out()
 
 
@@ -71,7 +75,7 @@ class _IrLayout:
             return self._one_line_function(function, site)
         position = self._preamble(function.line, function.end)
         items.append(site._replace(options=self._options))
-        own, changes = self._own, self._source.changes
+        changes = self._source.changes
         for index in range(position, function.end):
             line = lines[index]
             if index in changes:
@@ -79,10 +83,17 @@ class _IrLayout:
             if not self._options.enabled:
                 items.append(line)
             elif line.lstrip()[:1] not in ";#/" or not (
-                check_prefix(line) in own or line.strip() in (";", ";.")
+                self._is_replaced(line) or line.strip() in (";", ";.")
             ):
                 items.append(self._indented(line) if self._for_opt else line)
         return function.end
+
+    def _is_replaced(self, line: str) -> bool:
+        """Whether a line inside a function is one of its old checks."""
+        prefix = check_prefix(line)
+        if "COUNT" in prefix and Repair.REPLACE_CHECKS_ABOVE in self._job.repairs:
+            prefix = prefix.partition("-COUNT-")[0]
+        return prefix in self._own
 
     def _preamble(self, start: int, end: int) -> int:
         """Keep the comments that open a function, and return the index of the line after them."""
@@ -91,7 +102,7 @@ class _IrLayout:
             self._options = self._source.changes.get(index, self._options)
             if not self._options.enabled:
                 self._items.append(line)
-            elif line and (not line.lstrip().startswith(";") or check_prefix(line) in self._own):
+            elif line and (not line.lstrip().startswith(";") or self._is_replaced(line)):
                 return index
             elif line:
                 self._items.append(line)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from checkgen.commands import Stage, is_test_file
 from checkgen.model import Answer, Job, Question, Run
+from checkgen.problems import Problem
 
 _BATCH = 500
 _MARK = "utc_next_test_"
@@ -30,9 +31,10 @@ class _Tester:
         self._stages = tuple(map(_reading_stdin, run.command.producers))
         self._disassembles = job.suffix == ".txt"
         self._known: dict[str, str] = {}
+        self._lines: Sequence[str] = ()
 
     def results(self, lines: Sequence[str]) -> dict[str, str]:
-        tool = self._stages[0]
+        self._lines, tool = lines, self._stages[0]
         target = tool.value("triple", "arch", "march") or self._job.default_triple
         if len(self._stages) == 1 and not _STATEFUL_TARGET.match(target):
             if self._disassembles:
@@ -43,12 +45,30 @@ class _Tester:
         return self._known
 
     def _test_alone(self, lines: Sequence[str]) -> None:
-        may_fail = self._run.command.expects_failure
+        for line, answer in zip(lines, self._ask([f"{line}\n" for line in lines]), strict=True):
+            if answer.status and not self._run.command.expects_failure:
+                self._known[line] = self._test_after_directives(line, answer)
+            else:
+                diagnostic = _DIAGNOSTIC.search(answer.stdout)
+                self._known[line] = diagnostic[0] if diagnostic else _text(answer.stdout)
+
+    def _test_after_directives(self, line: str, alone: Answer) -> str:
+        """A line may need an earlier one, such as `.intel_syntax` or `.set`."""
+        earlier = self._lines[: self._lines.index(line)]
+        context = "".join(f"{each}\n" for each in earlier if each.lstrip().startswith("."))
+        before, after = self._ask([context, f"{context}{line}\n"])
+        if after.status:
+            lines = [each.rstrip() for each in self._job.text.split("\n")]
+            tool = self._stages[0].program
+            cause = f"{tool} rejects this line under RUN line {self._run.line}"
+            said = (alone.stderr or alone.stdout).splitlines()[:6]
+            advice = "Each line is tested on its own; `UTC_ARGS: --disable` leaves lines out."
+            raise Problem(cause, lines.index(line) + 1, "\n".join([*said, advice]))
+        return _text(after.stdout).removeprefix(_text(before.stdout)).lstrip("\n")
+
+    def _ask(self, inputs: Sequence[str]) -> list[Answer]:
         stages = tuple(stage._replace(expect="success") for stage in self._stages)
-        questions = [Question(self._run, stages, f"{line}\n", may_fail) for line in lines]
-        for line, answer in zip(lines, self._job.ask(questions), strict=True):
-            diagnostic = _DIAGNOSTIC.search(answer.stdout)
-            self._known[line] = diagnostic[0] if diagnostic else _text(answer.stdout)
+        return self._job.ask([Question(self._run, stages, each, may_fail=True) for each in inputs])
 
     def _ask_in_batches(
         self, lines: Sequence[str], separator: str
@@ -95,7 +115,7 @@ class _Tester:
             return
         self._test_alone(lines[:1])
         mark = self._known[lines[0]]
-        if not mark or mark.startswith(":"):
+        if not mark or mark.startswith(":") or "\n" in mark:
             return
         pending = [lines[1:]]
         while pending:
@@ -119,4 +139,4 @@ def _reading_stdin(stage: Stage) -> Stage:
 def _text(output: str) -> str:
     # Quirk: any line with `text` past its start is taken for the `.text` directive.
     lines = (line.lstrip(" \t") for line in output.split("\n") if "text" not in line[1:])
-    return "".join(lines)
+    return "\n".join(filter(None, lines))

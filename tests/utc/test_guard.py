@@ -37,6 +37,16 @@ def test_a_function_that_the_optimiser_deletes_does_not_lose_its_checks_silently
         (source(X86, body=NEGATE.replace("{\n", "{\n; CHECK-DAG: neg\n")), "hand-written -DAG"),
         (source("opt < %s -S -passes=internalize,globaldce"), "RUN line 1 (CHECK) checks nothing"),
         (HEADER + source(X86), "--function names `typo`"),
+        (
+            source(X86, body=NEGATE.replace("{\n", "{\n; CHECK: .section\n")),
+            "outside the functions",
+        ),
+        (
+            source(
+                X86, body=function("f").replace("define", "define available_externally") + NEGATE
+            ),
+            "`f` gets no checks: no output has",
+        ),
         (source(f"{NVPTX} -mcpu=sm_7O"), "'sm_7O' is not a recognized processor"),
         (source(f"{NVPTX} -mattr=+ptx6"), "'+ptx6' is not a recognized feature"),
     ],
@@ -121,6 +131,20 @@ def test_variables_do_not_outlive_a_label_under_enable_var_scope(bench):
 def test_hand_written_checks_above_a_function_give_way(bench):
     body = "\n; CHECK-LABEL: negate(\n; CHECK: neg.s32" + NEGATE
     assert bench.update(source(NVPTX, body=body)).count("neg.s32") == 1
+
+
+def test_a_count_check_gives_way_but_an_ordinary_one_needs_no_warning(bench):
+    body = NEGATE.replace(
+        "{\n", "{\n; CHECK-LABEL: @negate(\n; CHECK: %r = sub\n; CHECK-COUNT-1: ret\n"
+    )
+    assert "COUNT" not in bench.update(source(OPT, body=body), "--strict")
+
+
+def test_function_options_do_not_go_astray_silently(bench):
+    assert "--function names `typo`" in bench.refuse(source(X86), "--function=typo")
+    old = bench.update(source(X86, body=NEGATE + function("f")), "--function=f")
+    assert "header's --function overrides" in bench.refuse(old, "--function=negate", "--strict")
+    assert "does not apply" in bench.refuse(source(X86), "--functions=f", "--strict")
 
 
 def test_a_stale_check_on_a_declaration_goes_only_on_request(bench):

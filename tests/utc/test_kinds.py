@@ -233,6 +233,39 @@ def test_mc_lines_are_batched_with_the_same_result_as_alone(bench, utc, llvm_bin
     assert (results[0][0], results[1][0]) == (2, len(lines))
 
 
+@pytest.mark.parametrize(
+    "run, body, expected",
+    [
+        ("llvm-mc -triple=riscv64 %s", "li a0, 0x12345678\n", "74565\n// CHECK: addi"),
+        ("llvm-mc -triple=x86_64 %s", ".intel_syntax noprefix\nmov eax, 1\n", "1\n// CHECK: movl"),
+    ],
+)
+def test_mc_lines_that_expand_or_need_a_directive(bench, run, body, expected):
+    assert expected in bench.update(source(run, body=body, marker="//"), name="a.s")
+
+
+def test_an_mc_error_test_may_hold_valid_lines(bench, utc):
+    text = source(f"not {MC}gfx900 2>&1", body="s_nop 0\ns_delay_alu 0\n", marker="//")
+    path = bench.write(text, "a.s")
+    assert [utc("update", *options, path).returncode for options in ([], ["--check"])] == [0, 0]
+    assert "s_nop 0\ns_delay_alu 0\n// CHECK: :[[@LINE-1]]:1: error" in path.read_text()
+    bench.assert_passes(path)
+
+
+def test_a_bad_mc_line_is_named(bench):
+    text = source(f"{MC}gfx900", body="s_nop 0\nbogus 1\n", marker="//")
+    assert "a.s:3: error: llvm-mc rejects this line under RUN line 1" in bench.refuse(
+        text, name="a.s"
+    )
+
+
+def test_mir_without_ir_can_be_checked_as_assembly(bench):
+    run = "llc -mtriple=aarch64 -global-isel -start-before=legalizer %s -o -"
+    assert labels(bench.update(source(run, body=MIR, marker="#"), name="a.mir")) == [
+        ("CHECK", "f:")
+    ]
+
+
 def test_mc_tests_can_be_made_unique_and_sorted(bench):
     result = bench.update(MC_TEST, "--unique", "--sort", name="a.s")
     assert [line for line in result.splitlines() if line[:1].isalpha()] == [

@@ -98,6 +98,14 @@ def test_audit_sees_both_branches_each_part_and_c(bench):
     assert holes(bench, source(CLANG, body=body, marker="//"), "a.c") == [("b", 1)]
 
 
+def test_audit_knows_operators_and_the_two_sides_of_hip(bench):
+    body = "// CHECK-LABEL: @_ZN1SC1Ev(\n// CHECK: ret\nS::S() {}\n"
+    body += "// CHECK-LABEL: @_ZN1SplEi(\n// CHECK: ret\nint S::operator+(int) { return 1; }\n"
+    assert holes(bench, source(CLANG, body=body, marker="//"), "a.cpp") == []
+    sides = source(CLANG, f"{CLANG} | FileCheck %s --check-prefix=HOST", body=body, marker="//")
+    assert holes(bench, sides, "a.hip") == []
+
+
 def test_audit_runs_nothing_and_goes_on_after_a_bad_file(bench, utc):
     bench.write(source(f"touch {bench.folder}/ran && {X86}"), "suite/a.ll")
     bench.write("open('ran', 'w')\n", "suite/lit.cfg.py")

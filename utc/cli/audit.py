@@ -42,7 +42,7 @@ def run(arguments: argparse.Namespace) -> int:
     audited = _count(file_count - len(errors), "file")
     if holes:
         where = f"{len({hole.path for hole in holes})} of {audited}"
-        advice = "`utc update --fix-prefixes` closes those of generated tests"
+        advice = "`utc update --fix-prefixes` closes those where RUN lines disagree"
         print(f"{_count(len(holes), 'hole')} in {where}; {advice}", file=sys.stderr)
     else:
         print(f"no holes in {audited}", file=sys.stderr)
