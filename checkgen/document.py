@@ -1,5 +1,6 @@
 """Regenerate one test: take off its header and trailer, let its kind work, and put them back."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -47,13 +48,27 @@ def regenerate(job: Job) -> Regenerated:
     body = kind.regenerate(job, source)
     final_options = next(reversed(source.changes.values()), job.options)
     lists_unused = kind.lists_unused_prefixes and final_options.list_unused_prefixes
+    dormant = _dormant_prefixes(job)
+    adopted = job.adopted | (dormant & header.adopted_prefixes(job.text))
+    old_trailer = job.text.partition(header.TRAILER)[2] if dormant else ""
+    unused = (job.prefixes - body.used) | {p for p in dormant if f" {p}: " in old_trailer}
     lines = [
         first_line,
-        *header.adopted_note(marker, job.adopted),
+        *header.adopted_note(marker, adopted),
         *body.lines,
-        *header.trailer(marker, job.prefixes - body.used if lists_unused else ()),
+        *header.trailer(marker, unused if lists_unused else ()),
     ]
     return Regenerated("\n".join(lines) + "\n", body)
+
+
+def _dormant_prefixes(job: Job) -> set[str]:
+    """Those of `%if` branches not taken here. What the notes say of them holds elsewhere."""
+    if "%if " not in job.text:
+        return set()
+    commands = " ".join(re.findall(r"RUN:(.*)", job.text))
+    branches = " ".join(re.findall(r"%\{.*?%\}", commands))
+    lists = re.findall(r"check-prefix(?:es)?[= ]([\w,-]+)", branches)
+    return {prefix for each in lists for prefix in each.split(",")} - job.prefixes
 
 
 def read_source(job: Job, new_header: str = "") -> Source:

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from checkgen import header
-from checkgen.directives import Directive, parse_directives
+from checkgen.directives import MATCH_ANYTHING, Directive, parse_directives
 from checkgen.document import Regenerated
 from checkgen.model import Job, Run
 from checkgen.options import Setting
@@ -82,9 +82,8 @@ def require_source_kept(job: Job, new_text: str) -> None:
         return  # These options ask for tests to be dropped and moved.
     owned = "|".join(map(re.escape, job.prefixes)) or "(?!)"
     notes = "|".join(map(re.escape, (header.HEADER, header.ADOPTED, header.TRAILER)))
-    generated = re.compile(
-        rf"\n[ \t]*(?:;+|#+|//+)[ \t]*(?:(?:{owned})(?:-[A-Z]+|-COUNT-\d+)?:|{notes}).*"
-    )
+    check, stub = rf"(?:{owned})(?:-[A-Z]+|-COUNT-\d+)?:", rf"\S+: {re.escape(MATCH_ANYTHING)}"
+    generated = re.compile(rf"\n[ \t]*(?:;+|#+|//+)[ \t]*(?:{check}|{stub}|{notes}).*")
     old, new = (_words(generated.sub("", f"\n{text}")) for text in (job.text, new_text))
     if old != new:
         word = next((a for a, b in zip(old, new, strict=False) if a != b), "the end")

@@ -62,7 +62,8 @@ class _Splicer:
         self._write_blocks(sorted(self._held))
         emitted = frozenset(name for versions in self._table.versions for name in versions)
         # Only where the source's functions are known exactly can none have been passed over.
-        complete = self._complete and 0 < len(self._table.ir_functions) <= len(self._functions)
+        defined = {function.name for function in self._table.ir_functions}
+        complete = self._complete and bool(defined) and defined.issubset(dict(self._functions))
         return Body(
             self._lines, frozenset(self._used), self._gaps, complete, emitted, self._functions
         )

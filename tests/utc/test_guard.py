@@ -29,6 +29,13 @@ def test_a_function_that_the_optimiser_deletes_does_not_lose_its_checks_silently
     )
 
 
+def test_a_generated_function_does_not_stand_in_for_a_lost_one(bench):
+    old = bench.update(source(OPT), "--include-generated-funcs")
+    assert "`negate` would lose" in bench.refuse(
+        old.replace("| File", "| sed s/negate/other/ | opt -S | File")
+    )
+
+
 @pytest.mark.parametrize(
     "text, warning",
     [

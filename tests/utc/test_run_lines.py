@@ -110,6 +110,19 @@ def test_a_prefix_with_checks_is_taken_only_on_request(bench):
     assert "sub i32 1, [[A]]" in bench.update(adopted.replace("sub i32 0, %a", "sub i32 1, %a"))
 
 
+def test_a_branch_not_taken_here_keeps_its_checks_and_notes(bench):
+    gated = f"%if gpu %{{ {NVPTX} | FileCheck %s --check-prefixes=PTX,SPARE %}}"
+    configuration = bench.write('features = ["gpu"]\n', "utc.toml")
+    with_gpu = bench.update(source(X86, gated))
+    configuration.unlink()
+    assert "for PTX, SPARE" in with_gpu and bench.update(with_gpu) == with_gpu
+
+
+def test_a_prefix_that_leaves_its_run_line_leaves_the_unused_list(bench):
+    old = bench.update(source(f"{X86} | FileCheck %s --check-prefixes=CHECK,SPARE"))
+    assert "SPARE" not in bench.update(old.replace(",SPARE", ""))
+
+
 def test_output_without_functions_is_checked_line_by_line(bench):
     result = bench.update(source(X86, f"{X86} | grep -c negl | FileCheck %s --check-prefix=COUNT1"))
     assert "\n; COUNT1: 1\n" in result
