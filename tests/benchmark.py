@@ -1,6 +1,6 @@
 """Time `utc update` against the compiler commands alone. Run it with `make bench`.
 
-Every figure is a ratio within one run, and each time is the best of several rounds taken in turn.
+The contenders take turns, and each figure is the median of their ratios within a round.
 """
 
 import argparse
@@ -12,7 +12,9 @@ import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
+from operator import sub, truediv
 from pathlib import Path
+from statistics import median
 
 from checkgen.commands import check_runs
 from checkgen.header import header_script
@@ -91,13 +93,13 @@ def peak_memory(argv):
     return peak / 1000
 
 
-def best_times(contenders, rounds, reset):
-    best = dict.fromkeys(contenders, float("inf"))
+def timed_rounds(contenders, rounds, reset):
+    times = {name: [] for name in contenders}
     for _ in range(rounds):
         for name, action in contenders.items():
             reset()
-            best[name] = min(best[name], timed(action))
-    return best
+            times[name].append(timed(action))
+    return times
 
 
 def benchmark(source, scratch, rounds, scripts):
@@ -128,14 +130,14 @@ def benchmark(source, scratch, rounds, scripts):
         contenders["LLVM's scripts"] = lambda: run_llvm_scripts(scripts, paths, False)
         contenders["LLVM's driver"] = lambda: run_llvm_scripts(scripts, paths, True)
     start_up = [sys.executable, "-c", "import argparse, subprocess"]
-    best = best_times(contenders | {"start-up": lambda: run_quietly(start_up)}, rounds, reset)
-    floor = best["compilers alone"]
+    times = timed_rounds(contenders | {"start-up": lambda: run_quietly(start_up)}, rounds, reset)
+    floor = times["compilers alone"]
     print(f"{source}: {len(paths)} files, {len(commands)} commands, {CORES} cores")
     for name in contenders:
-        over = f"  floor + {(best[name] - floor) / best['start-up']:.1f} Python start-ups"
-        print(
-            f"  {name:24}{best[name]:8.3f} s {best[name] / floor:6.2f}x{over * (len(paths) == 1)}"
-        )
+        ratio = median(map(truediv, times[name], floor))
+        start_ups = median(map(truediv, map(sub, times[name], floor), times["start-up"]))
+        over = f"  floor + {start_ups:.1f} Python start-ups" * (len(paths) == 1)
+        print(f"  {name:24}{median(times[name]):8.3f} s {ratio:6.2f}x{over}")
     reset()
     print(f"  peak memory of a utc process: {peak_memory(update):.0f} MB")
 
@@ -168,8 +170,9 @@ def scaling(scratch, rounds):
             argv = [UTC, "update", "--no-verify"]
             return lambda: run_quietly([*argv, *folder.iterdir()], check=True)
 
-        small, large = best_times({each: update(each) for each in sizes}, rounds, reset).values()
-        times = f"{small:7.2f} s{large:7.2f} s {large / small:5.1f}x"
+        small, large = timed_rounds({each: update(each) for each in sizes}, rounds, reset).values()
+        times = f"{median(small):7.2f} s{median(large):7.2f} s"
+        times += f" {median(map(truediv, large, small)):5.1f}x"
         print(f"  {count:4} to {10 * count:4} {axis:10}{times}")
 
 
@@ -178,7 +181,7 @@ def main():
     parser.add_argument("tests", nargs="*", type=Path, help="folders or files (suites/)")
     parser.add_argument("--llvm-bin", help="the LLVM to use (LLVM 22)")
     parser.add_argument("--scripts", type=Path, help="llvm/utils, to time LLVM's scripts too")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--scaling", action="store_true", help="time ten times the input instead")
     arguments = parser.parse_args()
     llvm = os.path.abspath(arguments.llvm_bin or require_llvm(22, str(ROOT)))
