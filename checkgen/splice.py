@@ -117,7 +117,9 @@ class _Splicer:
 
     def _rank(self, choice: Choice) -> int:
         dialect = self._table.runs[choice.run].dialect
-        return 0 if dialect is self._job.kind.dialect else 1 if dialect.follows_directly else -1
+        if choice.prefix in self._job.adopted:
+            return -1
+        return int(dialect is not self._job.kind.dialect)
 
     def _note_gaps(self, site: Site, choices: list[Choice]) -> None:
         table = self._table

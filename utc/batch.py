@@ -9,6 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from checkgen.problems import Message, Problem
+from utc.files import clear_folder, make_scratch_folder
 from utc.project import Projects
 from utc.request import FileResult, Request, Target
 from utc.update import update_file
@@ -53,12 +54,15 @@ def _in_workers(
 
     context = multiprocessing.get_context("fork")
     slots = context.Semaphore(request.job_count)
-    work = partial(update_file, request=request, projects=projects, slots=slots)
+    scratch = make_scratch_folder()
     workers: dict[Connection, BaseProcess] = {}
     busy: dict[Connection, Target] = {}
 
     def start_worker() -> "Connection":
         ours, theirs = context.Pipe()
+        # One folder for all its files: making and removing one costs as much as parsing a test.
+        os.mkdir(own := os.path.join(scratch, str(len(workers))))
+        work = partial(update_file, request=request, projects=projects, slots=slots, scratch=own)
         worker = context.Process(target=_serve, args=(theirs, [ours, *workers], work))
         # Until the worker has its own handlers, and is known here, signals must wait.
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
@@ -98,6 +102,8 @@ def _in_workers(
             connection.close()
         for worker in workers.values():
             worker.join()
+        clear_folder(scratch)
+        os.rmdir(scratch)
 
 
 def _serve(

@@ -95,6 +95,27 @@ def unified_diff(path: str, old: bytes, new: bytes) -> str:
     return patch.decode(errors="surrogateescape")
 
 
+def make_scratch_folder() -> str:
+    """Like `tempfile.mkdtemp`, whose import would be a tenth of a short run."""
+    temporary = os.path.abspath(os.environ.get("TMPDIR") or "/tmp")
+    folder = os.path.join(temporary, f"utc-{os.urandom(8).hex()}")
+    try:
+        os.mkdir(folder, 0o700)
+    except OSError as error:
+        raise Problem(f"cannot make a folder in {temporary}: {error.strerror}") from None
+    return folder
+
+
+def clear_folder(folder: str) -> None:
+    for entry in list(os.scandir(folder)):
+        if entry.is_dir(follow_symlinks=False):
+            os.chmod(entry.path, 0o700)
+            clear_folder(entry.path)
+            os.rmdir(entry.path)
+        else:
+            os.unlink(entry.path)
+
+
 def walk(folder: str) -> Iterator[str]:
     """The files below a folder in a stable order, less hidden ones and lit's leftovers."""
     for parent, folders, names in os.walk(folder):

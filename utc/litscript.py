@@ -29,7 +29,6 @@ _KEYWORDS = ("RUN:", "REDEFINE:", "DEFINE:", "REQUIRES:", "UNSUPPORTED:", "END."
 _PLAIN_COMMENT = re.compile(r"\s*(?:;|#|//)\s*")
 _DEBUG_TAG = re.compile(r"%dbg\([^)]*\)\s*")
 _CONDITION = re.compile(r"%if (.*?)%\{")
-_NEEDS_LIT = re.compile(r"%(?!s)|\\\s*$")
 _PTXAS_STEP = re.compile(r"^ *%if ptxas[^%]*%\{(?:[^%F]|%s)*\| *%ptxas-verify[^%|]*%\}\s*$")
 
 # What LLVM's and Clang's own lit configurations define, so that their tests need no set-up.
@@ -58,8 +57,8 @@ def read_script(
 ) -> Script:
     """The steps that lit would run. `features` gives those that hold, for some conditions."""
     lines = list(_keyword_lines(text))
-    if not substitutions and all(map(_is_plain, lines)):
-        return Script(list(_plain_steps(lines, suffix)), [], [])
+    if not substitutions and (steps := _plain_steps(lines, suffix)):
+        return Script(steps, [], [])
 
     from lit import TestRunner
 
@@ -92,7 +91,7 @@ def read_script(
         pair for pair in active[len(substitutions) :] if pair[0].removesuffix(r"\b") in mentioned
     ]
     conditions = dict.fromkeys(features(_conditions_that_matter(directives)), True)
-    steps: list[Step] = []
+    steps = []
     for directive in directives:
         line = directive.start_line_number
         if directive.needs_continuation():
@@ -146,20 +145,26 @@ def _keyword_lines(text: str) -> Iterator[tuple[int, str, str, str]]:
             return
 
 
-def _is_plain(keyword_line: tuple[int, str, str, str]) -> bool:
-    """Whether a line needs no more than `%s` replaced, or is a ptxas step that nothing needs.
+def _plain_steps(lines: list[tuple[int, str, str, str]], suffix: str) -> list[Step]:
+    """The steps, if no line needs more than `%s` replaced or a ptxas step left out; else none.
 
-    Most tests have only such lines, and importing the rest of lit takes longer than llc does.
+    Most tests are that plain, and importing the rest of lit takes longer than llc does.
     """
-    _, _, keyword, rest = keyword_line
-    return keyword == "RUN:" and not _NEEDS_LIT.search(_PTXAS_STEP.sub("", rest))
-
-
-def _plain_steps(lines: list[tuple[int, str, str, str]], suffix: str) -> Iterator[Step]:
-    test = f"{TEST_FOLDER}/{_test_name(suffix)}"
-    for line, lead, _, rest in lines:
-        command = _PTXAS_STEP.sub("", rest).replace("%s", test)
-        yield from _steps(command, rest.strip(), lead, (line, line))
+    steps: list[Step] = []
+    written, first = "", (0, "")
+    for line, lead, keyword, rest in lines:
+        if keyword != "RUN:":
+            return []
+        first = first if written else (line, lead)
+        written = written[:-1] + rest.rstrip()
+        if not written.endswith("\\"):
+            command = _PTXAS_STEP.sub("", written)
+            if command.count("%") != command.count("%s"):
+                return []
+            command = command.replace("%s", f"{TEST_FOLDER}/{_test_name(suffix)}")
+            steps += _steps(command, written.strip(), first[1], (first[0], line))
+            written = ""
+    return [] if written else steps
 
 
 def _steps(command: str, written: str, lead: str, span: tuple[int, int]) -> list[Step]:

@@ -53,7 +53,7 @@ def run(
         try:
             deadline = time.monotonic() + timeout
             output, errors = _exchange(child, data, deadline)
-            return Finished(child.wait(max(deadline - time.monotonic(), 0.1)), output, errors)
+            return Finished(_wait(child, max(deadline - time.monotonic(), 0.1)), output, errors)
         except (subprocess.TimeoutExpired, TimeoutError):
             raise LimitExceeded(f"timed out after {timeout:g} s") from None
         finally:
@@ -107,6 +107,16 @@ def _exchange(child: "subprocess.Popen[bytes]", data: bytes, deadline: float) ->
             raise LimitExceeded(f"printed more than the limit of {MAX_OUTPUT >> 20} MiB")
     streams = (child.stdout, child.stderr)
     return [b"".join(received[stream.fileno()]) if stream else b"" for stream in streams]
+
+
+def _wait(child: "subprocess.Popen[bytes]", timeout: float) -> int:
+    """`wait` with a timeout naps between looks, which idles a core; Linux can wake us instead."""
+    if child.poll() is None:
+        with suppress(AttributeError, OSError), open(os.pidfd_open(child.pid), "rb", 0) as ending:
+            poller = select.poll()
+            poller.register(ending, select.POLLIN)
+            poller.poll(10)
+    return child.wait(timeout)
 
 
 def _feed(stream: IO[bytes], unsent: memoryview) -> memoryview:

@@ -2,12 +2,12 @@
 
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 from checkgen.commands import CheckRun, check_runs
 from checkgen.document import base_options
-from checkgen.kinds import kind_of_output, load_kind
+from checkgen.kinds import load_kind
 from checkgen.model import Job
 from checkgen.plan import infer_kind, plan_runs, with_options
 from checkgen.problems import Message, Problem
@@ -39,14 +39,20 @@ class Session:
     def plan(self, text: str, kind_name: str, same_commands: bool = False) -> Job:
         """A job without outputs. With `same_commands`, those captured so far stay valid."""
         request = self._request
-        steps = self._project.read_script(text, self._suffix).steps
         parts = list(part_starts(text.split("\n")).values()) if "split-file" in text else []
-        commands = check_runs(steps, parts)
-        kind_name = kind_name or infer_kind(commands, steps, self._suffix)
-        if not same_commands:
-            self._execution = Execution(self._shell, steps, request.job_count)
-        with meanwhile(*self._head_start(commands, kind_name)):
-            kind = load_kind(kind_name)
+        # For the first file, tools that are sure to be needed run while modules are imported.
+        eager = {name for name in ("llc", "opt") if f"checkgen.kinds.{name}" not in sys.modules}
+        with meanwhile(partial(self._project.tools.version, kind_name), when=kind_name in eager):
+            steps = self._project.read_script(text, self._suffix).steps
+            commands = check_runs(steps, parts)
+            kind_name = kind_name or infer_kind(commands, steps, self._suffix)
+            if not same_commands:
+                self._execution = Execution(self._shell, steps, request.job_count)
+            certain = [
+                each for each in commands if kind_name in eager and _is_plain(each, kind_name)
+            ]
+            with meanwhile(partial(self._execution.capture, certain), when=bool(certain)):
+                kind = load_kind(kind_name)
         version = self._tool_version(commands, kind.tool)
         release = Release(request.release or version.major or _UNKNOWN_RELEASE)
         options = base_options(text, kind, request.settings, release)
@@ -124,23 +130,6 @@ class Session:
                 inputs.append((command, captured.output))
         return inputs, warnings
 
-    def _head_start(self, commands: list[CheckRun], kind_name: str) -> list[Callable[[], object]]:
-        """Work that is sure to be needed, to do while the kind's modules are first imported."""
-        certain = [
-            each
-            for each in commands
-            if len(each.step.stages) == 2
-            and each.step.written.startswith(("llc ", "opt "))
-            and kind_of_output(each) == kind_name
-        ]
-        if f"checkgen.kinds.{kind_name}" in sys.modules or not certain:
-            return []
-        tool = certain[0].producers[-1].program
-        return [
-            partial(self._execution.capture, certain),
-            partial(self._tool_version, certain, tool),
-        ]
-
     def _tool_version(self, commands: Sequence[CheckRun], tool: str) -> ToolVersion:
         tools = self._project.tools
         stages = [stage for command in commands for stage in command.producers]
@@ -155,3 +144,8 @@ class Session:
         version = tools.version_at(path)
         self.llvm = f"LLVM {version.number or 'of unknown version'} ({os.path.dirname(path)})"
         return version
+
+
+def _is_plain(command: CheckRun, tool: str) -> bool:
+    """Whether a RUN line only pipes the tool into FileCheck."""
+    return len(command.step.stages) == 2 and command.step.written.startswith(f"{tool} ")

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from checkgen.commands import CLANG_INCLUDE, SCRATCH, TEST_FOLDER, TEST_STEM, Glob, Stage
 from checkgen.problems import Problem
 from utc import process
+from utc.files import clear_folder, make_scratch_folder
 from utc.tools import Toolchain
 
 # Symbolising a stack dump takes far longer than the crash, and the dump is never checked.
@@ -35,7 +36,7 @@ class Piped(NamedTuple):
 
 
 class Shell:
-    """Runs the stages of one test in a scratch folder, which `close` removes."""
+    """Runs the stages of one test in a scratch folder: a new one, or an empty one that is lent."""
 
     def __init__(
         self,
@@ -44,6 +45,7 @@ class Shell:
         timeout: float = process.DEFAULT_TIMEOUT,
         slots: AbstractContextManager[object] | None = None,
         environment: dict[str, str] | None = None,
+        scratch: str = "",
     ) -> None:
         self.tools = tools
         self._timeout = timeout
@@ -53,32 +55,25 @@ class Shell:
         self._folder, name = os.path.split(os.path.abspath(test_path))
         self._stem, self._suffix = os.path.splitext(name)
         self._test = self._on_disk = os.path.join(self._folder, name)
-        temporary = os.path.abspath(os.environ.get("TMPDIR") or "/tmp")
-        self.scratch = self._cwd = os.path.join(temporary, f"utc-{os.urandom(8).hex()}")
-        try:
-            os.mkdir(self.scratch, 0o700)
-        except OSError as error:
-            raise Problem(f"cannot make a folder in {temporary}: {error.strerror}") from None
+        self._owns_scratch = not scratch
+        self.scratch = self._cwd = scratch or make_scratch_folder()
 
     def close(self) -> None:
-        try:
+        clear_folder(self.scratch)
+        if self._owns_scratch:
             os.rmdir(self.scratch)
-        except OSError:
-            import shutil
 
-            shutil.rmtree(self.scratch, ignore_errors=True)
-
-    def save(self, folder: str, data: bytes) -> str:
-        """Save `data` under the test's name in a folder of the scratch area; return the path."""
-        path = os.path.join(self.scratch, folder, self._stem + self._suffix)
-        os.makedirs(os.path.dirname(path), exist_ok=True)
+    def save(self, name: str, data: bytes) -> str:
+        """Save `data` in the scratch folder, and return its path."""
+        path = os.path.join(self.scratch, name)
         with open(path, "wb") as file:
             file.write(data)
         return path
 
     def substitute_test(self, data: bytes) -> None:
         """Let `%s` name a copy with this content, when the tools should not read the real file."""
-        self._test = self.save("source", data)
+        os.makedirs(os.path.join(self.scratch, "source"), exist_ok=True)
+        self._test = self.save(f"source/{self._stem}{self._suffix}", data)
 
     def alias(self, name: str, tool: str) -> None:
         """Let the program that the user named for `tool`, if any, stand in for `name` too."""

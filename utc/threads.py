@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import partial
 from typing import TypeVar
 
 from utc import process
@@ -13,14 +12,14 @@ Result = TypeVar("Result")
 
 
 @contextmanager
-def meanwhile(*tasks: Callable[[], object]) -> Iterator[None]:
-    """Run tasks in the background during the block. They only warm caches, so they may fail."""
+def meanwhile(task: Callable[[], object], when: bool) -> Iterator[None]:
+    """Run a task in the background during the block. It only warms a cache, so it may fail."""
 
-    def attempt(task: Callable[[], object]) -> None:
+    def attempt() -> None:
         with suppress(Exception):
             task()
 
-    with _threads([partial(attempt, task) for task in tasks]):
+    with _threads([attempt] * when):
         yield
 
 

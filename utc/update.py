@@ -22,14 +22,18 @@ _MOST_ROUNDS = 4
 
 
 def update_file(
-    target: Target, request: Request, projects: Projects, slots: AbstractContextManager[object]
+    target: Target,
+    request: Request,
+    projects: Projects,
+    slots: AbstractContextManager[object],
+    scratch: str = "",
 ) -> FileResult:
     """Never raises for a bad file: every outcome is a result."""
     update = _Update(target, request)
     status: Status = "failed"
     diff = ""
     try:
-        status, diff = update.run(projects, slots)
+        status, diff = update.run(projects, slots, scratch)
     except Skip as skip:
         status, update.messages = "skipped", [Message("note", f"skipped: {skip}")]
     except Problem as problem:
@@ -56,7 +60,9 @@ class _Update:
         self.messages: list[Message] = []
         self.llvm = ""
 
-    def run(self, projects: Projects, slots: AbstractContextManager[object]) -> tuple[Status, str]:
+    def run(
+        self, projects: Projects, slots: AbstractContextManager[object], scratch: str
+    ) -> tuple[Status, str]:
         path, request = self._path, self._request
         exists = self._given_text is None or os.path.exists(path)
         file = files.read(path) if exists else files.decode(b"")
@@ -71,7 +77,7 @@ class _Update:
         self._require_a_test(text, file.bom)
 
         project = projects.for_test(path)
-        shell = Shell(path, project.tools, project.timeout, slots, project.environment)
+        shell = Shell(path, project.tools, project.timeout, slots, project.environment, scratch)
         with closing(shell):
             self._shell, self._session = shell, Session(project, shell, request, self._suffix)
             try:

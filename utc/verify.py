@@ -22,7 +22,7 @@ def first_rejection(
     for run, output in runs:
         if run.check_file not in saved:
             checks = _checks_read(run, text).encode(errors="surrogateescape")
-            saved[run.check_file] = shell.save(f"checks{len(saved)}", checks)
+            saved[run.check_file] = shell.save(f"utc-checks-{len(saved)}", checks)
         calls.setdefault((_command(run, saved[run.check_file], shell), output), run)
 
     def check(call: tuple[Stage, str]) -> None:

@@ -13,6 +13,7 @@ from utc.litscript import read_script
         "  // RUN:opt %s -S 2>&1 -o %s.out|not FileCheck %sx && env A=1 llc *.ll",
         ";; RUN: %if ptxas-sm_70 && ptxas-isa-6.3 %{ llc < %s | %ptxas-verify -arch=sm_70 %}",
         "# RUN: %if ptxas %{ llc < %s | FileCheck %s | %ptxas-verify %} %else %{ llc %}",
+        "; RUN: llc \\ \n\n;; RUN:   -O0\\\n; RUN:| FileCheck %s\n; RUN: opt",
         "; RUN: echo 100%% %S %t %(line)",
     ],
 )
