@@ -45,7 +45,7 @@ class _Loader(jinja2.BaseLoader):
 
 class Template:
     def __init__(self, spec: Spec, spec_path: str) -> None:
-        self._spec_path = self.path = spec_path
+        self.path = spec_path
         self._source, self.first_line = spec.template
         if not spec.inline:
             self.path = os.path.join(os.path.dirname(spec_path), spec.template.text)
