@@ -20,8 +20,9 @@ _X86_END = (
     r"|[^:\n]+:\n\s*\.size"
 )
 ANY_END = (
-    r"(?:\.?L|\$|L\.\.)func_end\d+:|.*-- End function"
-    r"|[ \t]*\.(?:cfi_endproc|seh_endproc|fnend|size|globl|def|subsections_via_symbols)\b"
+    r"(?:\.?L|\$|L\.\.|L#)func_end\d+:|.*-- End function"
+    r"|[ \t]*\.(?:cfi_endproc|seh_endproc|fnend|size)\b"
+    r"|[ \t]*\.(?:globl|def|comm|zerofill|section|subsections_via_symbols)\b"
 )
 
 
@@ -107,7 +108,7 @@ FAMILIES = (
     Family(("nvptx",), end=_END_COMMENT, shape="ptx"),
     Family(
         ("powerpc", "ppc"),
-        r"(?:(?:[^#\n]*\n)*(?=.*#))?",
+        r"(?:(?:[^#\n]*\n)*(?=.*# ))?",
         r"(?:[ \t]*\.(?:long|quad|v?byte)[ \t].*\n)*(?:\.Lfunc_end|L\.\.(?!BB|tmp)\S*?)\d+:",
         "one",
         rewrites="powerpc",

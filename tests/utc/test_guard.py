@@ -199,6 +199,22 @@ def test_every_function_is_found(bench, utc, target):
     assert utc("audit", "test.ll").returncode == 0
 
 
+@pytest.mark.parametrize(
+    "target, first, last",
+    [
+        ("s390x-ibm-zos", "* %bb.0:", "b 2(7)"),
+        ("arm64-apple-ios -asm-verbose=false", "add w0, w0, #7", "ret"),
+        ("powerpc64le -asm-verbose=false", ".Lfunc_begin0:", "blr"),
+    ],
+)
+def test_a_block_spans_its_function_exactly(bench, target, first, last):
+    code = '%r = add i32 %a, 7\n  call void asm sideeffect "nop", "r"(i32 %r)\n  ret i32 %r'
+    body = function("f", code if "powerpc" in target else "%r = add i32 %a, 7\n  ret i32 %r")
+    result = bench.update(source(f"llc < %s -mtriple={target}", body=f"{body}@v = global i8 1\n"))
+    checks = [line for line in result.splitlines() if line.startswith("; CHECK")]
+    assert checks[1].endswith(f" {first}") and checks[-1].endswith(f" {last}")
+
+
 def test_every_cxx_function_is_found(bench):
     body = 'extern "C" int a() { return 1; }\nint b() { return 2; } int c() { return 3; }\n'
     body += "#define MAKE(name) int name##_made() { return 4; }\nMAKE(d)\n"
