@@ -18,6 +18,7 @@ from statistics import median
 
 from checkgen.commands import check_runs
 from checkgen.header import header_script
+from checkgen.problems import Problem
 from utc import selection
 from utc.project import Projects
 from utc.request import Request
@@ -39,6 +40,14 @@ def run_quietly(argv, **options):
     return subprocess.run(argv, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **options)
 
 
+def floor_command(shell, stages):
+    """The arguments and the input file of a pipeline; a shell only if it has several stages."""
+    if len(stages) != 1:
+        return ("sh", "-c", shell.describe(stages)), os.devnull
+    argv = (shell.program(stages[0]), *map(shell.real, stages[0].args[1:]))
+    return argv, shell.real(stages[0].redirected(0) or os.devnull)
+
+
 def compiler_commands(paths):
     """What feeds FileCheck in each test, once each, the largest test first."""
     projects, commands = Projects(Request()), {}
@@ -47,12 +56,9 @@ def compiler_commands(paths):
         script = project.read_script(Path(path).read_text(errors="replace"), Path(path).suffix)
         with closing(Shell(path, project.tools)) as shell:
             for run in check_runs(script.steps):
-                first, *others = run.producers
-                if others:
-                    commands[("sh", "-c", shell.describe(run.producers)), os.devnull] = None
-                else:
-                    argv = (shell.program(first), *map(shell.real, first.args[1:]))
-                    commands[argv, shell.real(first.redirected(0) or os.devnull)] = None
+                # utc does not run a line with an unknown program, such as %ptxas-verify, either.
+                with suppress(Problem):
+                    commands[floor_command(shell, run.producers)] = None
     return list(commands)
 
 

@@ -147,7 +147,7 @@ def _is_check(step: Step) -> bool:
 def _is_setup(step: Step) -> bool:
     if _is_check(step):
         return _leaves_files(step.stages)
-    # ptxas only judges its input, and may well be absent.
+    # ptxas only judges its input, and may well be absent. lit reads an undefined `%ptxas` as `%p`.
     return not any("txas" in stage.args[0] for stage in step.stages)
 
 
