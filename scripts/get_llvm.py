@@ -10,7 +10,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from utc.tools import Toolchain, find_llvm
+from utc.toolchain.tools import Toolchain, find_llvm
 
 ROOT = Path(__file__).resolve().parent.parent
 TOOLS = ("llc", "opt", "clang")

@@ -16,14 +16,14 @@ from operator import sub, truediv
 from pathlib import Path
 from statistics import median
 
-from checkgen.commands import check_runs
-from checkgen.header import header_script
 from checkgen.problems import Problem
-from utc import selection
-from utc.project import Projects
-from utc.request import Request
-from utc.shell import Shell
-from utc.tools import require_llvm
+from checkgen.testfile.header import header_script
+from checkgen.testfile.runs import check_runs
+from utc.commands import selection
+from utc.commands.request import Request
+from utc.runner.project import Projects
+from utc.runner.shell import Shell
+from utc.toolchain.tools import require_llvm
 
 ROOT = Path(__file__).resolve().parent.parent
 UTC = str(Path(sys.executable).with_name("utc"))

@@ -19,8 +19,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from checkgen.matrix.cells import module_text
-from utc.matrix.load import load_matrix
-from utc.tools import require_llvm
+from utc.commands.specs.load import load_matrix
+from utc.toolchain.tools import require_llvm
 
 NVPTX = [
     f"-mtriple=nvptx64 -mcpu=sm_{chip} -mattr=+ptx{isa}"

@@ -11,15 +11,17 @@ import tempfile
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from checkgen.attribution import attribute_checks
-from checkgen.directives import MATCH_ANYTHING, parse_check_line
-from checkgen.header import ARGUMENTS, TRAILER, header_script
-from checkgen.kinds import kind_of_script, load_kind
-from checkgen.options import Options
-from checkgen.plan import plan_runs
+from checkgen.filecheck.directives import MATCH_ANYTHING, parse_check_line
 from checkgen.problems import Problem
-from utc import api, files, selection
-from utc.litscript import possible_runs
+from checkgen.testfile.attribution import attribute_checks
+from checkgen.testfile.header import ARGUMENTS, TRAILER, header_script
+from checkgen.testfile.options import Options
+from checkgen.update.kinds import kind_of_script, load_kind
+from checkgen.update.plan import plan_runs
+from utc import api
+from utc.commands import selection
+from utc.runner.script import possible_runs
+from utc.system import files
 
 OUTCOMES = ("identical", "different", "skipped", "failed")
 

@@ -4,13 +4,13 @@ import os
 import shlex
 from collections.abc import Iterable
 
-from checkgen.kinds import REGISTRY
-from checkgen.options import OPTIONS, SHARED_OPTIONS, parse_settings
 from checkgen.problems import Message, Problem
-from utc import selection
-from utc.audit import Audit, Hole, audit_paths
-from utc.batch import update_files
-from utc.request import FileResult, Request, Target
+from checkgen.testfile.options import OPTIONS, SHARED_OPTIONS, parse_settings
+from checkgen.update.kinds import REGISTRY
+from utc.commands import selection
+from utc.commands.audit import Audit, Hole, audit_paths
+from utc.commands.request import FileResult, Request, Target
+from utc.commands.update.batch import update_files
 from utc.review import Review, review
 
 __all__ = [

@@ -10,10 +10,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from checkgen.problems import Problem
-from utc import litupdate, ptxas
-from utc.config import ConfigFinder
-from utc.litfeatures import PARSE_PROBES, llvm_features
-from utc.tools import COMPILERS, Toolchain
+from utc.runner import hook
+from utc.toolchain import ptxas
+from utc.toolchain.config import ConfigFinder
+from utc.toolchain.features import PARSE_PROBES, llvm_features
+from utc.toolchain.tools import COMPILERS, Toolchain
 
 SUFFIXES = (".ll", ".mir", ".s", ".c", ".cpp", ".cl", ".cu", ".hip", ".test")
 
@@ -50,7 +51,7 @@ def configure(
         lit_config.fatal(str(problem).removeprefix("utc: error: "))
     config.available_features.update(features)
     config.substitutions += [*_program_substitutions(tools), *_path_quoting(config)]
-    litupdate.install(config, lit_config, folder, tools.folder)
+    hook.install(config, lit_config, folder, tools.folder)
 
 
 def choose_filecheck(tools: Toolchain, choice: str = "") -> str:

@@ -6,7 +6,7 @@ from itertools import product
 from typing import NamedTuple
 
 from checkgen.matrix.spec import Spec, Value, fill
-from checkgen.sources import ir_functions
+from checkgen.testfile.languages.ir import ir_functions
 
 _AT_THE_END = ("declare", "attributes", "!")
 

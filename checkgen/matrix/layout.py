@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from checkgen.matrix.cells import Cell, module_text
 from checkgen.matrix.spec import Command, Spec, Target, fill
-from checkgen.sources import ir_functions
+from checkgen.testfile.languages.ir import ir_functions
 
 _STAMP = re.compile(r"^; utc matrix wrote (.+) from (.+)\. Edit the spec, not this file\.$", re.M)
 _REJECTS = re.compile(r"^; ptxas rejects each of these functions for: (.+)\.$", re.M)

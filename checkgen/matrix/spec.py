@@ -7,9 +7,9 @@ import shlex
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from checkgen.commands import Stage
 from checkgen.matrix.located import Node, read_toml, suggestion
 from checkgen.problems import Problem
+from checkgen.testfile.runs import Stage
 
 VERSION = 1
 MOST_CELLS = 100_000

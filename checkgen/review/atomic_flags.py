@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from checkgen.atomics.classify import Lowering, Operation, classify
-from checkgen.atomics.instructions import recognise, recognise_statement
-from checkgen.review.align import Pair
+from checkgen.align import Pair
 from checkgen.review.model import Flag, FlagName, quote
 from checkgen.review.renaming import Body
 from checkgen.review.statements import Statement
+from checkgen.targets.atomics.classify import Lowering, Operation, classify
+from checkgen.targets.atomics.instructions import recognise, recognise_statement
 
 Key = tuple[str, ...]
 Places = dict[tuple[Key, int], list[int]]

@@ -6,8 +6,8 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from checkgen.align import Pair
 from checkgen.review import edits
-from checkgen.review.align import Pair
 from checkgen.review.flags import code_flags
 from checkgen.review.line_up import line_up, loose_shape
 from checkgen.review.model import GAP, ChangeClass, Comparison, Row, quote

@@ -6,7 +6,7 @@ from collections.abc import Container, Hashable, Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from checkgen.review.align import common_ends
+from checkgen.align import common_ends
 from checkgen.review.edits import DECLARATIONS
 from checkgen.review.groups import is_explained
 from checkgen.review.model import (

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
-from checkgen.review.align import common_ends, matches
+from checkgen.align import common_ends, matches
 from checkgen.review.model import quote
 from checkgen.review.statements import FIXED, HOLE, PHYSICAL, Statement
 

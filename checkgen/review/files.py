@@ -4,9 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 
-from checkgen.attribution import is_module_level, source_name
-from checkgen.commands import CheckRun
-from checkgen.review.align import align, matches
+from checkgen.align import align, matches
 from checkgen.review.compare import Side, compare, near_changes, one_sided
 from checkgen.review.model import (
     FLAGS,
@@ -25,7 +23,9 @@ from checkgen.review.scope import Shared, View, shared_variables
 from checkgen.review.snapshot import Snapshot
 from checkgen.review.statements import Assertion, Language, Reader
 from checkgen.review.targets import register_pattern
-from checkgen.sources import C_SUFFIXES
+from checkgen.testfile.attribution import is_module_level, source_name
+from checkgen.testfile.languages.ir import C_SUFFIXES
+from checkgen.testfile.runs import CheckRun
 
 
 def review_file(file: FileReview, old: Snapshot, new: Snapshot) -> FileReview:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from checkgen.review.align import Pair
+from checkgen.align import Pair
 from checkgen.review.atomic_flags import Finding, atomic_findings
 from checkgen.review.edits import directive_name, outline
 from checkgen.review.model import Flag, counted, quote

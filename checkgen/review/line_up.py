@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Hashable
 from operator import attrgetter
 
-from checkgen.review.align import Keys, Pair, align
+from checkgen.align import Keys, Pair, align
 from checkgen.review.edits import declared, untyped
 from checkgen.review.renaming import Body
 from checkgen.review.statements import PHYSICAL, Statement

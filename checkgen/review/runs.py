@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from checkgen.commands import CheckRun
+from checkgen.testfile.runs import CheckRun
 
 _PREFIX_OPTIONS = ("check-prefix", "check-prefixes")
 

@@ -5,12 +5,12 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from functools import cached_property
 
-from checkgen.attribution import Check, attribute_checks, source_name
-from checkgen.commands import CheckRun
-from checkgen.directives import MATCH_ANYTHING, Directive, parse_check_line
+from checkgen.filecheck.directives import MATCH_ANYTHING, Directive, parse_check_line
 from checkgen.review.model import MODULE
 from checkgen.review.statements import Assertion, Language
-from checkgen.sources import C_SUFFIXES, SourceFunction, source_functions
+from checkgen.testfile.attribution import Check, attribute_checks, source_name
+from checkgen.testfile.languages.ir import C_SUFFIXES, SourceFunction, source_functions
+from checkgen.testfile.runs import CheckRun
 
 _LIT_DIRECTIVE = re.compile(r"(?:RUN|REDEFINE|DEFINE|REQUIRES|UNSUPPORTED|XFAIL):.*|END\.$")
 _COMMENT_WITH_EFFECT = re.compile(r"\bexpected-[a-z]+\b.*\{\{|\bLLVM-MCA-|^(?:[;#]|//)--- ")

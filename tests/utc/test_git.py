@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.checkgen.review.samples import make
-from utc.git import changed_files
+from utc.system.git import changed_files
 
 
 def version(opcode, name="f"):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from checkgen.releases import Change
+from checkgen.testfile.releases import Change
 from tests.samples import CLANG, NEGATE, OPT, X86, labels, source
 
 MIR = """

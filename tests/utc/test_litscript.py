@@ -2,8 +2,8 @@
 
 import pytest
 
-from checkgen.commands import check_runs
-from utc.litscript import read_script
+from checkgen.testfile.runs import check_runs
+from utc.runner.script import read_script
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 import pytest
 
-from utc.templating import markdown_block, markdown_code, markdown_text
+from utc.report.templating import markdown_block, markdown_code, markdown_text
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,9 @@ import json
 import sys
 
 from checkgen.problems import Message
-from utc.audit import Hole, audit_paths
 from utc.cli.common import add_subst_option
-from utc.cli.update_report import annotation
+from utc.commands.audit import Hole, audit_paths
+from utc.report.update import annotation
 
 _EXAMPLES = """\
 examples:

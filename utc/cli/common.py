@@ -5,9 +5,9 @@ import os
 from functools import partial
 from typing import Any, TextIO
 
-from checkgen.options import BINARY_OPTIONS
-from utc.process import DEFAULT_TIMEOUT
-from utc.request import Request
+from checkgen.testfile.options import BINARY_OPTIONS
+from utc.commands.request import Request
+from utc.system.process import DEFAULT_TIMEOUT
 
 _LISTED_BINARIES = ("--llc-binary", "--opt-binary", "--clang")
 

@@ -12,11 +12,12 @@ from functools import partial
 from typing import NamedTuple
 
 from checkgen.problems import Problem
-from utc import __version__, ptxas
-from utc.config import Config, ConfigFinder
-from utc.litfeatures import llvm_features
+from utc import __version__
 from utc.litsuite import choose_filecheck
-from utc.tools import COMPILERS, Toolchain, ask_version
+from utc.toolchain import ptxas
+from utc.toolchain.config import Config, ConfigFinder
+from utc.toolchain.features import llvm_features
+from utc.toolchain.tools import COMPILERS, Toolchain, ask_version
 
 _EXAMPLES = """examples:
   utc doctor                         what commands run in this folder would use

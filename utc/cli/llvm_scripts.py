@@ -2,10 +2,10 @@
 
 import os
 
-from checkgen.kinds import kind_of_script, load_kind
-from checkgen.options import SHARED_OPTIONS, Setting
-from utc import files
+from checkgen.testfile.options import SHARED_OPTIONS, Setting
+from checkgen.update.kinds import kind_of_script, load_kind
 from utc.cli import command_parser, update
+from utc.system import files
 
 
 def run(program: str, words: list[str]) -> int:

@@ -7,11 +7,11 @@ import sys
 from typing import TYPE_CHECKING
 
 from checkgen.problems import Problem
-from utc import files
 from utc.cli.common import add_tool_options, tool_request
+from utc.system import files
 
 if TYPE_CHECKING:
-    from utc.lowering.model import Report
+    from checkgen.lowering.model import Report
 
 _EXAMPLES = """\
 examples:
@@ -45,7 +45,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from utc.lowering.survey import survey
+    from utc.commands.lowering.survey import survey
 
     if arguments.against and not os.path.isdir(arguments.against):
         raise Problem(f"--against needs a folder of LLVM's tools; {arguments.against} is no folder")
@@ -63,10 +63,10 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _show(report: "Report", style: str, brief: bool, output: str | None) -> None:
-    from utc.lowering.report import as_html, as_json, as_markdown, as_text
+    from utc.report.lowering.formats import as_html, as_json, as_markdown, as_text
 
     if style == "text" and not output and sys.stdout.isatty():
-        from utc.lowering import terminal
+        from utc.report.lowering import terminal
 
         terminal.show(report, brief)
         return

@@ -12,7 +12,7 @@ from checkgen.problems import Message
 from utc.cli.common import add_tool_options, tool_request
 
 if TYPE_CHECKING:
-    from utc.matrix.generate import Output
+    from utc.commands.matrix.generate import Output
 
 _OUT_OF_DATE = ("stale", "missing", "left-over")
 _EXAMPLES = """\
@@ -53,7 +53,7 @@ def run(arguments: argparse.Namespace) -> int:
     write = not (arguments.check or arguments.diff)
     request = tool_request(arguments, write=write, want_diff=arguments.diff)
 
-    from utc.matrix.generate import Output, generate
+    from utc.commands.matrix.generate import Output, generate
 
     outputs: list[Output] = []
     for path, specs in _specs(arguments.specs):
@@ -72,14 +72,14 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _specs(paths: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
-    from utc.matrix.load import find_specs
+    from utc.commands.specs.load import find_specs
 
     for path in dict.fromkeys(paths):
         yield path, list(find_specs(path)) if os.path.isdir(path) else [path]
 
 
 def _report(outputs: "Sequence[Output]", style: str) -> None:
-    from utc.matrix.generate import STATUSES
+    from utc.commands.matrix.generate import STATUSES
 
     for path, status, messages, diff, _ in outputs:
         for message in messages:

@@ -71,8 +71,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from utc.report.safety import visible
     from utc.review import review
-    from utc.review.safety import visible
 
     # A review is millions of small objects without cycles; collecting would only rescan them.
     gc.disable()
@@ -105,7 +105,7 @@ def _operands(arguments: argparse.Namespace) -> tuple[str, list[str]]:
     if "--" in words and leading[1:]:
         raise Problem("give one revision, or one range such as A..B")
     if "--" not in words and leading and os.path.lexists(leading[0]):
-        from utc.git import Repository
+        from utc.system.git import Repository
 
         if not Repository().find(leading[0]):
             return "HEAD", leading
@@ -113,7 +113,7 @@ def _operands(arguments: argparse.Namespace) -> tuple[str, list[str]]:
 
 
 def _write(result: Review, arguments: argparse.Namespace) -> None:
-    from utc.review import as_json, markdown, page, text
+    from utc.report.review import as_json, markdown, page, text
 
     if arguments.format == "text" and not arguments.output and _wants_colour(arguments.color):
         text.print_in_colour(result, arguments.diff_lines, sys.stdout)

@@ -7,15 +7,15 @@ import shlex
 import sys
 from collections.abc import Iterable
 
-from checkgen.kinds import REGISTRY
-from checkgen.options import OPTIONS, add_option
 from checkgen.problems import Problem
-from checkgen.releases import NEWEST_FORMAT
-from utc import selection
-from utc.batch import update_files
+from checkgen.testfile.options import OPTIONS, add_option
+from checkgen.testfile.releases import NEWEST_FORMAT
+from checkgen.update.kinds import REGISTRY
 from utc.cli.common import add_tool_options, positive_int, tool_request
-from utc.cli.update_report import report, with_progress
-from utc.request import Request, Target
+from utc.commands import selection
+from utc.commands.request import Request, Target
+from utc.commands.update.batch import update_files
+from utc.report.update import report, with_progress
 
 _EXAMPLES = """\
 examples:

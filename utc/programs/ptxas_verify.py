@@ -4,7 +4,7 @@ import argparse
 import sys
 
 from checkgen.problems import Problem
-from utc import ptxas
+from utc.toolchain import ptxas
 
 
 def main() -> int:

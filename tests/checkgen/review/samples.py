@@ -3,7 +3,7 @@
 from checkgen.review.files import review_file
 from checkgen.review.model import FileReview
 from checkgen.review.snapshot import Snapshot
-from utc.litscript import possible_runs
+from utc.runner.script import possible_runs
 
 
 def checks(label, lines, prefix="CHECK", lead=";"):

@@ -7,7 +7,7 @@ from contextlib import suppress
 import pytest
 
 from tests.browser import open_page
-from utc import ptxas
+from utc.toolchain import ptxas
 
 SM90 = "-mtriple=nvptx64 -mcpu=sm_90 -mattr=+ptx83"
 GFX = "-mtriple=amdgcn-amd-amdhsa -mcpu=gfx90a"

@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from checkgen.atomics.classify import classify
-from checkgen.atomics.subset import Module
-from checkgen.commands import Stage
-from utc.lowering.compiler import Compiler, printing_text
-from utc.lowering.isolate import compile_each
-from utc.shell import Shell
+from checkgen.lowering.subset import Module
+from checkgen.targets.atomics.classify import classify
+from checkgen.testfile.runs import Stage
+from utc.commands.lowering.compiler import Compiler, printing_text
+from utc.commands.lowering.isolate import compile_each
+from utc.runner.shell import Shell
 
 NVPTX = "llc -mtriple=nvptx64 -mcpu=sm_90 -mattr=+ptx84"
 AMDGPU = "llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx1100"

@@ -1,1 +1,0 @@
-"""Assembly: finding its functions and turning them into checks."""

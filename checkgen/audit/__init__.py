@@ -1,0 +1,1 @@
+"""What a test leaves unchecked, judged from its text alone."""

@@ -1,0 +1,1 @@
+"""FileCheck's syntax: directives, and the patterns in them."""

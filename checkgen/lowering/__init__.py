@@ -1,0 +1,1 @@
+"""Take modules apart, and read what a compiler made of each function."""

@@ -1,0 +1,77 @@
+"""What `utc lowering` finds, as values."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from checkgen.problems import Message
+from checkgen.targets.atomics.classify import LoweringClass
+from checkgen.targets.atomics.instructions import Instruction
+
+CellClass = LoweringClass | Literal["error", "crash"]
+CLASSES: tuple[CellClass, ...] = (
+    "native",
+    "cas-loop",
+    "mixed",
+    "libcall",
+    "non-atomic",
+    "error",
+    "crash",
+)
+
+
+class Cell(NamedTuple):
+    """One function under one RUN line."""
+
+    function: str
+    run_line: int
+    kind: CellClass
+    instructions: tuple[Instruction, ...] = ()
+    """Atomic instructions, libcalls and fences, in the order of the output."""
+    message: str = ""
+    """The compiler's words, for an error or a crash."""
+    weaker: tuple[str, ...] = ()
+    ptxas: Literal["ok", "rejected", "skipped"] = "skipped"
+    ptxas_message: str = ""
+    source: str = ""
+    output: str = ""
+    marked: tuple[int, ...] = ()
+    """The indices of the output's lines that hold `instructions`."""
+    against: "Cell | None" = None
+    """The same cell with the other compiler."""
+
+    def differs_from(self, other: "Cell") -> bool:
+        mine, theirs = ((c.kind, c.instructions, c.weaker, c.ptxas) for c in (self, other))
+        return mine != theirs
+
+
+class Column(NamedTuple):
+    """A RUN line, or several that run one command on different `split-file` parts."""
+
+    label: str
+    command: str
+    line: int
+    cells: dict[str, Cell]
+
+
+class Table(NamedTuple):
+    """One test or spec."""
+
+    path: str
+    functions: list[str]
+    columns: list[Column]
+    messages: list[tuple[str, Message]]
+    """Each with the path of the file that it is about."""
+
+    @property
+    def cells(self) -> Iterator[Cell]:
+        for function in self.functions:
+            yield from (each.cells[function] for each in self.columns if function in each.cells)
+
+
+class Report(NamedTuple):
+    tables: list[Table]
+    compiler: str
+    """Such as `LLVM 22.1.0`."""
+    against: str = ""
+    compared: int = 0
+    """How many cells there were, those that do not differ included."""

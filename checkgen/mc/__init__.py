@@ -1,1 +1,0 @@
-"""Assembler and disassembler tests, in which every line is a test of its own."""

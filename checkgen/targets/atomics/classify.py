@@ -1,0 +1,68 @@
+"""The lowering class of one function."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from checkgen.targets.atomics.flow import FlowGraph
+from checkgen.targets.atomics.instructions import (
+    Instruction,
+    is_atomic,
+    is_fence,
+    recognise_statement,
+)
+from checkgen.targets.atomics.statements import read_statements
+
+__all__ = ["Lowering", "LoweringClass", "Operation", "classify", "is_atomic", "is_fence"]
+
+LoweringClass = Literal["native", "cas-loop", "mixed", "libcall", "non-atomic"]
+
+
+class Operation(NamedTuple):
+    instruction: Instruction
+    row: int
+    """The index of its line."""
+    retried: bool = False
+    """Whether it is a CAS on a control-flow cycle."""
+
+
+class Lowering(NamedTuple):
+    kind: LoweringClass
+    operations: tuple[Operation, ...]
+    """The atomic instructions, libcalls and fences, in the order of the text."""
+
+    @property
+    def atomics(self) -> tuple[str, ...]:
+        """The names of the atomic instructions and libcalls."""
+        return tuple(each.name for each, _, _ in self.operations if each.role != "fence")
+
+    @property
+    def fences(self) -> tuple[str, ...]:
+        return tuple(each.spelling for each, _, _ in self.operations if each.role == "fence")
+
+
+def classify(lines: Sequence[str]) -> Lowering:
+    """Classify a function from its assembly or IR, or from the patterns of its check lines."""
+    statements = read_statements(lines)
+    graph = None
+    operations: list[Operation] = []
+    for node, (row, text, is_label) in enumerate(statements):
+        instruction = None if is_label else recognise_statement(text)
+        if instruction is None:
+            continue
+        if instruction.role == "cas":
+            graph = graph or FlowGraph(statements)
+            operations.append(Operation(instruction, row, graph.on_cycle(node)))
+        # AMDGPU builds a callee's address in two halves, and so names it twice.
+        elif not (instruction.role == "libcall" and "32@hi" in text):
+            operations.append(Operation(instruction, row))
+    return Lowering(_kind(operations), tuple(operations))
+
+
+def _kind(operations: Sequence[Operation]) -> LoweringClass:
+    roles = {each.instruction.role for each in operations if not each.retried}
+    if "libcall" in roles:
+        return "libcall"
+    if any(each.retried for each in operations):
+        # An atomic load that feeds the loop is a part of it, not another path.
+        return "mixed" if roles & {"cas", "rmw"} else "cas-loop"
+    return "native" if roles - {"fence"} else "non-atomic"

@@ -1,0 +1,44 @@
+"""Cut textual IR into functions."""
+
+import re
+from typing import NamedTuple
+
+from checkgen.testfile.languages.ir import IR_NAME, unquote
+
+_DEFINE = re.compile(rf"^[ \t]*define +([^@\n]*)@({IR_NAME})(\(.*\{{)$", re.M)
+_ATTRIBUTES = re.compile(r"[ \t]*; Function Attrs: ([\w\s():,]+)")
+
+
+class IrFunction(NamedTuple):
+    name: str
+    spelling: str
+    """The name as the IR spells it, with any quotes."""
+    head: str
+    """What stands between `define ` and the `@`."""
+    signature: str
+    """From the opening parenthesis through the opening brace."""
+    attributes: str
+    body: str
+    position: int
+
+
+def cut_ir(text: str) -> list[IrFunction]:
+    functions = []
+    position = 0
+    while (position := text.find("define ", position)) >= 0:
+        line_start = text.rfind("\n", 0, position) + 1
+        found = _DEFINE.match(text, line_start)
+        end = text.find("\n}\n", position) if found else -1
+        if not found or end < 0:
+            position = text.find("\n", position) % (len(text) + 1)
+            continue
+        above = text.rfind("\n", 0, max(line_start - 1, 0)) + 1
+        commented = _ATTRIBUTES.fullmatch(text, above, max(line_start - 1, 0))
+        head, spelling, signature = found.groups()
+        attributes = commented[1] if commented else ""
+        body = text[found.end() + 1 : end]
+        functions.append(
+            IrFunction(unquote(spelling), spelling, head, signature, attributes, body, line_start)
+        )
+        position = end
+    return functions

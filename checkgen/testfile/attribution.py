@@ -1,0 +1,177 @@
+"""Which function each check of a test is about. Shared by update, audit and review."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Container, Iterable, Sequence
+from typing import NamedTuple
+
+from checkgen.filecheck.directives import MATCH_ANYTHING, Directive, parse_directives
+from checkgen.testfile.languages.ir import (
+    C_SUFFIXES,
+    IR_NAME,
+    SourceFunction,
+    source_functions,
+    unquote,
+)
+
+_COMMENT_STARTS = (";", "//", "#")
+_REGEX = re.compile(r"\{\{.*?\}\}")
+_LABEL_FORMS = tuple(
+    re.compile(form)
+    for form in (
+        r"^name: +(.+)$",
+        r"^(?:[^'@]* )?('[^']+'):?$",
+        r'^("[^"]+"):?$',
+        r"^([\w.$@?-]+):$",
+        r"@((?:[-\w.$]|\{\{.*?\}\})+|\"[^\"]*\")",
+        r"([-\w.$]+) ?[:(]?$",
+        r"([-\w.$]+)\(",
+    )
+)
+_MODULE_LEVEL = re.compile(
+    rf"(?:declare|attributes|target|source_filename|module asm)\b"
+    rf"|(?:[@!](?:{IR_NAME}|\[\[.*?\]\]|\{{\{{.*?\}}\}})++|\[\[[^%\s]*\]\](?= = (?:!|distinct))) ="
+    r"|\S+ = (?:type|comdat)\b"
+)
+_LENGTH = re.compile(r"\d{1,9}")
+_DEFINITION = re.compile(r"define\b.*@")
+
+
+class Check(NamedTuple):
+    directive: Directive
+    function: str
+    """The function's name; empty for a check on the whole file, such as one on a global."""
+    source: SourceFunction | None
+    """Its definition in the test, if it has one."""
+
+
+def is_module_level(pattern: str) -> bool:
+    """Whether a pattern is about IR outside any function."""
+    return bool(_MODULE_LEVEL.match(pattern))
+
+
+def label_name(pattern: str) -> str:
+    """The function that a label pattern names, in any of the kinds."""
+    pattern = pattern.replace("{{[^@]+}}", "")
+    if "@" not in pattern or pattern.startswith(("{{^}}", "name:")):
+        pattern = _REGEX.sub("", pattern).strip()
+    for form in _LABEL_FORMS:
+        if found := form.search(pattern):
+            return unquote(found[1].removeprefix("@") if pattern.startswith("name:") else found[1])
+    return pattern
+
+
+def symbol_spellings(name: str) -> set[str]:
+    """How back ends may spell the IR function `name` in assembly."""
+    plain = name.removeprefix("\1")
+    return {plain, f"_{plain}", f".L{plain}", f".{plain}", re.sub(r"[^\w$]", "_$_", plain)}
+
+
+def source_name(symbol: str, known: Container[str]) -> str:
+    """Which of the `known` names an Itanium or MSVC symbol most likely stands for, if any."""
+    names = re.findall(r"^\?(\w+)@", symbol)
+    position = 0
+    while symbol.startswith("_Z") and (size := _LENGTH.search(symbol, position)):
+        position = size.end() + int(size[0])
+        names.append(symbol[size.end() : position])
+    return next((name for name in names if name in known), "")
+
+
+def attribute_checks(
+    text: str,
+    prefixes: Iterable[str],
+    suffix: str,
+    keep_stubs: bool = False,
+    functions: Sequence[SourceFunction] | None = None,
+) -> list[Check]:
+    """The checks under `prefixes` in file order, each with the function that it is about.
+
+    A check belongs to the last label in the same stretch of comments; failing that, to the
+    function around it or directly below it. Match-anything stubs are left out unless asked for.
+    A caller that has the text's `source_functions` already may pass them.
+    """
+    lines = text.split("\n")
+    finder = _Finder(
+        lines, suffix, source_functions(lines, suffix) if functions is None else functions
+    )
+    found = parse_directives(text, prefixes)
+    directives = [each for each in found if keep_stubs or each.pattern != MATCH_ANYTHING]
+    checks: list[Check] = []
+    labelled: tuple[str, SourceFunction | None] | None = None
+    previous = 0
+    for directive in directives:
+        line, _, kind, pattern, _ = directive
+        if line != previous + 1 and finder.interrupted(previous, line):
+            labelled = None
+        previous = line
+        if kind == "LABEL" or (not kind and _DEFINITION.match(pattern)):
+            labelled = finder.named(label_name(pattern), line)
+            if checks and checks[-1].directive.pattern.startswith("Function Attrs:"):
+                checks[-1] = Check(checks[-1].directive, *labelled)
+        elif kind not in ("NEXT", "SAME") and is_module_level(pattern):
+            labelled = ("", None)
+        checks.append(Check(directive, *(labelled or finder.near(line))))
+    return checks
+
+
+class _Finder:
+    """Finds source functions by label and by position."""
+
+    def __init__(
+        self, lines: Sequence[str], suffix: str, functions: Sequence[SourceFunction]
+    ) -> None:
+        self._lines = lines
+        self._mangles = suffix in C_SUFFIXES
+        self._comments = ("//",) if self._mangles else _COMMENT_STARTS
+        self._functions = functions
+        self._ends = [function.end for function in self._functions]
+        self._by_name = {
+            spelling: function
+            for function in self._functions
+            for spelling in symbol_spellings(function.name)
+        } | {function.name: function for function in self._functions}
+        self._symbols: dict[SourceFunction, str] = {}
+        self._code_below = (0, 0)
+
+    def interrupted(self, above: int, below: int) -> bool:
+        """Whether code or a divider stands between two lines."""
+        between = (line.strip() for line in self._lines[above : below - 1])
+        return any(line in (";.", "//.") or self._is_code(line) for line in between)
+
+    def named(self, label: str, line: int) -> tuple[str, SourceFunction | None]:
+        here = self.near(line)[1]
+        if self._mangles:
+            # An operator's symbol does not spell its name.
+            if not (here and (here.name.lstrip("~") in label or here.name.startswith("operator"))):
+                plain = label if label in self._by_name else source_name(label, self._by_name)
+                here = self._by_name.get(plain, here)
+            if here:
+                self._symbols[here] = label
+            return label, here
+        if here and (label == here.name or label not in self._by_name):
+            inside = here.line <= line or label in symbol_spellings(here.name)
+            if inside or here.name in label:
+                return here.name, here
+        function = self._by_name.get(label)
+        return (function.name if function else label), function
+
+    def near(self, line: int) -> tuple[str, SourceFunction | None]:
+        index = bisect_left(self._ends, line)
+        if index < len(self._functions):
+            function = self._functions[index]
+            # One line of slack, for a return type or `---` above the name.
+            if function.line <= self._next_code(line) + 1:
+                return self._symbols.get(function, function.name), function
+        return "", None
+
+    def _next_code(self, line: int) -> int:
+        start, code = self._code_below
+        if not start <= line < code:
+            code = line + 1
+            while code <= len(self._lines) and not self._is_code(self._lines[code - 1].strip()):
+                code += 1
+            self._code_below = line, code
+        return code
+
+    def _is_code(self, stripped: str) -> bool:
+        return bool(stripped) and not stripped.startswith(self._comments)

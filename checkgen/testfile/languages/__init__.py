@@ -1,0 +1,1 @@
+"""What a comment, a string and a function are in each language."""

@@ -1,0 +1,56 @@
+"""Function definitions in C-like source, judged by their braces alone.
+
+Audit and review may not run clang, so they use this estimate. An update asks clang instead.
+"""
+
+import re
+from collections.abc import Sequence
+
+from checkgen.testfile.languages.ir import SourceFunction
+
+_NOT_CODE = re.compile(
+    r"""//.*|/\*[\s\S]*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'|^[ \t]*#(?:.*\\\n)*.*""", re.M
+)
+_CALLABLE = re.compile(r"(?<![\w~])(operator\s*[^\s(]+|~?[A-Za-z_]\w*)\s*\(")
+_NOT_A_NAME = re.compile(r"__\w+__|__declspec|__attribute|alignas|decltype|noexcept|requires")
+_EMITTED_ONLY_IF_USED = re.compile(r"\b(?:static|inline|template|constexpr|consteval)\b")
+_RECORD = re.compile(r"\b(?:struct|class|union|enum)\b[^()]*$")
+
+
+def c_functions(lines: Sequence[str]) -> list[SourceFunction]:
+    """The definitions that always reach the compiler's output: not inline, static or members."""
+    code = _NOT_CODE.sub(lambda text: "\n" * text[0].count("\n"), "\n".join(lines))
+    functions = []
+    opaque = 0  # How deep in a body, where no definition of interest can start.
+    head_start = counted = 0
+    line = 1
+    name, name_line = "", 0
+    for mark in re.finditer(r"[{};]", code):
+        line += code.count("\n", counted, mark.start())
+        counted = mark.start()
+        if mark[0] == "{" and opaque:
+            opaque += 1
+        elif mark[0] == "{":
+            head = code[head_start : mark.start()]
+            opaque = 0 if re.search(r"\bnamespace\b|\bextern\s*$", head) else 1
+            named = _defined_name(head)
+            name = named[1] if named else ""
+            name_line = line - head.count("\n", named.start() if named else 0)
+        elif mark[0] == "}" and opaque:
+            opaque -= 1
+            if not opaque and name:
+                functions.append(SourceFunction(name, name_line, line))
+        head_start = mark.end()
+    return functions
+
+
+def _defined_name(head: str) -> re.Match[str] | None:
+    if _EMITTED_ONLY_IF_USED.search(head) or _RECORD.search(head):
+        return None
+    for found in _CALLABLE.finditer(head):
+        before = head[: found.start()]
+        if "=" in before:
+            return None
+        if before.count("(") == before.count(")") and not _NOT_A_NAME.fullmatch(found[1]):
+            return found
+    return None

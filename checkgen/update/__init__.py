@@ -1,0 +1,1 @@
+"""Regenerate a test's checks from what its RUN lines print."""

@@ -1,0 +1,1 @@
+"""Turn each sort of tool output into checks."""

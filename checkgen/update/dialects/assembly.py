@@ -1,0 +1,102 @@
+"""Checks for assembly."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+from checkgen.targets.assembly import cut_assembly, cut_selection_dump
+from checkgen.targets.triples import OTHER, effective_triple, family_of
+from checkgen.update.dialects.lines import (
+    apply_filters,
+    body_lines,
+    cut_stress_test,
+    escape_openers,
+)
+from checkgen.update.dialects.scrub import either_return, scrub
+from checkgen.update.model import Dialect, Function, Job, Repair, Run, Site
+
+_MODULE_TRIPLE = re.compile(r'target\s+triple\s*=\s*"([^"]+)"')
+_MC_NUMBER = re.compile(r"((?:#|//)\s*<(?:MCInst #|MCOperand Reg:))(\d+)(?=[>\s]|$)")
+
+
+def target_triple(run: Run, job: Job) -> str:
+    """The target of a run, decided as llc decides it."""
+    stages = run.command.producers
+    compiler = next((each for each in stages[::-1] if each.program == "llc"), stages[0])
+    given = [each.value("mtriple", "triple", "target") for each in (compiler, *stages[::-1])]
+    triple = given[0] or module_triple(run.tool_input or job.text) or next(filter(None, given), "")
+    march = compiler.value("march") if compiler.program != "clang" else ""
+    return effective_triple(triple or job.options.default_march or job.default_triple, march)
+
+
+def module_triple(text: str) -> str:
+    for found in _MODULE_TRIPLE.finditer(text):
+        if not text[text.rfind("\n", 0, found.start()) + 1 : found.start()].strip():
+            return found[1]
+    return ""
+
+
+class Assembly(Dialect):
+    def __init__(self, job: Job, runs: Sequence[Run]) -> None:
+        super().__init__(job, runs)
+        self._mc_names: dict[str, dict[str, str]] = {"MCINST": {}, "MCREG": {}}
+        self._mc_defined: defaultdict[str, set[str]] = defaultdict(set)
+
+    def cut(self, run: Run, known_names: Sequence[str]) -> list[Function]:
+        if any(stage.value("debug-only") == "isel" for stage in run.command.producers):
+            family, found = OTHER, cut_selection_dump(run.output)
+        else:
+            triple = target_triple(run, self.job)
+            family, found = family_of(triple), cut_assembly(run.output, triple, known_names)
+        options = self.job.options
+        functions = []
+        for name, label, raw, position in found:
+            filtered = apply_filters(escape_openers(raw), options.filters)
+            whole = scrub(filtered, family, options, self.job.release)
+            loose = whole if family.rewrites == "x86" else ""
+            functions.append(
+                Function(name, cut_stress_test(name, whole), label, position, (), loose)
+            )
+        return functions
+
+    def reconcile(self, kept: Function, new: Function) -> Function | None:
+        loose = either_return(new.original)
+        same = loose and loose == either_return(kept.original)
+        return kept._replace(body=loose) if same else None
+
+    def block(
+        self, function: Function, prefix: str, visible: Sequence[str], site: Site, tight: bool
+    ) -> list[str]:
+        lead = f"{site.marker} {prefix}"
+        label = escape_openers(function.label)
+        if tight:
+            label = f"{{{{^(.* )?}}}}{label}" if label[-1] == "(" else f"{{{{^(_|\\.L?)?}}}}{label}"
+        checks = [f"{lead}-LABEL: {label}"]
+        lines = body_lines(function.body)
+        if self.job.options.filtered:
+            following = f"{lead}:  "
+        else:
+            following = f"{lead}-NEXT:  "
+            checks += [f"{lead}:       {line}" for line in lines[:1]]
+            del lines[:1]
+        if "<MC" in function.body:
+            lines = self._name_mc_numbers(lines, prefix, visible)
+        empty = f"{lead}-EMPTY:"
+        checks += [following + line if line else empty for line in lines]
+        return checks
+
+    def _name_mc_numbers(self, lines: list[str], prefix: str, visible: Sequence[str]) -> list[str]:
+        """`-asm-show-inst` prints enumeration values, which change with every new opcode."""
+        if Repair.STRICT_VARIABLES in self.job.repairs:
+            self._mc_defined.clear()
+
+        def variable(found: re.Match[str]) -> str:
+            stem = "MCINST" if found[1].endswith("#") else "MCREG"
+            names = self._mc_names[stem]
+            name = names.setdefault(found[2], f"{stem}{len(names) + 1}")
+            if any(name in self._mc_defined[each] for each in visible):
+                return f"{found[1]}[[#{name}]]"
+            self._mc_defined[prefix].add(name)
+            return f"{found[1]}[[#{name}:]]"
+
+        return [_MC_NUMBER.sub(variable, line) for line in lines]

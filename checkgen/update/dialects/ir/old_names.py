@@ -1,0 +1,182 @@
+"""Keep a function's variable names across a regeneration, so that the diff stays small.
+
+Old and new lines are aligned in the manner of a patience diff. Each aligned pair wishes that the
+new line's variables took the old line's names; the largest consistent set of wishes is granted,
+and the gaps between its lines are aligned again with that knowledge.
+"""
+
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from checkgen.filecheck.directives import parse_check_line
+from checkgen.testfile.languages.ir import IR_NAME, unquote
+from checkgen.update.repairs import NARROW_PATTERN
+
+HOLE = "\0"
+
+_FUNCTION_LABEL = re.compile(rf"(?:define [^@]*|\{{\{{\^define .*?\}}\}})?@({IR_NAME})\(")
+_VARIABLE = rf"\[\[([A-Z0-9_]+)(?::(?:label )?%?{re.escape(NARROW_PATTERN)}:?|:[^\]]+)?\]\]"
+_OLD_HOLE = re.compile(_VARIABLE)
+_OLD_HOLE_WITH_LABELS = re.compile(rf"label %{_VARIABLE}|(?:^|(?<=\]\])){_VARIABLE}:|{_VARIABLE}")
+
+
+class Line(NamedTuple):
+    shape: str
+    names: Sequence[str]
+
+
+Pair = tuple[int, int]
+Region = tuple[range, range]
+
+
+def old_blocks(lines: Sequence[str]) -> dict[tuple[str, str], list[str]]:
+    """The patterns of the existing body checks, by function and prefix."""
+    blocks: dict[tuple[str, str], list[str]] = {}
+    block, block_prefix = None, ""
+    for line in lines:
+        wanted = (block is not None or "-LABEL:" in line) and line.lstrip().startswith(";")
+        check = parse_check_line(line) if wanted else None
+        if check and check[1] == "LABEL":
+            named = _FUNCTION_LABEL.match(check[2])
+            block, block_prefix = None, check[0]
+            if named:
+                block = blocks[unquote(named[1]), block_prefix] = []
+        elif not check or check[0] != block_prefix:
+            block = None
+        elif block is not None and check[1] != "SAME":
+            block.append(check[2])
+    return blocks
+
+
+def old_line(pattern: str, whole_labels: bool) -> Line:
+    if "[[" not in pattern:
+        return Line(pattern, ())
+    if whole_labels:
+        names = ["".join(groups) for groups in _OLD_HOLE_WITH_LABELS.findall(pattern)]
+        return Line(_OLD_HOLE_WITH_LABELS.sub(HOLE, pattern), names)
+    pieces = _OLD_HOLE.split(pattern)
+    return Line(HOLE.join(pieces[::2]), pieces[1::2])
+
+
+def keep_old_names(
+    old: Sequence[Line], new: Sequence[Line], is_fixed: Callable[[str], bool]
+) -> dict[str, str]:
+    """The final name for each name of the new lines. Fixed names are neither given nor changed."""
+    new_names = dict.fromkeys(name for line in new for name in line.names)
+    old_names = {name for line in old for name in line.names}
+    taken = set(filter(is_fixed, old_names.union(new_names)))
+    settled = {name: name for name in new_names if name in taken}
+    regions: list[Region] = [(range(len(old)), range(len(new)))]
+    while regions:
+        olds, news = region = regions.pop()
+        chain = _longest_chain(_candidate_pairs(old, new, region, settled, taken))
+        pairs, wishes = _largest_consistent_group(old, new, chain, settled)
+        if not pairs:
+            continue
+        settled |= wishes
+        taken.update(wishes.values())
+        edges = [(olds.start - 1, news.start - 1), *pairs, (olds.stop, news.stop)]
+        gaps = [
+            (range(above[0] + 1, below[0]), range(above[1] + 1, below[1]))
+            for above, below in pairwise(edges)
+        ]
+        regions += (gap for gap in reversed(gaps) if gap[0] and gap[1])
+
+    unsettled = [name for name in new_names if name not in settled]
+    displaced = [name for name in unsettled if name in taken]
+    settled |= {name: name for name in unsettled}
+    taken.update(unsettled)
+    searched: dict[str, range] = {}
+    for name in displaced:
+        stem = name.rstrip("0123456789")
+        first = number = int(name[len(stem) :] or 1)
+        if number in searched.get(stem, ()):
+            first, number = searched[stem].start, searched[stem].stop
+        while f"{stem}{number}" in taken or is_fixed(f"{stem}{number}"):
+            number += 1
+        searched[stem] = range(first, number)
+        settled[name] = f"{stem}{number}"
+        taken.add(settled[name])
+    return settled
+
+
+def _candidate_pairs(
+    old: Sequence[Line],
+    new: Sequence[Line],
+    region: Region,
+    settled: dict[str, str],
+    taken: set[str],
+) -> Iterator[Pair]:
+    """Pairs of alike lines, the rarest first, within a budget that keeps the work linear."""
+    olds, news = region
+    classes: dict[tuple[str | None, ...], tuple[list[int], list[int]]] = defaultdict(
+        lambda: ([], [])
+    )
+    for index in olds:
+        shape, names = old[index]
+        classes[shape, *[name if name in taken else None for name in names]][0].append(index)
+    for index in news:
+        shape, names = new[index]
+        if alike := classes.get((shape, *map(settled.get, names))):
+            alike[1].append(index)
+    budget = 2 * (len(olds) + len(news))
+    for left, right in sorted(classes.values(), key=lambda sides: len(sides[0]) * len(sides[1])):
+        budget -= len(left) * len(right)
+        if budget < 0:
+            return
+        yield from ((before, after) for before in left for after in right)
+
+
+def _longest_chain(pairs: Iterator[Pair]) -> list[Pair]:
+    listed = sorted(pairs, key=lambda pair: (pair[0], -pair[1]))
+    lowest_ends: list[int] = []
+    ranks = []
+    for _, after in listed:
+        rank = bisect_left(lowest_ends, after)
+        lowest_ends[rank : rank + 1] = [after]
+        ranks.append(rank)
+    chain: list[Pair] = []
+    for pair, rank in zip(reversed(listed), reversed(ranks), strict=True):
+        if rank == len(lowest_ends) - 1 - len(chain):
+            chain.append(pair)
+    return chain[::-1]
+
+
+class _Group(NamedTuple):
+    pairs: list[Pair]
+    forward: dict[str, str]
+    backward: dict[str, str]
+
+    def accepts(self, wishes: Sequence[tuple[str, str]]) -> bool:
+        return all(
+            self.forward.get(name, wish) == wish and self.backward.get(wish, name) == name
+            for name, wish in wishes
+        )
+
+
+def _largest_consistent_group(
+    old: Sequence[Line], new: Sequence[Line], chain: list[Pair], settled: dict[str, str]
+) -> tuple[list[Pair], dict[str, str]]:
+    groups: list[_Group] = []
+    for pair in chain:
+        facing = zip(new[pair[1]].names, old[pair[0]].names, strict=True)
+        wishes = list({(name, wish) for name, wish in facing if name not in settled})
+        if len(wishes) > 1 and any(
+            len(set(side)) < len(wishes) for side in zip(*wishes, strict=True)
+        ):
+            continue
+        best = None
+        for group in groups:
+            if (best is None or len(group.pairs) > len(best.pairs)) and group.accepts(wishes):
+                best = group
+        if best is None:
+            groups.append(best := _Group([], {}, {}))
+        best.pairs.append(pair)
+        for name, wish in wishes:
+            best.forward[name], best.backward[wish] = wish, name
+    winner = max(groups, key=lambda group: len(group.pairs), default=_Group([], {}, {}))
+    return winner.pairs, winner.forward

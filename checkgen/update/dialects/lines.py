@@ -1,0 +1,80 @@
+"""Line-level edits that several dialects share."""
+
+import re
+from collections.abc import Sequence
+
+from checkgen.testfile.options import Filter
+
+_OPENERS = re.compile(r"\{\{+|\[\[+")
+_INNER_BLANKS = re.compile(r"(?<=\S)(?:[ \t]{2,}|\t)")
+_INDENT_BEFORE_ONE_LETTER = re.compile(r"\n[ \t]+(?=\S )")
+_TRAILING_BLANKS = re.compile(r" +$", re.M)
+_LIT_KEYWORD = re.compile(r"(RUN|DEFINE|REQUIRES|UNSUPPORTED|XFAIL|ALLOW_RETRIES|UTC_ARGS):")
+
+
+def escape_openers(text: str) -> str:
+    """Hide `{{` and `[[` from FileCheck, and lit's keywords from lit."""
+    if "{{" in text or "[[" in text:
+        text = _OPENERS.sub(_as_regex, text)
+    if any(end in text for end in ("N:", "E:", "S:", "D:", "L:")):
+        text = _LIT_KEYWORD.sub(r"\1{{:}}", text)
+    return text
+
+
+def _as_regex(punctuation: re.Match[str]) -> str:
+    return "{{" + "".join(f"\\{character}" for character in punctuation[0]) + "}}"
+
+
+def reads_as_lit_keyword(variable: str) -> bool:
+    """Whether lit would take the definition `[[variable:...]]` for one of its own lines."""
+    return bool(_LIT_KEYWORD.search(f"{variable}:"))
+
+
+def passes(line: str, filters: Sequence[Filter]) -> bool:
+    """Whether `--filter` and `--filter-out` keep a line: the first that matches decides."""
+    keep = True
+    for flag, pattern in filters:
+        if flag != "--filter-out-after" and re.search(pattern, line):
+            return flag == "--filter"
+        keep = keep and flag != "--filter"
+    return keep
+
+
+def ends_body(line: str, filters: Sequence[Filter]) -> bool:
+    return any(flag == "--filter-out-after" and re.search(each, line) for flag, each in filters)
+
+
+def apply_filters(body: str, filters: Sequence[Filter]) -> str:
+    if not filters:
+        return body
+    kept = []
+    for line in body_lines(body):
+        if passes(line, filters):
+            kept.append(line)
+        if ends_body(line, filters):
+            break
+    return "\n".join(kept)
+
+
+def body_lines(body: str) -> list[str]:
+    """Like `splitlines`, which also breaks at form feeds and the like."""
+    return body.removesuffix("\n").split("\n") if body else []
+
+
+def collapse_blanks(body: str) -> str:
+    """The whitespace rule of IR and analysis output: indents stay, other blanks collapse."""
+    body = _INNER_BLANKS.sub(" ", body)
+    # Quirk: a line whose first word is a single character loses its indent, or on the first
+    # line all but one character of it.
+    body = _INDENT_BEFORE_ONE_LETTER.sub("\n", body)
+    body = re.sub(r"\A([ \t])[ \t]+(?=\S )", r"\1", body) if body[:1].isspace() else body
+    return strip_line_ends(body.expandtabs(2))
+
+
+def strip_line_ends(body: str) -> str:
+    return _TRAILING_BLANKS.sub("", body) if " \n" in body or body.endswith(" ") else body
+
+
+def cut_stress_test(name: str, body: str) -> str:
+    """Quirk: a function called `stress...` is there to be compiled; only its end is checked."""
+    return body.rpartition("\n")[2] if name.startswith("stress") else body

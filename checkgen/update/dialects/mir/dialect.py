@@ -1,0 +1,110 @@
+"""Checks for MIR, and for the dumps that are laid out like it."""
+
+import re
+from collections.abc import Sequence
+
+from checkgen.testfile.languages.ir import unquote
+from checkgen.testfile.releases import Change
+from checkgen.update.dialects.lines import (
+    apply_filters,
+    body_lines,
+    collapse_blanks,
+    cut_stress_test,
+    ends_body,
+    escape_openers,
+    passes,
+)
+from checkgen.update.dialects.mir.registers import define_at_first_use, name_registers
+from checkgen.update.model import Dialect, Function, Run, Site
+
+_DOCUMENT = re.compile(r"^---\n(name: +(.+))\n", re.M)
+_BODY = re.compile(r"^body: +\|\n", re.M)
+_FIXED_STACK = re.compile(r"^fixedStack:.*\n((?:.*\n)*?)stack:", re.M)
+_BLOCK_LABEL = re.compile(r" *bb\.\d+.*:$")
+_VALUE_RECORDS = re.compile(r"^ *name: @(.+)((?:\n *%\S+:\S* (?:KnownBits|FPClasses):.*)+)", re.M)
+_GAP = "\0"
+"""Starts a line that follows one which a filter removed."""
+
+
+class Mir(Dialect):
+    """A function's `heading` is its fixed stack."""
+
+    follows_directly = True
+    _first_suffix = ""
+
+    def cut(self, run: Run, known_names: Sequence[str]) -> list[Function]:
+        functions = []
+        text = run.output
+        for start in _DOCUMENT.finditer(text):
+            end = text.find("\n...", start.end()) + 1 or len(text)
+            if body := _BODY.search(text, start.end(), end):
+                stack = _FIXED_STACK.search(text, start.end(), body.start())
+                lines = body_lines(escape_openers(text[body.end() : end]))
+                checked = "\n".join(self._filtered(name_registers(lines, self.job.release)))
+                label, heading = f"name: {start[2]}", (stack[1] if stack else "",)
+                functions.append(
+                    Function(unquote(start[2]), checked, label, start.start(1), heading)
+                )
+        return functions
+
+    def _filtered(self, lines: list[str]) -> list[str]:
+        job = self.job
+        filters = job.options.filters
+        if not (filters and job.kind.name == "mir" and job.release.has(Change.MIR_FILTERS)):
+            return lines
+        kept, after_gap = [], False
+        for line in lines:
+            if _BLOCK_LABEL.match(line) or passes(line, filters):
+                if line.strip() or not after_gap:
+                    kept.append(_GAP * after_gap + line)
+                    after_gap = False
+            else:
+                after_gap = True
+            if ends_body(line, filters):
+                break
+        return define_at_first_use(kept)
+
+    def block(
+        self, function: Function, prefix: str, visible: Sequence[str], site: Site, tight: bool
+    ) -> list[str]:
+        lines = function.body.split("\n")[site.in_first_block :]
+        if not function.body or not lines:
+            return []
+        first = lines[0].removeprefix(_GAP)
+        indent = len(first) - len(first.lstrip(" "))
+        at_body_indent = self.job.kind.dialect.follows_directly
+        lead = f"{' ' * indent};" if at_body_indent else site.marker
+        label = f"{{{{^}}}}{function.label}{{{{$}}}}" if tight else function.label
+        checks = [f"{lead} {prefix}-LABEL: {label}"]
+        if self.job.options.print_fixed_stack:
+            checks.append(f"{lead} {prefix}: fixedStack:")
+            checks += (f"{lead} {prefix}-NEXT: {line}" for line in body_lines(function.heading[0]))
+        suffix = self._first_suffix
+        for line in lines:
+            if line.startswith(_GAP):
+                line, suffix = line[1:], ""
+            if line.strip():
+                checks.append(f"{lead} {prefix}{suffix}: {line[indent:]}".rstrip())
+                suffix = "-NEXT"
+            else:
+                checks.append(f"{lead} {prefix}-NEXT: {{{{{line}$}}}}")
+        return checks
+
+
+class ValueTracking(Mir):
+    """What GlobalISel knows of each register's bits. The body opens with an empty line."""
+
+    _first_suffix = "-NEXT"
+
+    def cut(self, run: Run, known_names: Sequence[str]) -> list[Function]:
+        return [
+            Function(
+                found[1],
+                cut_stress_test(
+                    found[1], collapse_blanks(apply_filters(found[2], self.job.options.filters))
+                ),
+                f"name: @{found[1]}",
+                found.start(),
+            )
+            for found in _VALUE_RECORDS.finditer(run.output)
+        ]

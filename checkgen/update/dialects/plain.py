@@ -1,0 +1,68 @@
+"""Checks for output that has no functions: a diagnostic, or any other text."""
+
+import re
+from collections.abc import Sequence
+
+from checkgen.update.dialects.lines import (
+    apply_filters,
+    body_lines,
+    escape_openers,
+    strip_line_ends,
+)
+from checkgen.update.dialects.scrub import normalise_blanks
+from checkgen.update.model import Dialect, Function, Run, Site
+
+# A parse error comes wrapped in another, with the tool's name and a location between the two.
+_DIAGNOSTIC = re.compile(
+    r"(?:\berror: \S+: \S+:\d+:\d+: )?"
+    r"((?:LLVM ERROR|\b(?:fatal )?error|\bwarning): .*|Assertion .* failed.*)"
+)
+_STACK_DUMP = re.compile(r"^(?:PLEASE submit a bug report|Stack dump[: ])", re.M)
+_UNSTABLE = (
+    (re.compile(r"""(?<![\w.$%/{])(?:/[^\s:'"/]+){2,}/?"""), "{{.*}}"),
+    # Inserting the checks moves the line that a diagnostic points at.
+    (re.compile(r"(?<=\S):[1-9]\d*:(?=\d+:)"), ":{{[0-9]+}}:"),
+    (re.compile(r"\b0x[0-9a-f]{6,}\b"), "{{0x[0-9a-f]+}}"),
+)
+
+
+class PlainText(Dialect):
+    """Every line of the output, in order."""
+
+    whole_file = True
+
+    def cut(self, run: Run, known_names: Sequence[str]) -> list[Function]:
+        text = escape_openers(self._relevant(run.output))
+        for path in run.paths:
+            text = text.replace(path, "{{.*}}")
+        for pattern, replacement in _UNSTABLE:
+            text = pattern.sub(replacement, text)
+        body = strip_line_ends(normalise_blanks(apply_filters(text, self.job.options.filters)))
+        return [Function("", body.strip("\n"))] if body.strip() else []
+
+    def _relevant(self, output: str) -> str:
+        return output
+
+    def _is_unbroken(self) -> bool:
+        return not self.job.options.filtered
+
+    def block(
+        self, function: Function, prefix: str, visible: Sequence[str], site: Site, tight: bool
+    ) -> list[str]:
+        checks, adjacent = [], False
+        for line in body_lines(function.body):
+            if line:
+                checks.append(f"{site.marker} {prefix}{'-NEXT' * adjacent}: {line}")
+            adjacent = bool(line) and self._is_unbroken()
+        return checks
+
+
+class Diagnostics(PlainText):
+    """What a tool that is expected to fail says, less its name, locations and stack dump."""
+
+    def _relevant(self, output: str) -> str:
+        said = _STACK_DUMP.split(output, maxsplit=1)[0]
+        return "\n".join(_DIAGNOSTIC.findall(said)) or said
+
+    def _is_unbroken(self) -> bool:
+        return False

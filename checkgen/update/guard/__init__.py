@@ -1,0 +1,1 @@
+"""What an update must not do, judged from the old and the new test."""

@@ -1,0 +1,236 @@
+"""The values that pass between the steps of an update, and what a kind must supply."""
+
+from collections.abc import Callable, Sequence
+from enum import Flag, auto
+from typing import NamedTuple, Protocol
+
+from checkgen.testfile.options import Options
+from checkgen.testfile.releases import Release
+from checkgen.testfile.runs import CheckRun, Stage
+
+
+class Source(NamedTuple):
+    """A test without its header and trailer, and without trailing blanks."""
+
+    lines: list[str]
+    numbers: list[int]
+    """The line number that each had in the file."""
+    changes: dict[int, Options]
+    """The options from each `UTC_ARGS:` line on, by index."""
+
+
+class Function(NamedTuple):
+    """One function of a tool's output, filtered and scrubbed."""
+
+    name: str
+    body: str
+    label: str = ""
+    """The text that its label check looks for."""
+    position: int = 0
+    """Where that text's line starts in the output."""
+    heading: tuple[str, ...] = ()
+    """Whatever else must be equal for two RUN lines to share a block."""
+    original: str = ""
+    """The body before a replacement that loose comparison ignores."""
+
+
+class Site(NamedTuple):
+    """The place for one function's checks."""
+
+    function: str
+    options: Options
+    marker: str = ";"
+    part: str = ""
+    frozen: bool = False
+    """Its old checks stay, so the new ones only tell which variables those define."""
+    overlooked: bool = False
+    """It gets no checks; see `overlooked`."""
+    in_first_block: bool = False
+    """MIR: the checks stand below the function's only block label."""
+    apart: bool = False
+    """A bare comment separates it from the site before."""
+
+
+class GlobalsSite(NamedTuple):
+    leading: bool
+    options: Options
+    marker: str = ";"
+
+
+class Appendix(NamedTuple):
+    """The place for the checks of every function, under `--include-generated-funcs`."""
+
+    options: Options
+    marker: str
+    overlooked: frozenset[str]
+
+
+Item = str | Site | GlobalsSite | Appendix
+
+
+class Dialect:
+    """Turns one sort of tool output into checks. An instance serves one file."""
+
+    closes_blocks = False
+    """Whether a bare comment follows every block. Otherwise one stands between two blocks."""
+    whole_file = False
+    """Whether the checks describe the output as a whole, as one nameless function."""
+    line_by_line = False
+    """Whether the kind's tests have no functions, so that its `regenerate` does all the work."""
+    has_globals = False
+    follows_directly = False
+    """Whether its blocks go below those of the file's own kind, with no comment between."""
+
+    def __init__(self, job: "Job", runs: "Sequence[Run]") -> None:
+        self.job = job
+        self.runs = runs
+
+    def cut(self, run: "Run", known_names: Sequence[str]) -> list[Function]:
+        """The functions in a run's output, in order."""
+        raise NotImplementedError
+
+    def reconcile(self, kept: Function, new: Function) -> Function | None:
+        """One version that serves for two that differ, if there is one."""
+        return None
+
+    def block(
+        self, function: Function, prefix: str, visible: Sequence[str], site: Site, tight: bool
+    ) -> list[str]:
+        """The check lines of a function.
+
+        The variables of the prefixes in `visible` may be used. A `tight` label must not match
+        anything but this function's start.
+        """
+        raise NotImplementedError
+
+    def globals_section(self, site: GlobalsSite) -> list[str]:
+        return []
+
+
+class Run(NamedTuple):
+    """A RUN line that utc writes checks for, with what its FileCheck receives."""
+
+    command: CheckRun
+    prefixes: tuple[str, ...]
+    """Those of its prefixes that utc owns."""
+    dialect: type[Dialect]
+    output: str = ""
+    tool_input: str = ""
+    """What the compiler read, where that is not the test itself."""
+    tool_output: str = ""
+    """What the compiler printed, where later stages changed it."""
+    part: str = ""
+    """The `split-file` part that it compiles."""
+    checks_part: str = ""
+    """The part that its FileCheck reads, if that is not the whole test."""
+    managed: bool = True
+    """Whether LLVM's script would run it too."""
+    paths: tuple[str, ...] = ()
+    """The paths on this machine that the output may mention, the longest first."""
+
+    @property
+    def line(self) -> int:
+        return self.command.line
+
+
+class Question(NamedTuple):
+    """A further command that a kind needs the output of."""
+
+    run: Run
+    stages: tuple[Stage, ...]
+    stdin: str = ""
+    may_fail: bool = False
+
+
+class Answer(NamedTuple):
+    stdout: str
+    stderr: str
+    status: int
+
+
+class Gap(NamedTuple):
+    """A function that a RUN line compiles, but has no block for."""
+
+    function: str
+    run: Run
+    overlooked: bool = False
+    """It is left out as LLVM's script leaves it out. Otherwise, its runs disagree."""
+    old_prefixes: frozenset[str] = frozenset()
+    """For a line-by-line kind, where `function` is a test line: the prefixes that checked it."""
+
+
+class Body(NamedTuple):
+    """A regenerated test, less its header and trailer."""
+
+    lines: list[str]
+    used: frozenset[str]
+    """The prefixes that have checks."""
+    gaps: Sequence[Gap] = ()
+    complete: bool = False
+    """Whether it is certain that every function has checks under every RUN line."""
+    emitted: frozenset[str] = frozenset()
+    """The functions in the tools' output."""
+    functions: Sequence[tuple[str, str]] = ()
+    """Those that have a place for checks, each with its `split-file` part."""
+
+
+class Regenerate(Protocol):
+    def __call__(self, job: "Job", source: Source, /) -> Body: ...
+
+
+class Kind(NamedTuple):
+    """One of LLVM's scripts."""
+
+    name: str
+    tool: str
+    flags: tuple[str, ...] | None
+    """Its own options in header order; None if its header records no option at all."""
+    dialect: type[Dialect]
+    regenerate: Regenerate
+    manages: Callable[[Sequence[str], Options], bool]
+    """Whether LLVM's script takes a RUN line, given the text of its stages before FileCheck."""
+    marker: str = ""
+    """The header's comment marker, if the file name does not decide it."""
+    also_writes: tuple[str, ...] = ()
+    """The other kinds whose output its script's RUN lines may print."""
+    looks_inside_if: bool = False
+    """Whether its script reads a RUN line's first `%if` branch."""
+    lists_unused_prefixes: bool = True
+    keeps_outdated_header: bool = False
+    runs_whole_file: bool = True
+    """Whether `regenerate` reads `Run.output`. If not, the RUN lines are run only to verify."""
+
+
+class Repair(Flag):
+    """Departures from LLVM's bytes, each tried only when FileCheck rejects the file without it."""
+
+    NONE = 0
+    TIGHT_LABELS = auto()
+    STRICT_VARIABLES = auto()
+    REPLACE_CHECKS_ABOVE = auto()
+    """Hand-written checks for a function go, even those above it or with `-COUNT`."""
+    DROP_LOOSE_CHECKS = auto()
+    """So do those on declarations and globals."""
+    DIAGNOSTICS_ONLY = auto()
+    """MC: a run that reports errors is not checked for its other output."""
+
+
+class Job(NamedTuple):
+    """All that is needed to regenerate one file."""
+
+    text: str
+    suffix: str
+    kind: Kind
+    options: Options
+    runs: Sequence[Run]
+    ask: Callable[[Sequence[Question]], list[Answer]]
+    release: Release = Release()
+    adopted: frozenset[str] = frozenset()
+    default_triple: str = ""
+    repairs: Repair = Repair.NONE
+    closes_holes: bool = False
+    """Whether the user asked that no function be left unchecked."""
+
+    @property
+    def prefixes(self) -> frozenset[str]:
+        return frozenset(prefix for run in self.runs for prefix in run.prefixes)

@@ -1,0 +1,1 @@
+"""Add prefixes to RUN lines: to close holes, and to share blocks."""

@@ -1,0 +1,1 @@
+"""Each command runs one job of `checkgen` over files, and returns values."""

@@ -1,0 +1,100 @@
+"""A RUN line's compilers, rewritten to read a module from a pipe and print text."""
+
+import os
+from collections.abc import Collection, Sequence
+from tempfile import NamedTemporaryFile
+from typing import NamedTuple
+
+from checkgen.lowering.blame import MARKER_OPTIONS
+from checkgen.targets.assembly import cut_assembly
+from checkgen.targets.ir import cut_ir
+from checkgen.testfile.runs import SCRATCH, Redirect, Stage
+from utc.runner.shell import Piped, Shell
+from utc.system.process import MAX_OUTPUT
+
+_OUTPUT_OPTIONS = ("o", "filetype", "pass-remarks-output")
+_SILENCING = ("-disable-output", "--disable-output")
+
+
+class Compiler(NamedTuple):
+    """A pipeline whose last stage is llc, opt or clang."""
+
+    shell: Shell
+    stages: tuple[Stage, ...]
+
+    @property
+    def prints_ir(self) -> bool:
+        last = self.stages[-1]
+        return last.program == "opt" or "-emit-llvm" in last.args
+
+    def run(self, text: str, marked: bool = False) -> Piped:
+        """Compile `text`. If `marked`, standard error tells which function an error is in."""
+        *earlier, last = self.stages
+        if marked and not any(word.lstrip("-").startswith("print") for word in last.args):
+            last = last._replace(args=(*last.args, *MARKER_OPTIONS))
+        # LLVM writes dumps a few bytes at a time, and through a pipe each write would wake us.
+        with NamedTemporaryFile(dir=self.shell.scratch) as errors:
+            to_file = Redirect(2, ">", f"{SCRATCH}/{os.path.basename(errors.name)}")
+            logged = last._replace(redirects=(*last.redirects, to_file))
+            piped = self.shell.run([*earlier, logged], text.encode(errors="surrogateescape"))
+            return piped._replace(stderr=piped.stderr + errors.read(MAX_OUTPUT))
+
+    def up_to_expander(self) -> "Compiler":
+        """A quicker pipeline that prints nothing, but meets the expander's errors."""
+        *earlier, last = self.stages
+        if last.program == "llc":
+            last = last._replace(args=(*last.args, "-stop-after=atomic-expand", "-filetype=null"))
+        return self._replace(stages=(*earlier, last))
+
+    def triple(self, of_module: str) -> str:
+        """The target, as the last compiler decides it."""
+        for stage in reversed(self.stages):
+            triple = stage.value("mtriple", "triple", "target")
+            if stage.program == "llc" and (arch := stage.value("march")):
+                return "-".join([arch.replace("-", "_"), *(triple or of_module).split("-")[1:]])
+            if triple:
+                return triple
+        last = self.stages[-1].program
+        return of_module or (
+            "" if self.prints_ir else self.shell.tools.version(last).default_triple
+        )
+
+    def cut(self, output: str, triple: str, names: Collection[str]) -> dict[str, str]:
+        """The body of each function in `output`, in its order."""
+        if self.prints_ir:
+            return {each.name: each.body for each in cut_ir(output)}
+        return {each.name: each.body for each in cut_assembly(output, triple, names)}
+
+
+def printing_text(stage: Stage) -> Stage:
+    """The stage, made to succeed and to print assembly or IR to standard output."""
+    args = _without(stage.args, _OUTPUT_OPTIONS, _SILENCING)
+    if stage.is_clang:
+        args = _clang_printing_text(args)
+    elif stage.program == "opt" and not {"-S", "--S"} & set(args):
+        args.append("-S")
+    inputs = tuple(each for each in stage.redirects if each.descriptor == 0)
+    return Stage((*args, "-o", "-"), inputs, stage.env)
+
+
+def reading_pipe(stage: Stage, input_file: str) -> Stage:
+    args = tuple(word for word in stage.args if word != input_file)
+    return stage._replace(args=args, redirects=())
+
+
+def _clang_printing_text(args: list[str]) -> list[str]:
+    textual = {"-emit-obj": "-S", "-c": "-S", "-emit-llvm-bc": "-emit-llvm"}
+    return [textual.get(word, word) for word in args]
+
+
+def _without(args: Sequence[str], valued: Sequence[str], flags: Sequence[str]) -> list[str]:
+    kept = []
+    words = iter(args)
+    for word in words:
+        name, equals, _ = word.lstrip("-").partition("=")
+        if word.startswith("-") and name in valued:
+            if not equals:
+                next(words, None)
+        elif word not in flags:
+            kept.append(word)
+    return kept

@@ -1,0 +1,147 @@
+"""Which compilations a test or a matrix spec asks for."""
+
+import os
+import shlex
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from checkgen.lowering.subset import Module
+from checkgen.problems import Message, Problem
+from checkgen.testfile.runs import Stage, Step, is_test_file, written_files
+from utc.commands.lowering.compiler import Compiler, printing_text, reading_pipe
+from utc.runner.shell import Shell
+from utc.system import files
+
+if TYPE_CHECKING:
+    from utc.commands.specs.load import Matrix
+
+_NO_CODE = ("run-pass", "stop-after", "stop-before", "version", "help")
+_CLANG_CODE = frozenset({"-S", "-c", "-emit-obj", "-emit-llvm", "-emit-llvm-bc"})
+_BITCODE = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
+
+
+class Task(NamedTuple):
+    """One compilation, whose functions are the cells of a column."""
+
+    line: int
+    compiler: Compiler
+    module: Module | None
+    """None when the input is not IR, and so cannot be taken apart."""
+    label: str = ""
+    expects_failure: bool = False
+
+
+def tasks_of_test(steps: Sequence[Step], shell: Shell, messages: list[Message]) -> list[Task]:
+    """Run a test's set-up steps, and read the input of each of its compilations."""
+    tasks: list[Task] = []
+    verifying: list[Task] = []
+    modules: dict[str, Module] = {}
+    compiling = [step for step in steps if _last_compiler(step) is not None]
+    for step in steps[: steps.index(compiling[-1]) + 1] if compiling else ():
+        try:
+            if _is_set_up(step, compiling):
+                _output_of(step.stages, step, shell)
+            elif step in compiling:
+                is_ptxas = any("ptxas" in stage.args[0] for stage in step.stages)
+                (verifying if is_ptxas else tasks).append(_task(step, shell, modules))
+        except Problem as problem:
+            messages.append(problem.message._replace(line=step.line))
+    # A line that only feeds ptxas nearly always repeats another.
+    known = {(task.compiler, task.module) for task in tasks}
+    tasks += (task for task in verifying if (task.compiler, task.module) not in known)
+    return sorted(tasks, key=lambda task: task.line)
+
+
+def tasks_of_matrix(matrix: "Matrix", shell: Shell) -> Iterator[Task]:
+    from checkgen.matrix.cells import module_text
+
+    modules: dict[tuple[str, ...], Module] = {}
+    for target in matrix.spec.targets:
+        for command in target.commands:
+            compiler = Compiler(shell, (printing_text(command.stage),))
+            label = f"{target.name} {command.tool}" if len(target.commands) > 1 else target.name
+            for group in matrix.groups.values():
+                if cells := [cell for cell in group if target.name in cell.targets]:
+                    key = tuple(name for cell in cells for name in cell.functions)
+                    if key not in modules:
+                        modules[key] = Module(module_text(cells))
+                    yield Task(command.line, compiler, modules[key], label)
+
+
+def describe(compiler: Compiler) -> str:
+    """The command, without its input and output."""
+    stages = [stage.args for stage in compiler.stages]
+    stages[-1] = stages[-1][:-2]
+    return " | ".join(shlex.join(map(_short, args)) for args in stages)
+
+
+def _short(word: str) -> str:
+    return "%s" if is_test_file(word) else word
+
+
+def _last_compiler(step: Step) -> int | None:
+    """The last stage that turns its input into assembly or IR."""
+    for index, stage in reversed(list(enumerate(step.stages))):
+        if stage.program in ("llc", "opt"):
+            return None if stage.values(*_NO_CODE) else index
+        if stage.is_clang:
+            return index if _CLANG_CODE.intersection(stage.args) else None
+    return None
+
+
+def _is_set_up(step: Step, compiling: Sequence[Step]) -> bool:
+    if step not in compiling:
+        return all(stage.program.lower() != "filecheck" for stage in step.stages) and not any(
+            stage.program in ("llc", "opt") and not written_files(stage) for stage in step.stages
+        )
+    written = {file for stage in step.stages for file in written_files(stage)}
+    later = compiling[compiling.index(step) + 1 :] if written else ()
+    readers = (each.stages[0] for each in later)
+    return any(written & set(stage.words) - set(written_files(stage)) for stage in readers)
+
+
+def _task(step: Step, shell: Shell, modules: dict[str, Module]) -> Task:
+    last = _last_compiler(step)
+    assert last is not None
+    stages = [*step.stages[:last], printing_text(step.stages[last])]
+    expects_failure = step.stages[last].expect != "success"
+    first = last
+    while first and stages[first - 1].program in ("llc", "opt"):
+        first -= 1
+    input_file = _input_file(stages[first], shell)
+    if stages[last].is_clang or input_file.endswith(".mir") or stages[last].value("x") == "mir":
+        return Task(step.line, Compiler(shell, tuple(stages)), None, "", expects_failure)
+    data = _read(shell.path(input_file)) if input_file else _output_of(stages[:first], step, shell)
+    if data.startswith(_BITCODE):
+        data = _output_of([Stage(("opt", "-S"))], step, shell, data)
+    text = files.decode(data).text
+    if text not in modules:
+        modules[text] = Module(text)
+    compiler = Compiler(shell, (reading_pipe(stages[first], input_file), *stages[first + 1 :]))
+    return Task(step.line, compiler, modules[text], "", expects_failure)
+
+
+def _input_file(stage: Stage, shell: Shell) -> str:
+    named = [
+        word
+        for word in stage.args[1:]
+        if not word.startswith("-") and word not in written_files(stage)
+        if word.endswith((".ll", ".bc", ".mir")) or os.path.isfile(shell.path(word))
+        if not word.endswith((".so", ".dylib", ".dll"))
+    ]
+    return stage.redirected(0) or "".join(named[-1:])
+
+
+def _read(path: str) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except OSError as error:
+        raise Problem(f"cannot read {path}: {error.strerror}") from None
+
+
+def _output_of(stages: Sequence[Stage], step: Step, shell: Shell, stdin: bytes = b"") -> bytes:
+    piped = shell.run(stages, stdin)
+    if piped.failed:
+        raise shell.explain(stages, piped, step.line)
+    return piped.stdout

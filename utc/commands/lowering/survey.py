@@ -1,0 +1,136 @@
+"""Find the lowering of every function of some tests and specs."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing
+from typing import NamedTuple
+
+from checkgen.lowering.model import Cell, Report, Table
+from checkgen.problems import Message, Problem
+from checkgen.testfile.runs import Step
+from utc.commands.lowering.measure import measure
+from utc.commands.lowering.plan import Task, tasks_of_matrix, tasks_of_test
+from utc.commands.lowering.tables import arrange, differences
+from utc.commands.lowering.verdicts import Assembler
+from utc.commands.request import Request
+from utc.runner.project import Project, Projects
+from utc.runner.script import read_script
+from utc.runner.shell import Shell
+from utc.system import files
+from utc.system.workers import parallel_map
+from utc.toolchain import ptxas
+
+_TEST_SUFFIXES = (".ll", ".mir", ".test", ".c", ".cpp", ".cl", ".cu", ".hip")
+# A file's modules and scratch folder are held until all the files of its round are done.
+_FILES_IN_A_ROUND = 32
+
+
+class _Input(NamedTuple):
+    path: str
+    named: bool
+    """Whether the user named the file itself, and not its folder."""
+
+
+class _Planned(NamedTuple):
+    path: str
+    tasks: list[Task]
+    messages: list[tuple[str, Message]]
+    timeout: float = 0
+
+
+def survey(
+    paths: Sequence[str], request: Request, against: str = "", use_ptxas: bool = True
+) -> Report:
+    """With `against`, a folder of other LLVM tools, only the cells that differ are kept."""
+    inputs = list(_inputs(paths))
+    program = ptxas.find_ptxas() if use_ptxas else None
+    ours = _Survey(request, program)
+    tables = list(ours.tables(inputs))
+    if not against:
+        return Report(tables, ours.compiler)
+    theirs = _Survey(request._replace(llvm_bin=against, binaries=()), program)
+    changed = list(map(differences, tables, theirs.tables(inputs)))
+    other = (
+        f"{theirs.compiler} in {against}" if theirs.compiler == ours.compiler else theirs.compiler
+    )
+    return Report(changed, ours.compiler, other, sum(len(list(each.cells)) for each in tables))
+
+
+def _inputs(paths: Sequence[str]) -> Iterator[_Input]:
+    for path in dict.fromkeys(paths):
+        found = [each for each in files.walk(path) if each.endswith(_TEST_SUFFIXES)]
+        yield from [_Input(each, False) for each in found] or [_Input(path, True)]
+
+
+class _Survey:
+    """The work with one compiler."""
+
+    def __init__(self, request: Request, ptxas_path: str | None) -> None:
+        self._projects, self._jobs = Projects(request), request.job_count
+        self._ptxas_path = ptxas_path
+        self._versions: dict[str, None] = {}
+
+    @property
+    def compiler(self) -> str:
+        return f"LLVM {', '.join(filter(None, self._versions)) or 'of unknown version'}"
+
+    def tables(self, inputs: Sequence[_Input]) -> Iterator[Table]:
+        for start in range(0, len(inputs), _FILES_IN_A_ROUND):
+            with ExitStack() as shells:
+                plans = [
+                    self._plan(each, shells) for each in inputs[start : start + _FILES_IN_A_ROUND]
+                ]
+                work = [(task, plan.timeout) for plan in plans for task in plan.tasks]
+                results = iter(parallel_map(lambda each: self._measure(*each), work, self._jobs))
+            for plan in plans:
+                yield _table(plan, [next(results) for _ in plan.tasks])
+
+    def _plan(self, source: _Input, shells: ExitStack) -> _Planned:
+        path, messages = source.path, list[Message]()
+        try:
+            if os.path.isdir(path):
+                raise Problem("this folder holds no test")
+            project = self._projects.for_test(path)
+            shell = Shell(path, project.tools, project.timeout, None, project.environment)
+            shells.enter_context(closing(shell))
+            if path.endswith(".toml"):
+                from utc.commands.specs.load import load_matrix
+
+                tasks = list(tasks_of_matrix(load_matrix(path), shell))
+            else:
+                tasks = tasks_of_test(_steps(path, project), shell, messages)
+            if source.named and not tasks and not messages:
+                advice = "Add one, such as `; RUN: llc < %s -mtriple=nvptx64 | FileCheck %s`."
+                raise Problem("no RUN line has llc, opt or clang print assembly or IR", 1, advice)
+        except Problem as problem:
+            return _Planned(path, [], [(problem.path or path, problem.message)])
+        return _Planned(path, tasks, [(path, each) for each in messages], project.timeout)
+
+    def _measure(self, task: Task, timeout: float) -> tuple[list[Cell], list[Message]]:
+        shell, stages = task.compiler
+        try:
+            found = measure(
+                task, Assembler(self._ptxas_path, timeout) if self._ptxas_path else None
+            )
+            self._versions[shell.tools.version_at(shell.program(stages[-1])).number] = None
+        except Problem as problem:
+            return [], [problem.message._replace(line=task.line)]
+        return found
+
+
+def _steps(path: str, project: Project) -> list[Step]:
+    def features(conditions: str) -> set[str]:
+        """Lines that are gated on ptxas would make the columns depend on the machine."""
+        found = project.features(conditions.replace("ptxas", ""))
+        return {each for each in found if not each.startswith("ptxas")}
+
+    text, suffix = files.read(path).text, os.path.splitext(path)[1]
+    return read_script(text, suffix, project.substitutions, features, project.recursion_limit).steps
+
+
+def _table(plan: _Planned, results: Sequence[tuple[list[Cell], list[Message]]]) -> Table:
+    cells = [each for each, _ in results]
+    functions = dict.fromkeys(cell.function for each in cells for cell in each)
+    said = dict.fromkeys((plan.path, message) for _, messages in results for message in messages)
+    columns = arrange(list(zip(plan.tasks, cells, strict=True)))
+    return Table(plan.path, list(functions), columns, [*plan.messages, *said])

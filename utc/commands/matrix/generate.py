@@ -1,0 +1,115 @@
+"""Bring the files of one spec up to date, or say how they are not."""
+
+import os
+from collections.abc import Iterator
+from contextlib import closing
+from typing import NamedTuple
+
+from checkgen.matrix.layout import Draft, recorded_rejections
+from checkgen.matrix.spec import Spec
+from checkgen.problems import Message, Problem
+from checkgen.testfile.options import Setting, parse_settings
+from checkgen.update.kinds import load_kind
+from utc.commands.lowering.verdicts import Assembler
+from utc.commands.matrix.outputs import output_path, require_ownership, stamp_for, written_earlier
+from utc.commands.matrix.trial import Trial
+from utc.commands.request import Request, Target
+from utc.commands.specs.load import Matrix, load_matrix
+from utc.commands.update.batch import update_files
+from utc.runner.project import Projects
+from utc.runner.shell import Shell
+from utc.system import files
+from utc.toolchain import ptxas
+
+STATUSES = ("updated", "removed", "stale", "missing", "left-over", "unchanged", "failed")
+
+
+class Output(NamedTuple):
+    """What became of one file."""
+
+    path: str
+    status: str
+    """One of `STATUSES`; empty for a spec or a template that only has warnings."""
+    messages: tuple[Message, ...] = ()
+    diff: str = ""
+    llvm: str = ""
+
+
+def generate(path: str, request: Request, use_ptxas: bool = True) -> list[Output]:
+    """Never raises for a bad spec: every outcome is a result."""
+    try:
+        return list(_generate(load_matrix(path), request, use_ptxas))
+    except Problem as problem:
+        return [Output(problem.path or path, "failed", (problem.message,))]
+
+
+def _generate(matrix: Matrix, request: Request, use_ptxas: bool) -> Iterator[Output]:
+    settings = _settings(matrix.spec)
+    earlier = written_earlier(matrix)
+    recorded = {pair for path in earlier for pair in recorded_rejections(files.read(path).text)}
+    project = Projects(request).for_test(matrix.path)
+    program = ptxas.find_ptxas() if use_ptxas else None
+    assembler = Assembler(program, project.timeout) if program else None
+    shell = Shell(matrix.path, project.tools, project.timeout, None, project.environment)
+    with closing(shell):
+        trial = Trial(matrix, shell, assembler, recorded)
+        drafts = {output_path(matrix, each.path): each for each in trial.drafts(request.job_count)}
+    for path in drafts:
+        require_ownership(path, matrix)
+    yield from (Output(path, "", (message,)) for path, message in trial.warnings)
+    if request.write:
+        _make_folders(list(drafts), matrix.spec)
+    results = sorted(_update(drafts, matrix, request, settings))
+    yield from results
+    # After a failure, an old file may be the only one that still checks its cells.
+    if all(each.status != "failed" for each in results):
+        current = set(map(os.path.realpath, drafts))
+        left_over = (path for path in earlier if os.path.realpath(path) not in current)
+        yield from (
+            _remove(path) if request.write else Output(path, "left-over") for path in left_over
+        )
+
+
+def _settings(spec: Spec) -> tuple[Setting, ...]:
+    tools = {command.tool for target in spec.targets for command in target.commands}
+    flags = load_kind("llc" if "llc" in tools else "opt").flags or ()
+    try:
+        return parse_settings(spec.update_args.text, flags, spec.update_args.line)
+    except Problem as problem:
+        _, cause, line, detail = problem.message
+        raise Problem(cause.replace("UTC_ARGS", "`update-args`"), line, detail) from None
+
+
+def _make_folders(paths: list[str], spec: Spec) -> None:
+    for folder in filter(None, map(os.path.dirname, paths)):
+        try:
+            os.makedirs(folder, exist_ok=True)
+        except OSError as error:
+            raise Problem(f"cannot make {folder}: {error.strerror}", spec.output.line) from None
+
+
+def _update(
+    drafts: dict[str, Draft], matrix: Matrix, request: Request, settings: tuple[Setting, ...]
+) -> Iterator[Output]:
+    request = request._replace(fix_prefixes=True)
+    # A filter that is meant for code would hide the diagnostics of an error test.
+    requests = {False: request._replace(merge_prefixes=True, settings=settings), True: request}
+    for expects_errors, fitting in requests.items():
+        targets = [
+            Target(path, stamp_for(path, matrix.path) + draft.text)
+            for path, draft in drafts.items()
+            if draft.expects_errors == expects_errors
+        ]
+        for result in update_files(targets, fitting):
+            status: str = "failed" if result.status == "skipped" else result.status
+            if status == "stale" and not os.path.exists(result.path):
+                status = "missing"
+            yield Output(result.path, status, result.messages, result.diff, result.llvm)
+
+
+def _remove(path: str) -> Output:
+    try:
+        os.unlink(path)
+    except OSError as error:
+        return Output(path, "failed", (Message("error", f"cannot remove it: {error.strerror}"),))
+    return Output(path, "removed")

@@ -1,0 +1,1 @@
+"""Review each changed test. Nothing that a test names is ever run."""

@@ -1,0 +1,97 @@
+"""Compare the two versions of each changed test, and group what they have in common."""
+
+import os
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+from checkgen.problems import Problem
+from checkgen.review.files import review_file
+from checkgen.review.groups import group_edits
+from checkgen.review.model import FileReview, FileStatus, Review
+from checkgen.review.snapshot import Snapshot, script_lines
+from checkgen.testfile.runs import CheckRun
+from utc.commands.review.gather import Versions, from_git, from_paths
+from utc.runner.script import possible_runs
+
+_CONFLICT = re.compile(r"^<{7} .*\n(?s:.*?)^={7}$", re.M)
+_WORTH_A_POOL = 2**20
+"""Characters of input. Below this, starting processes costs more than it saves."""
+
+
+def review(
+    revisions: str = "HEAD",
+    paths: Sequence[str] = (),
+    *,
+    before: str | os.PathLike[str] | None = None,
+    after: str | os.PathLike[str] | None = None,
+    folder: str | os.PathLike[str] = ".",
+    jobs: int = 1,
+) -> Review:
+    """Review `A..B`, `A...B`, the working tree in `folder` against `A`, or two files or folders.
+
+    Raises `Problem` if there is nothing to compare. Trouble with one file is in the result.
+    """
+    if before is not None and after is not None:
+        tests = from_paths(os.fspath(before), os.fspath(after), paths)
+    elif before is None and after is None:
+        tests = from_git(revisions, paths, os.fspath(folder))
+    else:
+        raise Problem("--before and --after must be given together")
+    size = sum(len(each.old or "") + len(each.new or "") for each in tests)
+    if jobs > 1 and len(tests) > 1 and size > _WORTH_A_POOL:
+        from concurrent.futures import ProcessPoolExecutor
+
+        with ProcessPoolExecutor(min(jobs, len(tests))) as pool:
+            outcomes = list(pool.map(_review_test, tests, chunksize=1 + len(tests) // (40 * jobs)))
+    else:
+        outcomes = [_review_test(each) for each in tests]
+    errors = tuple(error for _, error in outcomes if error)
+    return group_edits([file for file, _ in outcomes])._replace(errors=errors)
+
+
+def _review_test(versions: Versions) -> tuple[FileReview, str]:
+    """The review, and a message if the file could not even be read."""
+    file = FileReview(versions.path, versions.old_path, _status(versions))
+    problem = versions.problem
+    if not problem:
+        try:
+            return _compare(file, versions), ""
+        except Exception as error:  # One test must not cost the reviewer all the others.
+            cause = f"utc failed on this file ({type(error).__name__}: {error})"
+            problem = Problem(cause, detail="Read its diff yourself, and please report this.")
+    message = problem.message
+    return file._replace(not_understood=message.cause), message.render(file.path)
+
+
+def _compare(file: FileReview, versions: Versions) -> FileReview:
+    snapshots = []
+    for age, path, text in (("old", file.old_path, versions.old), ("new", file.path, versions.new)):
+        try:
+            snapshots.append(_snapshot(text or "", os.path.splitext(path)[1]))
+        except Problem as problem:
+            where = f"line {problem.message.line} of the {age} version"
+            return file._replace(not_understood=f"{where}: {problem.message.cause}")
+    file = review_file(file, *snapshots)
+    if not any(each.runs for each in snapshots):
+        cause = "no RUN line gives this file to FileCheck"
+        file = file._replace(functions=(), not_understood=cause)
+    return file
+
+
+def _snapshot(text: str, suffix: str) -> Snapshot:
+    if "<<<<<<< " in text and (conflict := _CONFLICT.search(text)):
+        raise Problem("a merge conflict starts here", text.count("\n", 0, conflict.start()) + 1)
+    return Snapshot(text, suffix, _runs(script_lines(text), suffix))
+
+
+@lru_cache(maxsize=1)
+def _runs(script: str, suffix: str) -> list[CheckRun]:
+    """Both versions of a test usually have the same RUN lines."""
+    return possible_runs(script, suffix)
+
+
+def _status(versions: Versions) -> FileStatus:
+    if versions.old is None or versions.new is None:
+        return "added" if versions.old is None else "deleted"
+    return "modified" if versions.path == versions.old_path else "renamed"

@@ -1,0 +1,1 @@
+"""Load matrix specs, for `utc matrix` and `utc lowering`."""

@@ -1,0 +1,1 @@
+"""Render each command's result as text, JSON, annotations, Markdown or HTML."""

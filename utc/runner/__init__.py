@@ -1,0 +1,1 @@
+"""All use of lit: its RUN lines, configurations, shell and results."""

@@ -1,0 +1,64 @@
+"""The hook through which `lit --update-tests` regenerates a failing test."""
+
+import os
+import subprocess
+import sys
+from functools import cache
+from typing import Any, NamedTuple
+
+from checkgen.testfile.header import HEADER
+from utc.system import files
+
+_SITE_CONFIGS = ("lit.site.cfg.py", "lit.site.cfg")
+
+
+class _Suite(NamedTuple):
+    config_folder: str
+    llvm_bin: str
+
+
+def install(config: Any, lit_config: Any, folder: str, llvm_bin: str) -> None:
+    """Register the hook for the suite configured in `folder`. lit has hooks from version 22."""
+    # A configuration that is loaded by a build's site configuration may not work on its own.
+    build = str(config.test_exec_root)
+    has_site_config = any(os.path.exists(os.path.join(build, name)) for name in _SITE_CONFIGS)
+    config.utc_suite = _Suite(build if has_site_config else folder, llvm_bin)
+    updaters = getattr(lit_config, "test_updaters", [])
+    if update_failed_test not in updaters:
+        # First, because LLVM's own hook answers for every file with a header.
+        updaters.insert(0, update_failed_test)
+
+
+def update_failed_test(result: Any, test: Any, commands: Any = None) -> str | None:
+    """What happened to the test, or None to leave it to lit's other hooks."""
+    # lit has one list of hooks for all the suites of a run.
+    suite = getattr(test.config, "utc_suite", None)
+    return suite and _update_once(test.getFilePath(), suite, tuple(test.config.environment.items()))
+
+
+@cache
+def _update_once(path: str, suite: _Suite, variables: tuple[tuple[str, str], ...]) -> str | None:
+    """Cached, because lit calls its hooks for each failed command of a test."""
+    before = files.read(path)
+    if HEADER not in before.text.partition("\n")[0]:
+        return None
+    options = ["--lit-config", suite.config_folder]
+    environment = {**os.environ, **dict(variables)}
+    if suite.llvm_bin:
+        # The option is for utc, and the variable for the configuration that it loads.
+        options += ["--llvm-bin", suite.llvm_bin]
+        environment["UTC_LLVM_BIN"] = suite.llvm_bin
+    done = subprocess.run(
+        [sys.executable, "-P", "-m", "utc", "update", path, *options],
+        env=environment,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        errors="replace",
+    )
+    if done.returncode:
+        return f"utc could not update {path}:\n{done.stdout.rstrip()}"
+    if files.read(path).data == before.data:
+        return f"utc left {path} as it was: its generated checks are not why it fails."
+    return f"utc updated {path}"

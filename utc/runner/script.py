@@ -1,0 +1,257 @@
+"""Read a test's RUN lines with lit's own parsers. No other module knows lit's syntax."""
+
+import re
+import sys
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import cache
+from types import SimpleNamespace
+from typing import Any, Literal, NamedTuple
+
+from checkgen.problems import Problem
+from checkgen.testfile.languages.ir import part_starts
+from checkgen.testfile.runs import (
+    CLANG_INCLUDE,
+    SCRATCH,
+    TEST_FOLDER,
+    TEST_STEM,
+    CheckRun,
+    Glob,
+    Redirect,
+    Stage,
+    Step,
+    check_runs,
+)
+
+Substitutions = Sequence[tuple[str, str]]
+"""Pairs of a regular expression and its replacement, as in lit's `config.substitutions`."""
+
+_KEYWORDS = ("RUN:", "REDEFINE:", "DEFINE:", "REQUIRES:", "UNSUPPORTED:", "END.")
+_PLAIN_COMMENT = re.compile(r"\s*(?:;|#|//)\s*")
+_DEBUG_TAG = re.compile(r"%dbg\([^)]*\)\s*")
+_CONDITION = re.compile(r"%if (.*?)%\{")
+_PTXAS_STEP = re.compile(r"^ *%if ptxas[^%]*%\{(?:[^%F]|%s)*\| *%ptxas-verify[^%|]*%\}\s*$")
+
+# What LLVM's and Clang's own lit configurations define, so that their tests need no set-up.
+_USUAL_SUBSTITUTIONS = (
+    (r"%clang_cc1\b", f"clang -cc1 -internal-isystem {CLANG_INCLUDE} -nostdsysteminc"),
+    (r"%clangxx\b", "clang --driver-mode=g++"),
+    (r"%clang\b", "clang"),
+    (r"%itanium_abi_triple\b", "x86_64-unknown-linux-gnu"),
+    (r"%python\b", f'"{sys.executable}"'),
+    (r"%extract-encodings\b", "sed -n s/.*encoding://p"),
+)
+
+
+class Script(NamedTuple):
+    steps: list[Step]
+    requires: list[str]
+    unsupported: list[str]
+
+
+def read_script(
+    text: str,
+    suffix: str,
+    substitutions: Substitutions = (),
+    features: Callable[[str], Collection[str]] = lambda conditions: (),
+    recursion_limit: int | None = None,
+) -> Script:
+    """The steps that lit would run. `features` gives those that hold, for some conditions."""
+    lines = list(_keyword_lines(text))
+    if not substitutions and (steps := _plain_steps(lines, suffix)):
+        return Script(steps, [], [])
+
+    from lit import TestRunner
+
+    kinds = TestRunner.ParserKind
+    directives: list[Any] = []
+    parsers = {
+        keyword: TestRunner.IntegratedTestKeywordParser(keyword, kind, initial_value=value)
+        for keyword, kind, value in (
+            ("RUN:", kinds.COMMAND, directives),
+            ("DEFINE:", kinds.DEFINE, directives),
+            ("REDEFINE:", kinds.REDEFINE, directives),
+            ("REQUIRES:", kinds.BOOLEAN_EXPR, []),
+            ("UNSUPPORTED:", kinds.BOOLEAN_EXPR, []),
+        )
+    }
+    leads, relevant = {}, []
+    for line, lead, keyword, rest in lines:
+        leads[line] = lead
+        relevant.append(rest)
+        try:
+            parsers[keyword].parseLine(line, rest)
+        except ValueError as error:
+            raise _unreadable(error, line) from None
+
+    whole = "\n".join(relevant)
+    active = [*substitutions, *_USUAL_SUBSTITUTIONS, *_default_substitutions(suffix)]
+    # lit tries every pattern on every line; most of them cannot apply.
+    mentioned = whole + "".join(value for _, value in substitutions)
+    active[len(substitutions) :] = [
+        pair for pair in active[len(substitutions) :] if pair[0].removesuffix(r"\b") in mentioned
+    ]
+    conditions = dict.fromkeys(features(_conditions_that_matter(directives)), True)
+    steps = []
+    for directive in directives:
+        line = directive.start_line_number
+        if directive.needs_continuation():
+            raise Problem(f"this {directive.keyword} line ends in `\\`, but none follows", line)
+        try:
+            for command in TestRunner.applySubstitutions(
+                [directive], active, conditions, recursion_limit
+            ):
+                written = _DEBUG_TAG.sub("", directive.command)
+                span = line, directive.end_line_number
+                steps += _steps(_DEBUG_TAG.sub("", command), written, leads[line], span)
+        except (ValueError, re.error) as error:
+            raise _unreadable(error, line) from None
+    return Script(steps, parsers["REQUIRES:"].getValue(), parsers["UNSUPPORTED:"].getValue())
+
+
+def possible_runs(text: str, suffix: str, substitutions: Substitutions = ()) -> list[CheckRun]:
+    """Every FileCheck step that lit could run on some machine. Nothing is executed or probed."""
+    variants = [text]
+    if "%if " in text:
+        variants = [_CONDITION.sub("%if true %{", text)]
+        if "%else" in text:
+            variants.append(_CONDITION.sub("%if !true %{", text))
+    parts = list(part_starts(text.split("\n")).values()) if "split-file" in text else []
+    runs = {
+        (run.line, run.prefixes, run.producers): run
+        for variant in variants
+        for run in check_runs(read_script(variant, suffix, substitutions).steps, parts)
+    }
+    return sorted(runs.values(), key=lambda run: run.line)
+
+
+def holds(condition: str, features: Collection[str]) -> bool:
+    """Evaluate a `REQUIRES`, `UNSUPPORTED` or `%if` expression."""
+    from lit.BooleanExpression import BooleanExpression
+
+    return bool(BooleanExpression.evaluate(condition, features))
+
+
+def _keyword_lines(text: str) -> Iterator[tuple[int, str, str, str]]:
+    """lit's scanner takes only a path, and tests also come from git and from templates."""
+    line, counted = 1, 0
+    # A search for one word is ten times as fast as one for several.
+    present = "|".join(re.escape(each) for each in _KEYWORDS if each in text)
+    for found in re.finditer(f"({present})(.*)", text) if present else ():
+        line += text.count("\n", counted, found.start())
+        counted = found.start()
+        if found[1] != "END.":
+            yield line, text[text.rfind("\n", 0, counted) + 1 : counted], found[1], found[2]
+        elif not found[2].strip():
+            return
+
+
+def _plain_steps(lines: list[tuple[int, str, str, str]], suffix: str) -> list[Step]:
+    """The steps, if no line needs more than `%s` replaced or a ptxas step left out; else none.
+
+    Most tests are that plain, and importing the rest of lit takes longer than llc does.
+    """
+    steps: list[Step] = []
+    written, first = "", (0, "")
+    for line, lead, keyword, rest in lines:
+        if keyword != "RUN:":
+            return []
+        first = first if written else (line, lead)
+        written = written[:-1] + rest.rstrip()
+        if not written.endswith("\\"):
+            command = _PTXAS_STEP.sub("", written)
+            if command.count("%") != command.count("%s"):
+                return []
+            command = command.replace("%s", f"{TEST_FOLDER}/{_test_name(suffix)}")
+            steps += _steps(command, written.strip(), first[1], (first[0], line))
+            written = ""
+    return [] if written else steps
+
+
+def _steps(command: str, written: str, lead: str, span: tuple[int, int]) -> list[Step]:
+    try:
+        pipelines = _parse_command(command)
+    except (AttributeError, IndexError):
+        # lit's lexer trips over its own warning.
+        raise _unreadable(ValueError("a quote or escape is not closed"), span[0]) from None
+    except (ValueError, AssertionError) as error:
+        raise _unreadable(error, span[0]) from None
+    plain = bool(_PLAIN_COMMENT.fullmatch(lead))
+    return [Step(*span, written, stages, joiner, plain) for joiner, stages in pipelines]
+
+
+def _test_name(suffix: str) -> str:
+    return TEST_STEM + (suffix if suffix[1:].isalnum() else "")
+
+
+def _conditions_that_matter(directives: list[Any]) -> str:
+    """The `%if` conditions, less those that only guard a ptxas step, which is slow to probe."""
+    texts = [getattr(directive, "command", None) or directive.body for directive in directives]
+    guarded = [text for text in texts if "%ptxas" not in text or "FileCheck" in text]
+    return " ".join(_CONDITION.findall("\n".join(guarded)))
+
+
+@cache
+def _default_substitutions(suffix: str) -> list[tuple[str, str]]:
+    from lit import TestRunner
+
+    name = _test_name(suffix)
+    test = SimpleNamespace(
+        getSourcePath=lambda: f"{TEST_FOLDER}/{name}", config=SimpleNamespace(substitutions=[])
+    )
+    return list(TestRunner.getDefaultSubstitutions(test, SCRATCH, f"{SCRATCH}/{name}"))
+
+
+def _parse_command(command: str) -> list[tuple[Any, tuple[Stage, ...]]]:
+    from lit import ShUtil
+
+    if not command.strip():
+        return []
+    node = ShUtil.ShParser(command).parse()
+    pipelines = []
+    while isinstance(node, ShUtil.Seq):
+        if node.op == "&":
+            raise ValueError("unsupported shell operator: '&'")
+        pipelines.append((node.op, node.rhs))
+        node = node.lhs
+    pipelines.append(("", node))
+    return [(op, tuple(map(_stage, each.commands))) for op, each in reversed(pipelines)]
+
+
+def _stage(command: Any) -> Stage:
+    words = [_word(word) for word in command.args]
+    env: list[str] = []
+    expect: Literal["success", "failure", "crash"] = "success"
+    while len(words) > 1 and (wrapper := words[0].rpartition("/")[2]) in ("env", "not", "!"):
+        del words[0]
+        if wrapper == "env":
+            while len(words) > 1 and ("=" in words[0] or words[0] in ("-u", "-i")):
+                count = 2 if words[0] == "-u" else 1
+                env += words[:count]
+                del words[:count]
+        elif words[0] == "--crash" and len(words) > 1:
+            del words[0]
+            expect = "crash"
+        else:
+            expect = "failure" if expect == "success" else "success"
+    redirects = [each for op, target in command.redirects for each in _redirects(op, _word(target))]
+    return Stage((words[0], *words[1:]), tuple(redirects), tuple(env), expect)
+
+
+def _redirects(op: tuple[Any, ...], target: str) -> list[Redirect]:
+    operator, *descriptor = op
+    if operator == "&>" or (op == (">&",) and not target.isdigit()):
+        return [Redirect(1, ">", target), Redirect(2, ">&", "1")]
+    if operator not in ("<", ">", ">>", ">&") or (operator == ">&" and target not in ("1", "2")):
+        raise ValueError(f"unsupported redirect: {operator}{target}")
+    return [Redirect(descriptor[0] if descriptor else int(operator != "<"), operator, target)]
+
+
+def _word(word: Any) -> str:
+    if isinstance(word, tuple):
+        raise ValueError(f"syntax error near {word[0]!r}")
+    return word if isinstance(word, str) else Glob(word.pattern)
+
+
+def _unreadable(error: Exception, line: int) -> Problem:
+    cause = str(error).partition("\n")[0] or "it is malformed"
+    return Problem(f"lit cannot read this line: {cause}", line)

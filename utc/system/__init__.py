@@ -1,0 +1,1 @@
+"""Files, processes, workers and git."""

@@ -1,0 +1,1 @@
+"""Find the configuration and the tools, and ask them what they are."""

@@ -1,0 +1,179 @@
+"""Find LLVM's tools and FileCheck, and ask them what they are."""
+
+import os
+import re
+import sys
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from checkgen.problems import Problem
+from utc.system import process
+from utc.toolchain.config import Config
+
+COMPILERS = ("llc", "opt", "clang", "llvm-mc", "llvm-mca")
+_QUESTION_TIMEOUT = 10.0
+
+
+class ToolVersion(NamedTuple):
+    """What `--version` says. A tool that does not say has an empty number."""
+
+    path: str
+    number: str
+    default_triple: str
+    assertions: bool
+    targets: tuple[str, ...]
+
+    @property
+    def major(self) -> int:
+        return int(self.number.partition(".")[0] or 0)
+
+
+def ask_version(path: str, timeout: float = _QUESTION_TIMEOUT) -> ToolVersion:
+    try:
+        text = process.run([path, "--version"], timeout=timeout).stdout.decode(errors="replace")
+    except (OSError, process.LimitExceeded):
+        text = ""
+    number = re.search(r"(?:LLVM|clang) version (\d[\w.]*)", text)
+    triple = re.search(r"(?:Default target|Target): (\S+)", text)
+    targets = re.findall(r"^ +(\S+) +- ", text.partition("Registered Targets")[2], re.M)
+    return ToolVersion(
+        path,
+        number[1] if number else "",
+        triple[1] if triple else "",
+        "with assertions" in text or "+assertions" in text,
+        tuple(targets),
+    )
+
+
+class Toolchain:
+    """Resolves the programs that RUN lines name.
+
+    The order is: `binaries` (from `--llc-binary` and its kin), `llvm_bin`, `UTC_LLVM_BIN`, the
+    configuration file, `search_path`.
+    """
+
+    def __init__(
+        self,
+        binaries: Mapping[str, str] | None = None,
+        llvm_bin: str = "",
+        config: Config | None = None,
+        search_path: str | None = None,
+        timeout: float = _QUESTION_TIMEOUT,
+    ) -> None:
+        config = config or Config()
+        self._binaries = dict(binaries or {})
+        self._search = (search_path or os.environ.get("PATH", os.defpath)).split(os.pathsep)
+        self._found: dict[str, str | None] = {}
+        self._versions: dict[str, ToolVersion] = {}
+        self._timeout = min(timeout, _QUESTION_TIMEOUT)
+        self._clang_include = ""
+        folder = llvm_bin or os.environ.get("UTC_LLVM_BIN") or config.llvm_bin
+        if not folder and config.llvm_version:
+            folder = require_llvm(config.llvm_version, os.path.dirname(config.path))
+        self.folder = folder and os.path.abspath(folder)
+
+    def find(self, name: str) -> str | None:
+        if name not in self._found:
+            self._found[name] = self._look_up(name)
+        return self._found[name]
+
+    def overrides(self, name: str) -> bool:
+        """Whether the user named the program to run for this tool."""
+        return name in self._binaries
+
+    def require(self, name: str) -> str:
+        if path := self.find(name):
+            return path
+        if name in self._binaries:
+            raise Problem(f"cannot run {name}: {self._binaries[name]} is not an executable file")
+        where = f"in {self.folder}" if self.folder and name in COMPILERS else "on PATH"
+        advice = "Name the folder with LLVM's tools with --llvm-bin DIR or UTC_LLVM_BIN."
+        raise Problem(f"cannot find {name} {where}", detail=advice)
+
+    def version(self, name: str) -> ToolVersion:
+        return self.version_at(self.require(name))
+
+    def version_at(self, path: str) -> ToolVersion:
+        if path not in self._versions:
+            self._versions[path] = ask_version(path, self._timeout)
+        return self._versions[path]
+
+    def clang_include(self) -> str:
+        """The folder of clang's own headers, which `%clang_cc1` names."""
+        if not self._clang_include:
+            argv = [self.require("clang"), "-print-file-name=include"]
+            try:
+                answer = process.run(argv, timeout=self._timeout)
+            except (OSError, process.LimitExceeded) as error:
+                raise Problem(f"cannot ask clang for its headers: {error}") from None
+            self._clang_include = os.fsdecode(answer.stdout).strip()
+        return self._clang_include
+
+    def _look_up(self, name: str) -> str | None:
+        if name in self._binaries:
+            return _which(os.path.expanduser(self._binaries[name]), self._search)
+        if name in COMPILERS:
+            # Falling back to PATH would silently mix in another LLVM.
+            return _which(name, [self.folder] if self.folder else self._search)
+        llc = self.find("llc")
+        beside = [os.path.dirname(each) for each in (llc, os.path.realpath(llc))] if llc else []
+        folders = [self.folder, *beside, *self._search]
+        if name not in ("FileCheck", "split-file"):
+            return _which(name, [self.folder, *self._search, *beside])
+        found = _which(name, folders)
+        if found and not _is_wheel_launcher(found):
+            return found
+        scripts = os.path.dirname(sys.executable)
+        return _wheel_binary(name) or found or _which(name.lower(), [*self._search, scripts])
+
+
+def find_llvm(major: int, project: str) -> str | None:
+    """The folder with the tools of an installed LLVM `major`, for tests kept under `project`."""
+    for folder in _likely_folders(major, os.path.abspath(project)):
+        llc = _which("llc", [folder])
+        if llc and ask_version(llc).major == major:
+            return folder
+    return None
+
+
+def require_llvm(major: int, project: str) -> str:
+    if folder := find_llvm(major, project):
+        return folder
+    raise Problem(
+        f"cannot find LLVM {major}",
+        detail="Set UTC_LLVM_BIN to the folder with its llc, or install it with one of:\n"
+        f"  micromamba create -p .llvm{major} -c conda-forge llvm-tools={major} clang={major}\n"
+        f"  apt-get install llvm-{major} llvm-{major}-tools clang-{major}",
+    )
+
+
+def _likely_folders(major: int, project: str) -> Iterator[str]:
+    while project != os.path.dirname(project):
+        yield os.path.join(project, f".llvm{major}", "bin")
+        project = os.path.dirname(project)
+    search = os.environ.get("PATH", os.defpath).split(os.pathsep)
+    for name in (f"llc-{major}", "llc"):
+        if llc := _which(name, search):
+            yield os.path.dirname(os.path.realpath(llc))
+    yield f"/usr/lib/llvm-{major}/bin"
+    yield f"/usr/lib64/llvm{major}/bin"
+    for homebrew in ("/opt/homebrew", "/usr/local"):
+        yield f"{homebrew}/opt/llvm@{major}/bin"
+        yield f"{homebrew}/opt/llvm/bin"
+
+
+def _which(name: str, folders: list[str]) -> str | None:
+    paths = [name] if os.sep in name else [os.path.join(each, name) for each in folders if each]
+    found = (path for path in paths if os.access(path, os.X_OK) and os.path.isfile(path))
+    return next(map(os.path.abspath, found), None)
+
+
+def _is_wheel_launcher(path: str) -> bool:
+    """The wheel's launcher starts Python first, which costs thirty times the check itself."""
+    with open(path, "rb") as file:
+        start = file.read(1024)
+    return start.startswith(b"#!") and b"llvm_testing_tools" in start
+
+
+def _wheel_binary(name: str) -> str | None:
+    return _which(name, [os.path.join(each, "llvm_testing_tools", "binaries") for each in sys.path])
