@@ -20,14 +20,13 @@ from checkgen.problems import Problem
 from checkgen.testfile.header import header_script
 from checkgen.testfile.runs import check_runs
 from utc.commands import selection
-from utc.commands.request import Request
-from utc.runner.project import Projects
-from utc.runner.shell import Shell
+from utc.runner.project import Projects, Setup
+from utc.system.workers import Pool, core_count
 from utc.toolchain.tools import require_llvm
 
 ROOT = Path(__file__).resolve().parent.parent
 UTC = str(Path(sys.executable).with_name("utc"))
-CORES = Request().job_count
+CORES = core_count()
 
 
 def timed(action):
@@ -50,11 +49,11 @@ def floor_command(shell, stages):
 
 def compiler_commands(paths):
     """What feeds FileCheck in each test, once each, the largest test first."""
-    projects, commands = Projects(Request()), {}
+    projects, commands = Projects(Setup()), {}
     for path in sorted(paths, key=os.path.getsize, reverse=True):
         project = projects.for_test(path)
         script = project.read_script(Path(path).read_text(errors="replace"), Path(path).suffix)
-        with closing(Shell(path, project.tools)) as shell:
+        with closing(project.shell(path, Pool())) as shell:
             for run in check_runs(script.steps):
                 # utc does not run a line with an unknown program, such as %ptxas-verify, either.
                 with suppress(Problem):

@@ -9,9 +9,10 @@ from checkgen.testfile.options import OPTIONS, SHARED_OPTIONS, parse_settings
 from checkgen.update.kinds import REGISTRY
 from utc.commands import selection
 from utc.commands.audit import Audit, Hole, audit_paths
-from utc.commands.request import FileResult, Request, Target
+from utc.commands.request import FileResult, Request, Subject
 from utc.commands.update.batch import update_files
 from utc.review import Review, review
+from utc.runner.project import Setup
 
 __all__ = [
     "Audit",
@@ -66,14 +67,12 @@ def update(
         kind=kind,
         settings=parse_settings(shlex.join(options), flags, 1),
         release=release,
-        llvm_bin=os.fspath(llvm_bin),
-        lit_config=os.fspath(lit_config),
+        setup=Setup(os.fspath(llvm_bin), lit_config=os.fspath(lit_config), timeout=timeout),
         jobs=jobs,
-        timeout=timeout,
         want_diff=diff,
     )
     tests = selection.expand(_strings(paths))
-    results = {each.path: each for each in update_files([*map(Target, tests)], request)}
+    results = {each.path: each for each in update_files([*map(Subject, tests)], request)}
     return [results[path] for path in tests]
 
 

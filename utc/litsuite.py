@@ -9,12 +9,14 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from lit.formats import ShTest
+
 from checkgen.problems import Problem
 from utc.runner import hook
 from utc.toolchain import ptxas
 from utc.toolchain.config import ConfigFinder
 from utc.toolchain.features import PARSE_PROBES, llvm_features
-from utc.toolchain.tools import COMPILERS, Toolchain
+from utc.toolchain.tools import COMPILERS, Toolchain, choose_filecheck
 
 SUFFIXES = (".ll", ".mir", ".s", ".c", ".cpp", ".cl", ".cu", ".hip", ".test")
 
@@ -52,26 +54,6 @@ def configure(
     config.available_features.update(features)
     config.substitutions += [*_program_substitutions(tools), *_path_quoting(config)]
     hook.install(config, lit_config, folder, tools.folder)
-
-
-def choose_filecheck(tools: Toolchain, choice: str = "") -> str:
-    """The FileCheck for RUN lines. `choice`, else `UTC_FILECHECK`, may be `python` or a program."""
-    choice = choice or os.environ.get("UTC_FILECHECK", "")
-    if not choice:
-        found = tools.find("FileCheck")
-    elif choice == "python":
-        found = shutil.which("filecheck", path=os.path.dirname(sys.executable))
-        found = found or shutil.which("filecheck")
-    else:
-        found = shutil.which(os.path.expanduser(choice))
-    if found:
-        return os.path.abspath(found)
-    wanted = {"": "FileCheck", "python": "the Python filecheck"}.get(choice, choice)
-    raise Problem(
-        f"cannot find {wanted}",
-        detail="LLVM's FileCheck: `pip install llvm-testing-tools` (Linux x86-64), or Debian's "
-        "llvm-22-tools.\nThe Python one: `pip install filecheck`.",
-    )
 
 
 def _toolchain(config: Any, lit_config: Any, folder: str, llvm_bin: str) -> Toolchain:
@@ -133,8 +115,6 @@ def _set_up_ptxas(config: Any, choice: str | None) -> frozenset[str]:
 
 
 def _set_defaults(config: Any, folder: str, output: str) -> None:
-    from lit.formats import ShTest
-
     if config.name == "<unnamed>":
         config.name = os.path.basename(folder)
     config.test_format = config.test_format or ShTest(execute_external=False)

@@ -8,11 +8,12 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from checkgen.align import Pair
-from checkgen.review.model import Flag, FlagName, quote
+from checkgen.review.model import Flag, FlagName
 from checkgen.review.renaming import Body
 from checkgen.review.statements import Statement
 from checkgen.targets.atomics.classify import Lowering, Operation, classify
 from checkgen.targets.atomics.instructions import recognise, recognise_statement
+from checkgen.words import quote
 
 Key = tuple[str, ...]
 Places = dict[tuple[Key, int], list[int]]

@@ -10,7 +10,7 @@ from checkgen.align import Pair
 from checkgen.review import edits
 from checkgen.review.flags import code_flags
 from checkgen.review.line_up import line_up, loose_shape
-from checkgen.review.model import GAP, ChangeClass, Comparison, Row, quote
+from checkgen.review.model import GAP, ChangeClass, Comparison, Row
 from checkgen.review.renaming import Body, agree, infer_renaming, register_class
 from checkgen.review.scope import Shared
 from checkgen.review.statements import (
@@ -23,6 +23,7 @@ from checkgen.review.statements import (
     Statement,
     binding,
 )
+from checkgen.words import quote
 
 CONTEXT = 3
 """How many unchanged rows are kept on each side of a change."""

@@ -22,9 +22,8 @@ from checkgen.review.model import (
     Group,
     Review,
     Row,
-    counted,
-    quote,
 )
+from checkgen.words import counted, quote
 
 _OPCODE_EDIT = re.compile(r"`([\w.:]+)` became `([\w.:]+)`")
 _OPCODE = re.compile(r"(?<!\S)`(?:[A-Z] = )?([\w.]+)")

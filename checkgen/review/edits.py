@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
 from checkgen.align import common_ends, matches
-from checkgen.review.model import quote
 from checkgen.review.statements import FIXED, HOLE, PHYSICAL, Statement
+from checkgen.words import quote
 
 DECLARATIONS = "the `.reg` declarations changed with the registers in use"
 CALL_ON_ONE_LINE = "a call is printed on one line"

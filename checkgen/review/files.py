@@ -14,9 +14,7 @@ from checkgen.review.model import (
     Flag,
     FunctionReview,
     Row,
-    counted,
     most_serious,
-    quote,
 )
 from checkgen.review.runs import RunPair, command, pair_runs
 from checkgen.review.scope import Shared, View, shared_variables
@@ -26,6 +24,7 @@ from checkgen.review.targets import register_pattern
 from checkgen.testfile.attribution import is_module_level, source_name
 from checkgen.testfile.languages.ir import C_SUFFIXES
 from checkgen.testfile.runs import CheckRun
+from checkgen.words import counted, quote
 
 
 def review_file(file: FileReview, old: Snapshot, new: Snapshot) -> FileReview:

@@ -7,8 +7,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from checkgen.align import Pair
 from checkgen.review.atomic_flags import Finding, atomic_findings
 from checkgen.review.edits import directive_name, outline
-from checkgen.review.model import Flag, counted, quote
+from checkgen.review.model import Flag
 from checkgen.review.renaming import Body
+from checkgen.words import counted, quote
 
 _LOCAL_FRAME = re.compile(r"\.local .*__local_depot\d+\[(\d+)\]")
 _CALL_OPCODE = re.compile(

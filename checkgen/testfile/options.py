@@ -196,7 +196,7 @@ def _parse(text: str, flags: tuple[str, ...]) -> tuple[Setting, ...]:
 
 @cache
 def _parser(flags: tuple[str, ...]) -> argparse.ArgumentParser:
-    parser = _QuietParser("UTC_ARGS", add_help=False, formatter_class=_FixedWidth)
+    parser = _QuietParser("UTC_ARGS", add_help=False)
     for flag in (*flags, *SHARED_OPTIONS):
         add_option(parser, flag)
     parser.add_argument(*BINARY_OPTIONS, "--llvm-bin", dest="ignored")
@@ -229,10 +229,3 @@ class _Record(argparse.Action):
 class _QuietParser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise ValueError(message)
-
-
-class _FixedWidth(argparse.HelpFormatter):
-    """Does not ask the terminal for its width."""
-
-    def __init__(self, prog: str) -> None:
-        super().__init__(prog, width=100)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from checkgen.testfile.languages.ir import ir_functions
+from checkgen.update.dialects.plain import PlainText
 from checkgen.update.model import Dialect, Function, Job, Run, Source
 
 _MOST_ATTEMPTS = 2000
@@ -36,8 +37,6 @@ class Table:
         for run in job.runs:
             functions = self._dialect(run).cut(run, names)
             if not functions and not run.managed and job.adopted.issuperset(run.prefixes):
-                from checkgen.update.dialects.plain import PlainText
-
                 run = run if run.dialect.whole_file else run._replace(dialect=PlainText)
                 functions = self._dialect(run).cut(run, names)
             self._add(run, functions)

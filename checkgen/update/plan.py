@@ -12,6 +12,7 @@ from checkgen.testfile.attribution import attribute_checks
 from checkgen.testfile.languages.ir import C_SUFFIXES
 from checkgen.testfile.options import Options
 from checkgen.testfile.runs import CheckRun, Step, names_part
+from checkgen.update.dialects.plain import Diagnostics, PlainText
 from checkgen.update.kinds import REGISTRY, kind_of_output, kind_of_script, load_kind
 from checkgen.update.model import Dialect, Kind, Run
 
@@ -147,8 +148,6 @@ def _dialect(command: CheckRun, kind: Kind, managed: bool) -> type[Dialect] | No
         return load_kind(output).dialect if output and output in kind.also_writes else kind.dialect
     if kind.dialect.line_by_line:
         return kind.dialect if output == kind.name else None
-
-    from checkgen.update.dialects.plain import Diagnostics, PlainText
 
     if command.expects_failure:
         return Diagnostics

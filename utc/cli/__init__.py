@@ -8,10 +8,12 @@ import signal
 import sys
 from collections.abc import Callable, Sequence
 from functools import partial
+from types import ModuleType
 from typing import NoReturn
 
 from checkgen.problems import Problem
 from utc import __version__
+from utc.cli.common import command_parser
 
 COMMANDS = {
     "update": "regenerate the checks of tests",
@@ -37,9 +39,7 @@ def main(argv: Sequence[str] | None = None) -> NoReturn:
 
 def main_as_llvm_script() -> NoReturn:
     """`update_llc_test_checks` and its siblings, told apart by the name that they run under."""
-    from utc.cli import llvm_scripts
-
-    _exit_with(partial(llvm_scripts.run, os.path.basename(sys.argv[0]), sys.argv[1:]))
+    _exit_with(partial(_load("llvm_scripts").run, os.path.basename(sys.argv[0]), sys.argv[1:]))
 
 
 def build_parser(complete: bool) -> argparse.ArgumentParser:
@@ -54,25 +54,19 @@ def build_parser(complete: bool) -> argparse.ArgumentParser:
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary)
         if complete:
-            importlib.import_module(f"utc.cli.{name}").configure(command)
+            _load(name).configure(command)
     return parser
 
 
-def command_parser(name: str) -> argparse.ArgumentParser:
-    return argparse.ArgumentParser(name, formatter_class=_HelpFormatter)
-
-
-class _HelpFormatter(argparse.RawDescriptionHelpFormatter):
-    """argparse makes one for every option, and would import `shutil` to learn the width."""
-
-    def __init__(self, prog: str) -> None:
-        super().__init__(prog, max_help_position=30, width=100)
+def _load(name: str) -> ModuleType:
+    """A command's module is imported only when it runs, so none pays for the others."""
+    return importlib.import_module(f"utc.cli.{name}")
 
 
 def _run_command(name: str, words: list[str]) -> int:
-    module = importlib.import_module(f"utc.cli.{name}")
+    module = _load(name)
     parser = command_parser(f"utc {name}")
-    parser.set_defaults(words=words)
+    parser.set_defaults(words=words, whole_parser=partial(build_parser, complete=True))
     module.configure(parser)
     # Mixing lets options stand between paths, but loses the meaning of `--`.
     mixed = name in ("update", "audit") and "--" not in words
@@ -81,7 +75,6 @@ def _run_command(name: str, words: list[str]) -> int:
 
 
 def _exit_with(command: Callable[[], int]) -> NoReturn:
-    sys.setswitchinterval(0.0005)  # A thread with a tool to start should not wait its turn.
     gc.set_threshold(50_000)  # Lines and tokens are many, and hold no cycles.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     for stream in (sys.stdout, sys.stderr):
@@ -103,5 +96,4 @@ def _exit_with(command: Callable[[], int]) -> NoReturn:
     except OSError as error:
         print(f"utc: error: {error}", file=sys.stderr)
         status = 2
-    gc.freeze()  # Spares the collection at exit, which is a tenth of a short run.
     sys.exit(status)

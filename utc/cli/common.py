@@ -1,12 +1,12 @@
-"""Options and terminal habits that several commands share."""
+"""Options that several commands share."""
 
 import argparse
-import os
 from functools import partial
-from typing import Any, TextIO
+from typing import Any
 
 from checkgen.testfile.options import BINARY_OPTIONS
 from utc.commands.request import Request
+from utc.runner.project import Setup
 from utc.system.process import DEFAULT_TIMEOUT
 
 _LISTED_BINARIES = ("--llc-binary", "--opt-binary", "--clang")
@@ -63,19 +63,9 @@ def add_subst_option(parser: "argparse._ActionsContainer") -> None:
 
 def tool_request(arguments: argparse.Namespace, **fields: Any) -> Request:
     """A request with the options of `add_tool_options`, and any other `fields`."""
-    return Request(
-        llvm_bin=arguments.llvm_bin,
-        binaries=tuple(arguments.binaries or ()),
-        jobs=arguments.jobs,
-        timeout=arguments.timeout,
-        lit_config=arguments.lit_config,
-        subst=tuple(arguments.subst or ()),
-        **fields,
-    )
-
-
-def uses_colour(stream: TextIO) -> bool:
-    return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    binaries, subst = tuple(arguments.binaries or ()), tuple(arguments.subst or ())
+    setup = Setup(arguments.llvm_bin, binaries, arguments.lit_config, subst, arguments.timeout)
+    return Request(setup=setup, jobs=arguments.jobs, **fields)
 
 
 def positive_int(text: str) -> int:
@@ -102,3 +92,8 @@ def _assignment(text: str) -> tuple[str, str]:
     if not name or not equals:
         raise argparse.ArgumentTypeError(f"`{text}` is not of the form NAME=VALUE")
     return name, value
+
+
+def command_parser(name: str) -> argparse.ArgumentParser:
+    formatter = partial(argparse.RawDescriptionHelpFormatter, max_help_position=30, width=100)
+    return argparse.ArgumentParser(name, formatter_class=formatter)

@@ -2,7 +2,7 @@
 
 import argparse
 
-from utc.cli import build_parser
+import shtab
 
 _EXAMPLES = """\
 examples:
@@ -12,17 +12,13 @@ _PATH_ARGUMENTS = ("PATH", "TEST", "SPEC", "DIR", "REPORT", "FILE", "LLVM_BIN", 
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    import shtab
-
     parser.description = "Print a script that lets a shell complete utc's commands and options."
     parser.epilog = _EXAMPLES
     parser.add_argument("shell", choices=shtab.SUPPORTED_SHELLS)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    import shtab
-
-    parser = build_parser(complete=True)
+    parser = arguments.whole_parser()
     _complete_paths(parser, shtab.FILE)
     print(shtab.complete(parser, arguments.shell))
     return 0

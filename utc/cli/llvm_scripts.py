@@ -4,7 +4,8 @@ import os
 
 from checkgen.testfile.options import SHARED_OPTIONS, Setting
 from checkgen.update.kinds import kind_of_script, load_kind
-from utc.cli import command_parser, update
+from utc.cli import update
+from utc.cli.common import command_parser
 from utc.system import files
 
 

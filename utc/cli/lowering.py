@@ -4,14 +4,14 @@ import argparse
 import gc
 import os
 import sys
-from typing import TYPE_CHECKING
 
+from checkgen.lowering.model import Report
 from checkgen.problems import Problem
 from utc.cli.common import add_tool_options, tool_request
+from utc.commands.lowering.survey import survey
+from utc.report.lowering import coloured
+from utc.report.lowering.formats import as_html, as_json, as_markdown, as_text
 from utc.system import files
-
-if TYPE_CHECKING:
-    from checkgen.lowering.model import Report
 
 _EXAMPLES = """\
 examples:
@@ -45,8 +45,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from utc.commands.lowering.survey import survey
-
     if arguments.against and not os.path.isdir(arguments.against):
         raise Problem(f"--against needs a folder of LLVM's tools; {arguments.against} is no folder")
     gc.disable()  # A report is many small values without cycles, which it would only scan again.
@@ -62,13 +60,9 @@ def run(arguments: argparse.Namespace) -> int:
     return 2 if failed else 0
 
 
-def _show(report: "Report", style: str, brief: bool, output: str | None) -> None:
-    from utc.report.lowering.formats import as_html, as_json, as_markdown, as_text
-
+def _show(report: Report, style: str, brief: bool, output: str | None) -> None:
     if style == "text" and not output and sys.stdout.isatty():
-        from utc.report.lowering import terminal
-
-        terminal.show(report, brief)
+        coloured.show(report, brief)
         return
     if style in ("text", "markdown"):
         text = (as_text if style == "text" else as_markdown)(report, brief)

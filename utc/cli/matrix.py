@@ -1,18 +1,12 @@
 """`utc matrix`."""
 
 import argparse
-import os
 import shlex
 import sys
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
-from checkgen.problems import Message
 from utc.cli.common import add_tool_options, tool_request
-
-if TYPE_CHECKING:
-    from utc.commands.matrix.generate import Output
+from utc.commands.matrix.generate import generate
+from utc.report.update import report_outputs
 
 _OUT_OF_DATE = ("stale", "missing", "left-over")
 _EXAMPLES = """\
@@ -53,15 +47,8 @@ def run(arguments: argparse.Namespace) -> int:
     write = not (arguments.check or arguments.diff)
     request = tool_request(arguments, write=write, want_diff=arguments.diff)
 
-    from utc.commands.matrix.generate import Output, generate
-
-    outputs: list[Output] = []
-    for path, specs in _specs(arguments.specs):
-        if not specs:
-            outputs.append(Output(path, "failed", (Message("error", "this folder holds no spec"),)))
-        for spec in specs:
-            outputs += generate(spec, request, not arguments.no_ptxas)
-    _report(outputs, arguments.format)
+    outputs = list(generate(arguments.specs, request, not arguments.no_ptxas))
+    report_outputs(outputs, arguments.format)
     statuses = {each.status for each in outputs}
     if statuses.intersection(_OUT_OF_DATE):
         # argparse accepts any abbreviation of an option.
@@ -69,34 +56,3 @@ def run(arguments: argparse.Namespace) -> int:
         words = [word for word in arguments.words if word not in checking]
         print(f"To update, run:\n  utc matrix {shlex.join(words)}", file=sys.stderr)
     return 2 if "failed" in statuses else int(bool(statuses.intersection(_OUT_OF_DATE)))
-
-
-def _specs(paths: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
-    from utc.commands.specs.load import find_specs
-
-    for path in dict.fromkeys(paths):
-        yield path, list(find_specs(path)) if os.path.isdir(path) else [path]
-
-
-def _report(outputs: "Sequence[Output]", style: str) -> None:
-    from utc.commands.matrix.generate import STATUSES
-
-    for path, status, messages, diff, _ in outputs:
-        for message in messages:
-            print(message.render(path), file=sys.stderr)
-        if style == "text" and status not in ("", "unchanged", "failed"):
-            print(diff or f"{status}: {path}\n", end="", flush=True)
-    if style == "json":
-        import json
-
-        entries = [
-            {"path": path, "status": status or "unchanged"}
-            | {"messages": [each.render(path) for each in messages]}
-            | ({"diff": diff} if diff else {})
-            for path, status, messages, diff, _ in outputs
-        ]
-        print(json.dumps({"files": entries}, indent=2), flush=True)
-    counts = Counter(each.status for each in outputs)
-    told = ", ".join(f"{counts[status]} {status}" for status in STATUSES if counts[status])
-    used = dict.fromkeys(each.llvm for each in outputs if each.llvm)
-    print("; ".join([told, *used]), file=sys.stderr)

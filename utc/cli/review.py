@@ -8,6 +8,11 @@ from collections.abc import Collection
 
 from checkgen.problems import Problem
 from checkgen.review.model import CLASSES, FLAGS, Review
+from utc.report.review import as_json, markdown, page, text
+from utc.report.terminal import uses_colour, visible
+from utc.review import review
+from utc.system.git import Repository
+from utc.system.workers import core_count
 
 _CONDITIONS = tuple(dict.fromkeys((*CLASSES, *FLAGS, "any-flag", "not-understood")))
 _EXAMPLES = f"""\
@@ -71,13 +76,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from utc.report.safety import visible
-    from utc.review import review
-
     # A review is millions of small objects without cycles; collecting would only rescan them.
     gc.disable()
     revisions, paths = _operands(arguments)
-    jobs = arguments.jobs or _cores()
+    jobs = arguments.jobs or core_count()
     result = review(revisions, paths, before=arguments.before, after=arguments.after, jobs=jobs)
     _write(result, arguments)
     for message in result.errors:
@@ -104,17 +106,13 @@ def _operands(arguments: argparse.Namespace) -> tuple[str, list[str]]:
         return "HEAD", paths
     if "--" in words and leading[1:]:
         raise Problem("give one revision, or one range such as A..B")
-    if "--" not in words and leading and os.path.lexists(leading[0]):
-        from utc.system.git import Repository
-
-        if not Repository().find(leading[0]):
-            return "HEAD", leading
+    may_be_path = "--" not in words and leading and os.path.lexists(leading[0])
+    if may_be_path and not Repository().find(leading[0]):
+        return "HEAD", leading
     return (leading[0] if leading else "HEAD"), leading[1:] + paths
 
 
 def _write(result: Review, arguments: argparse.Namespace) -> None:
-    from utc.report.review import as_json, markdown, page, text
-
     if arguments.format == "text" and not arguments.output and _wants_colour(arguments.color):
         text.print_in_colour(result, arguments.diff_lines, sys.stdout)
         return
@@ -134,8 +132,7 @@ def _write(result: Review, arguments: argparse.Namespace) -> None:
 
 
 def _wants_colour(choice: str) -> bool:
-    capable = sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
-    return choice == "always" or (choice == "auto" and capable and not os.environ.get("NO_COLOR"))
+    return choice == "always" or (choice == "auto" and uses_colour(sys.stdout))
 
 
 def _occurring(result: Review) -> Collection[str]:
@@ -145,11 +142,6 @@ def _occurring(result: Review) -> Collection[str]:
     found |= {"any-flag"} if found else set()
     found |= {each.change for function in functions for each in function.comparisons}
     return found | {"not-understood" for file in result.files if file.not_understood}
-
-
-def _cores() -> int:
-    usable = getattr(os, "sched_getaffinity", None)
-    return len(usable(0)) if usable else os.cpu_count() or 1
 
 
 def _conditions(value: str) -> list[str]:

@@ -11,9 +11,9 @@ from checkgen.problems import Problem
 from checkgen.testfile.options import OPTIONS, add_option
 from checkgen.testfile.releases import NEWEST_FORMAT
 from checkgen.update.kinds import REGISTRY
-from utc.cli.common import add_tool_options, positive_int, tool_request
+from utc.cli.common import add_tool_options, command_parser, positive_int, tool_request
 from utc.commands import selection
-from utc.commands.request import Request, Target
+from utc.commands.request import Request, Subject
 from utc.commands.update.batch import update_files
 from utc.report.update import report, with_progress
 
@@ -73,14 +73,12 @@ def configure(
 
 def run(arguments: argparse.Namespace, program: str = "utc update", only_kind: str = "") -> int:
     if arguments.help_all:
-        from utc.cli import command_parser
-
         configure(parser := command_parser(program), show_all=True)
         parser.print_help()
         return 0
     request = _request(arguments, only_kind)
     paths = _select(arguments)
-    targets = [Target(path) for path in paths]
+    targets = [Subject(path) for path in paths]
     order = {path: index for index, path in enumerate(paths)}
     finished = with_progress(update_files(targets, request), len(targets))
     results = sorted(finished, key=lambda result: order[result.path])

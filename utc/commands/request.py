@@ -1,10 +1,10 @@
 """What a user asks of an update, and what comes of it."""
 
-import os
 from typing import Literal, NamedTuple
 
 from checkgen.problems import Message
 from checkgen.testfile.options import Setting
+from utc.runner.project import Setup
 
 
 class Request(NamedTuple):
@@ -21,22 +21,12 @@ class Request(NamedTuple):
     settings: tuple[Setting, ...] = ()
     """The options of LLVM's scripts."""
     release: int = 0
-    llvm_bin: str = ""
-    binaries: tuple[tuple[str, str], ...] = ()
-    lit_config: str = ""
-    subst: tuple[tuple[str, str], ...] = ()
+    setup: Setup = Setup()
     jobs: int = 0
-    timeout: float = 0
     want_diff: bool = False
 
-    @property
-    def job_count(self) -> int:
-        if self.jobs or not hasattr(os, "sched_getaffinity"):
-            return self.jobs or os.cpu_count() or 1
-        return len(os.sched_getaffinity(0))
 
-
-class Target(NamedTuple):
+class Subject(NamedTuple):
     """A file to update."""
 
     path: str
@@ -55,3 +45,14 @@ class FileResult(NamedTuple):
     """The change as a unified diff, if one was asked for."""
     llvm: str = ""
     """The LLVM that was used, such as `LLVM 22.1.8 (/usr/lib/llvm-22/bin)`."""
+
+
+class Output(NamedTuple):
+    """What became of one file of a matrix."""
+
+    path: str
+    status: str
+    """Also `removed`, `missing` or `left-over`; empty for a spec that only has warnings."""
+    messages: tuple[Message, ...] = ()
+    diff: str = ""
+    llvm: str = ""

@@ -1,12 +1,16 @@
 """Which tests a command is to work on."""
 
+import glob
+import json
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 
 from checkgen.problems import Problem
 from checkgen.testfile.header import HEADER
+from utc.runner.litconfig import source_root
 from utc.system import files
+from utc.system.git import changed_files
 
 _FAILING_CODES = ("FAIL", "UNRESOLVED", "TIMEOUT")
 _LAST_RUN = ".lit_test_times.txt"
@@ -34,8 +38,6 @@ def expand(paths: Iterable[str], wanted: Callable[[str], bool] = has_header) -> 
     for given in paths:
         matches = [given]
         if not os.path.lexists(given) and re.search(r"[*?[]", given):
-            import glob
-
             matches = sorted(glob.glob(given)) or matches
         for match in matches:
             for path in filter(wanted, files.walk(match)) if os.path.isdir(match) else [match]:
@@ -77,8 +79,6 @@ def failed_tests(report: str, roots: Iterable[str]) -> list[str]:
 
 
 def _failing_names(record: str) -> list[str]:
-    import json
-
     try:
         text = files.read(record).text
         if text.lstrip().startswith("{"):
@@ -107,8 +107,6 @@ def _suite_folders(starts: list[str], record: str) -> Iterator[str]:
             yield os.path.relpath(folder)
     home = os.path.dirname(os.path.abspath(record))
     if os.path.isfile(os.path.join(home, "lit.site.cfg.py")):
-        from utc.runner.litconfig import source_root
-
         yield source_root(home)
     yield from starts
     for start in starts:
@@ -121,8 +119,6 @@ def _suite_folders(starts: list[str], record: str) -> Iterator[str]:
 
 def changed_tests(revision: str, roots: list[str]) -> list[str]:
     """The files that differ from a revision, in the repository that holds `roots`."""
-    from utc.system.git import changed_files
-
     start = next(filter(os.path.exists, roots), os.curdir)
     folder = start if os.path.isdir(start) else os.path.dirname(start) or os.curdir
     return [os.path.relpath(path) for path in changed_files(revision, folder=folder)]

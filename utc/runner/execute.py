@@ -7,7 +7,6 @@ from checkgen.problems import Problem
 from checkgen.testfile.runs import SCRATCH, CheckRun, Stage, Step, is_test_file, written_files
 from checkgen.update.model import Answer, Question
 from utc.runner.shell import Piped, Shell
-from utc.system.workers import parallel_map
 from utc.toolchain.tools import COMPILERS
 
 
@@ -26,10 +25,9 @@ class Execution:
     run could see it.
     """
 
-    def __init__(self, shell: Shell, steps: Sequence[Step], jobs: int) -> None:
+    def __init__(self, shell: Shell, steps: Sequence[Step]) -> None:
         self._shell = shell
         self._steps = steps
-        self._jobs = jobs
         self._index = {(step.line, step.stages[:-1]): index for index, step in enumerate(steps)}
         self._stateful = _stateful_steps(steps)
         self._captured: dict[object, Captured | Problem] = {}
@@ -42,7 +40,7 @@ class Execution:
         batch: dict[object, CheckRun] = {}
 
         def flush() -> None:
-            results = parallel_map(self._capture, list(batch.values()), self._jobs)
+            results = self._shell.pool.map(self._capture, list(batch.values()))
             self._captured.update(zip(batch, results, strict=True))
             batch.clear()
 
@@ -67,7 +65,7 @@ class Execution:
         for question in new.values():
             if (index := self._position(question.run.command)) in self._stateful:
                 self._prepare(index)
-        answers = parallel_map(self._answer, list(new.values()), self._jobs)
+        answers = self._shell.pool.map(self._answer, list(new.values()))
         self._answers.update(zip(new, answers, strict=True))
         return [self._answers[each.stages, each.stdin] for each in questions]
 

@@ -8,6 +8,9 @@ from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from functools import cache
 from typing import Any, NamedTuple
 
+from lit import discovery
+from lit.LitConfig import LitConfig
+
 from checkgen.problems import Problem
 
 
@@ -26,8 +29,6 @@ def source_root(suite_folder: str) -> str:
 
 def load_lit_config(suite_folder: str, test_folder: str) -> LitSettings:
     """What lit would use for a test in `test_folder`, given the suite's source or build folder."""
-    from lit import discovery
-
     below = os.path.relpath(
         os.path.realpath(test_folder), os.path.realpath(source_root(suite_folder))
     )
@@ -57,9 +58,6 @@ def _loading(folder: str) -> Iterator[None]:
 
 @cache
 def _load_suite(folder: str) -> tuple[Any, Any]:
-    from lit import discovery
-    from lit.LitConfig import LitConfig
-
     # The required arguments vary between lit's releases; all but these may be false.
     chosen: dict[str, Any] = {"progname": "utc", "path": [], "valgrindArgs": [], "params": {}}
     chosen["diagnostic_level"] = "error"

@@ -5,14 +5,27 @@ import re
 from typing import NamedTuple
 
 from checkgen.problems import Problem
-from utc.commands.request import Request
+from utc.runner.litconfig import load_lit_config
 from utc.runner.script import Script, holds, read_script
-from utc.runner.shell import default_environment
+from utc.runner.shell import Shell, default_environment
 from utc.system import process
+from utc.system.workers import Pool
 from utc.toolchain.config import Config, ConfigFinder
+from utc.toolchain.features import llvm_features
+from utc.toolchain.ptxas import find_ptxas, ptxas_features
 from utc.toolchain.tools import Toolchain
 
 _KNOWN_WITHOUT_LIT = re.compile(r"asserts|\S+-registered-target|system-\w+|ptxas\S*")
+
+
+class Setup(NamedTuple):
+    """What the user said of tools and substitutions. It beats any configuration."""
+
+    llvm_bin: str = ""
+    binaries: tuple[tuple[str, str], ...] = ()
+    lit_config: str = ""
+    subst: tuple[tuple[str, str], ...] = ()
+    timeout: float = 0
 
 
 class Project(NamedTuple):
@@ -25,6 +38,9 @@ class Project(NamedTuple):
     """Whether a lit configuration has declared every feature that there is."""
     recursion_limit: int | None = None
 
+    def shell(self, test_path: str, pool: Pool, scratch: str | None = None) -> Shell:
+        return Shell(test_path, self.tools, pool, self.timeout, self.environment, scratch)
+
     def read_script(self, text: str, suffix: str) -> Script:
         return read_script(text, suffix, self.substitutions, self.features, self.recursion_limit)
 
@@ -34,12 +50,8 @@ class Project(NamedTuple):
             return self.declared_features
         features = {*self.declared_features, "shell"}
         if re.search("asserts|target|system", conditions):
-            from utc.toolchain.features import llvm_features
-
             features |= llvm_features(self.tools, probes={})
         if "ptxas" in conditions:
-            from utc.toolchain.ptxas import find_ptxas, ptxas_features
-
             features.update(ptxas_features(path) if (path := find_ptxas()) else ())
         return frozenset(features)
 
@@ -58,8 +70,8 @@ class Project(NamedTuple):
 class Projects:
     """Finds the project of each test, sharing what tests have in common."""
 
-    def __init__(self, request: Request) -> None:
-        self._request = request
+    def __init__(self, setup: Setup) -> None:
+        self._setup = setup
         self._configs = ConfigFinder()
         self._by_key: dict[tuple[Config, str], Project | Problem] = {}
         self._toolchains: dict[tuple[Config, str | None], Toolchain] = {}
@@ -68,7 +80,7 @@ class Projects:
         folder = os.path.dirname(os.path.abspath(path))
         config = self._configs.for_folder(folder)
         # Under lit, each folder may have a lit.local.cfg.
-        key = config, folder if self._request.lit_config or config.lit_config else ""
+        key = config, folder if self._setup.lit_config or config.lit_config else ""
         if key not in self._by_key:
             try:
                 self._by_key[key] = self._build(config, folder)
@@ -80,22 +92,20 @@ class Projects:
         return found
 
     def _build(self, config: Config, folder: str) -> Project:
-        request = self._request
+        setup = self._setup
         environment = default_environment()
-        substitutions = literal_substitutions(request.subst + config.subst)
+        substitutions = literal_substitutions(setup.subst + config.subst)
         features, limit, search_path = frozenset(config.features), None, None
-        if suite := request.lit_config or config.lit_config:
-            from utc.runner.litconfig import load_lit_config
-
+        if suite := setup.lit_config or config.lit_config:
             lit = load_lit_config(os.path.abspath(suite), folder)
             environment |= lit.environment
             substitutions += lit.substitutions
             features, limit = features | lit.features, lit.recursion_limit
             search_path = lit.environment.get("PATH")
-        timeout = request.timeout or config.timeout or process.DEFAULT_TIMEOUT
+        timeout = setup.timeout or config.timeout or process.DEFAULT_TIMEOUT
         if (config, search_path) not in self._toolchains:
             self._toolchains[config, search_path] = Toolchain(
-                dict(request.binaries), request.llvm_bin, config, search_path, timeout
+                dict(setup.binaries), setup.llvm_bin, config, search_path, timeout
             )
         tools = self._toolchains[config, search_path]
         return Project(tools, timeout, environment, substitutions, features, bool(suite), limit)

@@ -7,6 +7,9 @@ from functools import cache
 from types import SimpleNamespace
 from typing import Any, Literal, NamedTuple
 
+from lit import ShUtil, TestRunner
+from lit.BooleanExpression import BooleanExpression
+
 from checkgen.problems import Problem
 from checkgen.testfile.languages.ir import part_starts
 from checkgen.testfile.runs import (
@@ -29,7 +32,6 @@ _KEYWORDS = ("RUN:", "REDEFINE:", "DEFINE:", "REQUIRES:", "UNSUPPORTED:", "END."
 _PLAIN_COMMENT = re.compile(r"\s*(?:;|#|//)\s*")
 _DEBUG_TAG = re.compile(r"%dbg\([^)]*\)\s*")
 _CONDITION = re.compile(r"%if (.*?)%\{")
-_PTXAS_STEP = re.compile(r"^ *%if ptxas[^%]*%\{(?:[^%F]|%s)*\| *%ptxas-verify[^%|]*%\}\s*$")
 
 # What LLVM's and Clang's own lit configurations define, so that their tests need no set-up.
 _USUAL_SUBSTITUTIONS = (
@@ -56,12 +58,6 @@ def read_script(
     recursion_limit: int | None = None,
 ) -> Script:
     """The steps that lit would run. `features` gives those that hold, for some conditions."""
-    lines = list(_keyword_lines(text))
-    if not substitutions and (steps := _plain_steps(lines, suffix)):
-        return Script(steps, [], [])
-
-    from lit import TestRunner
-
     kinds = TestRunner.ParserKind
     directives: list[Any] = []
     parsers = {
@@ -75,7 +71,7 @@ def read_script(
         )
     }
     leads, relevant = {}, []
-    for line, lead, keyword, rest in lines:
+    for line, lead, keyword, rest in _keyword_lines(text):
         leads[line] = lead
         relevant.append(rest)
         try:
@@ -126,8 +122,6 @@ def possible_runs(text: str, suffix: str, substitutions: Substitutions = ()) -> 
 
 def holds(condition: str, features: Collection[str]) -> bool:
     """Evaluate a `REQUIRES`, `UNSUPPORTED` or `%if` expression."""
-    from lit.BooleanExpression import BooleanExpression
-
     return bool(BooleanExpression.evaluate(condition, features))
 
 
@@ -143,28 +137,6 @@ def _keyword_lines(text: str) -> Iterator[tuple[int, str, str, str]]:
             yield line, text[text.rfind("\n", 0, counted) + 1 : counted], found[1], found[2]
         elif not found[2].strip():
             return
-
-
-def _plain_steps(lines: list[tuple[int, str, str, str]], suffix: str) -> list[Step]:
-    """The steps, if no line needs more than `%s` replaced or a ptxas step left out; else none.
-
-    Most tests are that plain, and importing the rest of lit takes longer than llc does.
-    """
-    steps: list[Step] = []
-    written, first = "", (0, "")
-    for line, lead, keyword, rest in lines:
-        if keyword != "RUN:":
-            return []
-        first = first if written else (line, lead)
-        written = written[:-1] + rest.rstrip()
-        if not written.endswith("\\"):
-            command = _PTXAS_STEP.sub("", written)
-            if command.count("%") != command.count("%s"):
-                return []
-            command = command.replace("%s", f"{TEST_FOLDER}/{_test_name(suffix)}")
-            steps += _steps(command, written.strip(), first[1], (first[0], line))
-            written = ""
-    return [] if written else steps
 
 
 def _steps(command: str, written: str, lead: str, span: tuple[int, int]) -> list[Step]:
@@ -192,8 +164,6 @@ def _conditions_that_matter(directives: list[Any]) -> str:
 
 @cache
 def _default_substitutions(suffix: str) -> list[tuple[str, str]]:
-    from lit import TestRunner
-
     name = _test_name(suffix)
     test = SimpleNamespace(
         getSourcePath=lambda: f"{TEST_FOLDER}/{name}", config=SimpleNamespace(substitutions=[])
@@ -202,8 +172,6 @@ def _default_substitutions(suffix: str) -> list[tuple[str, str]]:
 
 
 def _parse_command(command: str) -> list[tuple[Any, tuple[Stage, ...]]]:
-    from lit import ShUtil
-
     if not command.strip():
         return []
     node = ShUtil.ShParser(command).parse()

@@ -1,17 +1,19 @@
 """Execute parsed RUN lines as lit's internal shell would, capturing what each stage prints."""
 
+import glob
 import os
 import shlex
 import signal
 import subprocess
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, ExitStack, nullcontext
+from contextlib import ExitStack
+from pathlib import Path
 from typing import NamedTuple
 
 from checkgen.problems import Problem
 from checkgen.testfile.runs import CLANG_INCLUDE, SCRATCH, TEST_FOLDER, TEST_STEM, Glob, Stage
-from utc.system import process
-from utc.system.files import clear_folder, make_scratch_folder
+from utc.system import files, process
+from utc.system.workers import Pool
 from utc.toolchain.tools import Toolchain
 
 # Symbolising a stack dump takes far longer than the crash, and the dump is never checked.
@@ -36,32 +38,29 @@ class Piped(NamedTuple):
 
 
 class Shell:
-    """Runs the stages of one test in a scratch folder: a new one, or an empty one that is lent."""
+    """Runs the stages of one test in a scratch folder of its own."""
 
     def __init__(
         self,
         test_path: str,
         tools: Toolchain,
+        pool: Pool,
         timeout: float = process.DEFAULT_TIMEOUT,
-        slots: AbstractContextManager[object] | None = None,
         environment: dict[str, str] | None = None,
-        scratch: str = "",
+        scratch_parent: str | None = None,
     ) -> None:
-        self.tools = tools
+        self.tools, self.pool = tools, pool
         self._timeout = timeout
         self._aliases: dict[str, str] = {}
-        self._slots = slots or nullcontext()
         self._env = environment or default_environment()
         self._folder, name = os.path.split(os.path.abspath(test_path))
         self._stem, self._suffix = os.path.splitext(name)
         self._test = self._on_disk = os.path.join(self._folder, name)
-        self._owns_scratch = not scratch
-        self.scratch = self._cwd = scratch or make_scratch_folder()
+        self._scratch = files.scratch_folder(scratch_parent)
+        self.scratch = self._cwd = self._scratch.name
 
     def close(self) -> None:
-        clear_folder(self.scratch)
-        if self._owns_scratch:
-            os.rmdir(self.scratch)
+        self._scratch.cleanup()
 
     def save(self, name: str, data: bytes) -> str:
         """Save `data` in the scratch folder, and return its path."""
@@ -168,8 +167,8 @@ class Shell:
             argv = [self._on_disk if word == self._test else word for word in argv]
             argv += remap if "-cc1" in argv else ("-Xclang", remap[0], "-Xclang", remap[1])
         try:
-            with ExitStack() as files, self._slots:
-                source, stdout, stderr, swapped = self._open_redirects(stage, files)
+            with ExitStack() as opened, self.pool.slots:
+                source, stdout, stderr, swapped = self._open_redirects(stage, opened)
                 status, output, errors = process.run(
                     argv,
                     stdin=stdin if source is None else source,
@@ -189,7 +188,7 @@ class Shell:
             raise Problem(f"cannot run {stage.program}: {culprit}: {error.strerror}") from None
         return process.Finished(status, *((errors, output) if swapped else (output, errors)))
 
-    def _open_redirects(self, stage: Stage, files: ExitStack) -> tuple[int | None, int, int, bool]:
+    def _open_redirects(self, stage: Stage, opened: ExitStack) -> tuple[int | None, int, int, bool]:
         """The three streams for `process.run`, and whether its two pipes have changed roles."""
         onward, aside = -1, -2
         streams: dict[int, int] = {1: onward, 2: aside}
@@ -198,7 +197,8 @@ class Shell:
                 streams[descriptor] = streams[int(target)]
             else:
                 mode = {"<": "rb", ">": "wb", ">>": "ab"}[operator]
-                streams[descriptor] = files.enter_context(open(self.path(target), mode, 0)).fileno()  # noqa: SIM115
+                file = opened.enter_context(Path(self.path(target)).open(mode, 0))
+                streams[descriptor] = file.fileno()
         out, err = streams[1], streams[2]
         stdout = subprocess.PIPE if out < 0 else out
         stderr = subprocess.STDOUT if err == out else subprocess.PIPE if err < 0 else err
@@ -227,8 +227,6 @@ class Shell:
         return env
 
     def _expand(self, pattern: str) -> list[str]:
-        import glob
-
         return sorted(glob.glob(self.path(pattern))) or [self.real(pattern)]
 
 

@@ -1,9 +1,11 @@
 """Read test files as people save them, and replace them in one step."""
 
+import difflib
 import os
 import stat
 from collections.abc import Iterator
 from contextlib import suppress
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from checkgen.problems import Problem
@@ -85,35 +87,12 @@ def replace(path: str, data: bytes, expected: bytes | None = None) -> None:
 
 def unified_diff(path: str, old: bytes, new: bytes) -> str:
     """The change as a patch."""
-    import difflib
-
     before, after = (side.splitlines(keepends=True) for side in (old, new))
     name = os.fsencode(path)
     lines = difflib.diff_bytes(difflib.unified_diff, before, after, name, name)
     unended = b"\n\\ No newline at end of file\n"
     patch = b"".join(line if line.endswith(b"\n") else line + unended for line in lines)
     return patch.decode(errors="surrogateescape")
-
-
-def make_scratch_folder() -> str:
-    """Like `tempfile.mkdtemp`, whose import would be a tenth of a short run."""
-    temporary = os.path.abspath(os.environ.get("TMPDIR") or "/tmp")
-    folder = os.path.join(temporary, f"utc-{os.urandom(8).hex()}")
-    try:
-        os.mkdir(folder, 0o700)
-    except OSError as error:
-        raise Problem(f"cannot make a folder in {temporary}: {error.strerror}") from None
-    return folder
-
-
-def clear_folder(folder: str) -> None:
-    for entry in list(os.scandir(folder)):
-        if entry.is_dir(follow_symlinks=False):
-            os.chmod(entry.path, 0o700)
-            clear_folder(entry.path)
-            os.rmdir(entry.path)
-        else:
-            os.unlink(entry.path)
 
 
 def walk(folder: str) -> Iterator[str]:
@@ -123,3 +102,10 @@ def walk(folder: str) -> Iterator[str]:
         for name in sorted(names):
             if name[0] != "." and not name.endswith(("~", ".orig", ".rej", ".expected")):
                 yield os.path.join(parent, name)
+
+
+def scratch_folder(parent: str | None = None) -> TemporaryDirectory[str]:
+    try:
+        return TemporaryDirectory(prefix="utc-", dir=parent)
+    except OSError as error:
+        raise Problem(f"cannot make a temporary folder: {error.strerror}") from None

@@ -1,81 +1,148 @@
-"""Wait for several programs at once."""
+"""The worker pool: `-j` slots for running tools, shared by all the files of a run."""
 
+import multiprocessing
+import os
+import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import partial
+from multiprocessing import connection
+from multiprocessing.process import BaseProcess
 from typing import TypeVar
 
 from utc.system import process
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+_Work = TypeVar("_Work")
+_Result = TypeVar("_Result")
+
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
-@contextmanager
-def meanwhile(task: Callable[[], object], when: bool) -> Iterator[None]:
-    """Run a task in the background during the block. It only warms a cache, so it may fail."""
-
-    def attempt() -> None:
-        with suppress(Exception):
-            task()
-
-    with _threads([attempt] * when):
-        yield
+def core_count() -> int:
+    usable = getattr(os, "sched_getaffinity", None)
+    return len(usable(0)) if usable else os.cpu_count() or 1
 
 
-def parallel_map(work: Callable[[Item], Result], items: Sequence[Item], jobs: int) -> list[Result]:
-    """`map` on up to `jobs` threads. The failure of the earliest item is raised."""
-    results: dict[int, Result] = {}
-    failures: dict[int, Exception] = {}
-    pending = list(enumerate(items))[::-1]
+class Pool:
+    """Files get a process each, and a file with many RUN lines gets the slots that others leave."""
 
-    def drain() -> None:
-        while not failures:
-            try:
-                index, item = pending.pop()
-            except IndexError:
-                return
-            try:
-                results[index] = work(item)
-            except Exception as error:
-                failures[index] = error
+    def __init__(self, jobs: int = 0) -> None:
+        self.jobs = jobs or core_count()
+        self.slots: AbstractContextManager[object] = threading.Semaphore(self.jobs)
 
-    if min(jobs, len(items)) < 2:
-        return [work(item) for item in items]
-    with _threads([drain] * min(jobs, len(items)), pending.clear):
-        pass
-    if failures:
-        raise failures[min(failures)]
-    return [results[index] for index in range(len(items))]
-
-
-@contextmanager
-def _threads(
-    tasks: Sequence[Callable[[], object]], cancel: Callable[[], object] = lambda: None
-) -> Iterator[None]:
-    """Wait for the tasks after the block. If that is cut short, end their programs first."""
-    ends = [threading.Event() for _ in tasks]
-    begun: list[threading.Event] = []
-    cancelled = False
-
-    def run(task: Callable[[], object], end: threading.Event) -> None:
-        begun.append(end)
+    def map(self, work: Callable[[_Work], _Result], items: Sequence[_Work]) -> list[_Result]:
+        """For work that waits for tools. The failure of the earliest item is raised."""
+        if min(self.jobs, len(items)) < 2:
+            return [work(item) for item in items]
+        futures: list[Future[_Result]] = []
+        threads = ThreadPoolExecutor(self.jobs, initializer=_accept_signals)
         try:
-            if not cancelled:
-                task()
+            with _signals_held():
+                futures += (threads.submit(work, item) for item in items)
+            for future in futures:
+                if not _ended(future).cancelled() and future.exception():
+                    threads.shutdown(wait=False, cancel_futures=True)
+            return [future.result() for future in futures]
+        except KeyboardInterrupt:
+            threads.shutdown(wait=False, cancel_futures=True)
+            while wait([each for each in futures if not each.cancelled()], 0.01).not_done:
+                process.kill_all()
+            raise
         finally:
-            end.set()
+            threads.shutdown()
 
+    def each_file(
+        self,
+        work: Callable[[_Work], _Result],
+        items: Sequence[_Work],
+        if_killed: Callable[[_Work], _Result],
+    ) -> Iterator[_Result]:
+        """For work that computes. Items start in order, and results come as they are ready."""
+        if min(self.jobs, len(items)) < 2:
+            yield from map(work, items)
+            return
+        context = multiprocessing.get_context("fork")
+        self.slots = slots = context.Semaphore(self.jobs)
+        pending = list(range(len(items)))[::-1]
+        workers: dict[connection.Connection, BaseProcess] = {}
+        busy: dict[connection.Connection, int] = {}
+
+        def start_worker() -> connection.Connection:
+            ours, theirs = context.Pipe()
+            serve = partial(_serve, theirs, [ours, *workers], lambda index: work(items[index]))
+            worker = context.Process(target=serve)
+            # Until the worker has its own handlers, and is known here, signals must wait.
+            with _signals_held(), theirs:
+                worker.start()
+                workers[ours] = worker
+            return ours
+
+        def assign(pipe: connection.Connection) -> None:
+            if pending:
+                busy[pipe] = pending.pop()
+                pipe.send(busy[pipe])
+
+        try:
+            for _ in range(min(self.jobs, len(items))):
+                assign(start_worker())
+            while busy:
+                ready = connection.wait(busy)
+                for pipe in [each for each in busy if each in ready]:
+                    item = items[busy.pop(pipe)]
+                    try:
+                        result = pipe.recv()
+                    except (EOFError, OSError):
+                        slots.release()  # It may have died holding one.
+                        result, pipe = if_killed(item), start_worker()
+                    assign(pipe)
+                    yield result
+        finally:
+            for pipe, worker in workers.items():
+                if pipe in busy:
+                    worker.terminate()
+                pipe.close()
+            for worker in workers.values():
+                worker.join()
+
+
+def _ended(future: Future[_Result]) -> Future[_Result]:
+    # In short waits: a signal that another thread receives does not wake this one.
+    while not future.done():
+        wait([future], 0.1)
+    return future
+
+
+def _serve(
+    pipe: connection.Connection,
+    inherited: list[connection.Connection],
+    work: Callable[[int], object],
+) -> None:
+    def stop_once(number: int, frame: object) -> None:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        raise KeyboardInterrupt
+
+    # The parent alone hears Ctrl-C and passes it on, so that cleaning up is not interrupted.
+    signal.signal(signal.SIGINT, lambda number, frame: None)
+    signal.signal(signal.SIGTERM, stop_once)
+    # With the parent's ends closed here, its death reads as the end of the work.
+    for each in inherited:
+        each.close()
+    with suppress(EOFError, OSError, KeyboardInterrupt):
+        _accept_signals()
+        while True:
+            pipe.send(work(pipe.recv()))
+
+
+@contextmanager
+def _signals_held() -> Iterator[None]:
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
     try:
-        for task, end in zip(tasks, ends, strict=True):
-            threading.Thread(target=run, args=(task, end), daemon=True).start()
         yield
-        # In short waits: a signal that another thread receives does not wake this one.
-        while not all(end.wait(0.1) for end in ends):
-            pass
-    except BaseException:
-        cancelled = True
-        cancel()
-        while not all(end.wait(0.01) for end in begun):
-            process.kill_all()
-        raise
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+
+def _accept_signals() -> None:
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOP_SIGNALS)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import tomllib
 from typing import Any, NamedTuple
 
 from checkgen.problems import Problem
@@ -55,8 +56,6 @@ def _read(path: str) -> Config | None:
     shared = path.endswith("pyproject.toml")
     if shared and not re.search(r"^\s*(\[\s*tool\.utc\b|\[tool\]|tool\.utc\b)", text, re.M):
         return None
-
-    import tomllib
 
     try:
         document = tomllib.loads(text)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import sys
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
@@ -177,3 +178,23 @@ def _is_wheel_launcher(path: str) -> bool:
 
 def _wheel_binary(name: str) -> str | None:
     return _which(name, [os.path.join(each, "llvm_testing_tools", "binaries") for each in sys.path])
+
+
+def choose_filecheck(tools: Toolchain, choice: str = "") -> str:
+    """The FileCheck for RUN lines. `choice`, else `UTC_FILECHECK`, may be `python` or a program."""
+    choice = choice or os.environ.get("UTC_FILECHECK", "")
+    if not choice:
+        found = tools.find("FileCheck")
+    elif choice == "python":
+        found = shutil.which("filecheck", path=os.path.dirname(sys.executable))
+        found = found or shutil.which("filecheck")
+    else:
+        found = shutil.which(os.path.expanduser(choice))
+    if found:
+        return os.path.abspath(found)
+    wanted = {"": "FileCheck", "python": "the Python filecheck"}.get(choice, choice)
+    raise Problem(
+        f"cannot find {wanted}",
+        detail="LLVM's FileCheck: `pip install llvm-testing-tools` (Linux x86-64), or Debian's "
+        "llvm-22-tools.\nThe Python one: `pip install filecheck`.",
+    )

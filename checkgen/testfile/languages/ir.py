@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from checkgen.testfile.languages.c import c_functions
+
 C_SUFFIXES = frozenset(
     {".c", ".cc", ".cl", ".clcpp", ".cpp", ".cppm", ".cu", ".cxx", ".hip", ".hlsl", ".m", ".mm"}
 )
@@ -54,8 +56,6 @@ def part_starts(lines: Sequence[str]) -> dict[int, str]:
 def source_functions(lines: Sequence[str], suffix: str) -> list[SourceFunction]:
     """The functions of a test whose file name ends in `suffix`."""
     if suffix in C_SUFFIXES:
-        from checkgen.testfile.languages.c import c_functions
-
         return c_functions(lines)
     return mir_functions(lines) if suffix == ".mir" else ir_functions(lines)
 

@@ -6,6 +6,7 @@ from checkgen.filecheck.directives import check_prefix
 from checkgen.testfile.languages.ir import SourceFunction
 from checkgen.update.layouts.appended import appended_layout
 from checkgen.update.layouts.loose import LooseChecks
+from checkgen.update.layouts.mir_source import mir_layout
 from checkgen.update.merge import Table
 from checkgen.update.model import GlobalsSite, Item, Job, Repair, Site, Source
 
@@ -17,8 +18,6 @@ def ir_layout(job: Job, source: Source, table: Table, *, for_opt: bool = False) 
     if job.options.include_generated_funcs:
         return appended_layout(job, source, table, ";", with_globals=for_opt)
     if job.suffix == ".mir" and not table.ir_functions:
-        from checkgen.update.layouts.mir_source import mir_layout
-
         return mir_layout(job, source, table)
     return _IrLayout(job, source, table, for_opt).lay_out()
 

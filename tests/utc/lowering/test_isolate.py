@@ -12,6 +12,7 @@ from checkgen.testfile.runs import Stage
 from utc.commands.lowering.compiler import Compiler, printing_text
 from utc.commands.lowering.isolate import compile_each
 from utc.runner.shell import Shell
+from utc.system.workers import Pool
 
 NVPTX = "llc -mtriple=nvptx64 -mcpu=sm_90 -mattr=+ptx84"
 AMDGPU = "llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx1100"
@@ -60,7 +61,7 @@ def module_of(bodies):
 
 def compile_text(tools, command, text):
     *earlier, last = (Stage(tuple(each.split())) for each in command.split("|"))
-    with closing(CountingShell("test.ll", tools)) as shell:
+    with closing(CountingShell("test.ll", tools, Pool())) as shell:
         compiler = Compiler(shell, (*earlier, printing_text(last)))
         return compile_each(Module(text), compiler), shell.runs
 

@@ -3,17 +3,16 @@
 import os
 import shlex
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from checkgen.lowering.subset import Module
+from checkgen.matrix.cells import module_text
 from checkgen.problems import Message, Problem
 from checkgen.testfile.runs import Stage, Step, is_test_file, written_files
 from utc.commands.lowering.compiler import Compiler, printing_text, reading_pipe
+from utc.commands.specs.load import Matrix
 from utc.runner.shell import Shell
 from utc.system import files
-
-if TYPE_CHECKING:
-    from utc.commands.specs.load import Matrix
 
 _NO_CODE = ("run-pass", "stop-after", "stop-before", "version", "help")
 _CLANG_CODE = frozenset({"-S", "-c", "-emit-obj", "-emit-llvm", "-emit-llvm-bc"})
@@ -52,9 +51,7 @@ def tasks_of_test(steps: Sequence[Step], shell: Shell, messages: list[Message]) 
     return sorted(tasks, key=lambda task: task.line)
 
 
-def tasks_of_matrix(matrix: "Matrix", shell: Shell) -> Iterator[Task]:
-    from checkgen.matrix.cells import module_text
-
+def tasks_of_matrix(matrix: Matrix, shell: Shell) -> Iterator[Task]:
     modules: dict[tuple[str, ...], Module] = {}
     for target in matrix.spec.targets:
         for command in target.commands:

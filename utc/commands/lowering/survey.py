@@ -13,11 +13,11 @@ from utc.commands.lowering.plan import Task, tasks_of_matrix, tasks_of_test
 from utc.commands.lowering.tables import arrange, differences
 from utc.commands.lowering.verdicts import Assembler
 from utc.commands.request import Request
+from utc.commands.specs.load import load_matrix
 from utc.runner.project import Project, Projects
 from utc.runner.script import read_script
-from utc.runner.shell import Shell
 from utc.system import files
-from utc.system.workers import parallel_map
+from utc.system.workers import Pool
 from utc.toolchain import ptxas
 
 _TEST_SUFFIXES = (".ll", ".mir", ".test", ".c", ".cpp", ".cl", ".cu", ".hip")
@@ -48,7 +48,8 @@ def survey(
     tables = list(ours.tables(inputs))
     if not against:
         return Report(tables, ours.compiler)
-    theirs = _Survey(request._replace(llvm_bin=against, binaries=()), program)
+    setup = request.setup._replace(llvm_bin=against, binaries=())
+    theirs = _Survey(request._replace(setup=setup), program)
     changed = list(map(differences, tables, theirs.tables(inputs)))
     other = (
         f"{theirs.compiler} in {against}" if theirs.compiler == ours.compiler else theirs.compiler
@@ -66,7 +67,7 @@ class _Survey:
     """The work with one compiler."""
 
     def __init__(self, request: Request, ptxas_path: str | None) -> None:
-        self._projects, self._jobs = Projects(request), request.job_count
+        self._projects, self._pool = Projects(request.setup), Pool(request.jobs)
         self._ptxas_path = ptxas_path
         self._versions: dict[str, None] = {}
 
@@ -81,7 +82,7 @@ class _Survey:
                     self._plan(each, shells) for each in inputs[start : start + _FILES_IN_A_ROUND]
                 ]
                 work = [(task, plan.timeout) for plan in plans for task in plan.tasks]
-                results = iter(parallel_map(lambda each: self._measure(*each), work, self._jobs))
+                results = iter(self._pool.map(lambda each: self._measure(*each), work))
             for plan in plans:
                 yield _table(plan, [next(results) for _ in plan.tasks])
 
@@ -91,11 +92,8 @@ class _Survey:
             if os.path.isdir(path):
                 raise Problem("this folder holds no test")
             project = self._projects.for_test(path)
-            shell = Shell(path, project.tools, project.timeout, None, project.environment)
-            shells.enter_context(closing(shell))
+            shell = shells.enter_context(closing(project.shell(path, self._pool)))
             if path.endswith(".toml"):
-                from utc.commands.specs.load import load_matrix
-
                 tasks = list(tasks_of_matrix(load_matrix(path), shell))
             else:
                 tasks = tasks_of_test(_steps(path, project), shell, messages)

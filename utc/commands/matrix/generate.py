@@ -1,9 +1,8 @@
 """Bring the files of one spec up to date, or say how they are not."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
-from typing import NamedTuple
 
 from checkgen.matrix.layout import Draft, recorded_rejections
 from checkgen.matrix.spec import Spec
@@ -13,47 +12,38 @@ from checkgen.update.kinds import load_kind
 from utc.commands.lowering.verdicts import Assembler
 from utc.commands.matrix.outputs import output_path, require_ownership, stamp_for, written_earlier
 from utc.commands.matrix.trial import Trial
-from utc.commands.request import Request, Target
-from utc.commands.specs.load import Matrix, load_matrix
+from utc.commands.request import Output, Request, Subject
+from utc.commands.specs.load import Matrix, find_specs, load_matrix
 from utc.commands.update.batch import update_files
 from utc.runner.project import Projects
-from utc.runner.shell import Shell
 from utc.system import files
+from utc.system.workers import Pool
 from utc.toolchain import ptxas
 
-STATUSES = ("updated", "removed", "stale", "missing", "left-over", "unchanged", "failed")
 
-
-class Output(NamedTuple):
-    """What became of one file."""
-
-    path: str
-    status: str
-    """One of `STATUSES`; empty for a spec or a template that only has warnings."""
-    messages: tuple[Message, ...] = ()
-    diff: str = ""
-    llvm: str = ""
-
-
-def generate(path: str, request: Request, use_ptxas: bool = True) -> list[Output]:
-    """Never raises for a bad spec: every outcome is a result."""
-    try:
-        return list(_generate(load_matrix(path), request, use_ptxas))
-    except Problem as problem:
-        return [Output(problem.path or path, "failed", (problem.message,))]
+def generate(paths: Sequence[str], request: Request, use_ptxas: bool = True) -> Iterator[Output]:
+    """For specs and folders of them. Never raises for a bad spec: every outcome is a result."""
+    for path in dict.fromkeys(paths):
+        specs = list(find_specs(path)) if os.path.isdir(path) else [path]
+        if not specs:
+            yield Output(path, "failed", (Message("error", "this folder holds no spec"),))
+        for spec in specs:
+            try:
+                yield from list(_generate(load_matrix(spec), request, use_ptxas))
+            except Problem as problem:
+                yield Output(problem.path or spec, "failed", (problem.message,))
 
 
 def _generate(matrix: Matrix, request: Request, use_ptxas: bool) -> Iterator[Output]:
     settings = _settings(matrix.spec)
     earlier = written_earlier(matrix)
     recorded = {pair for path in earlier for pair in recorded_rejections(files.read(path).text)}
-    project = Projects(request).for_test(matrix.path)
+    project = Projects(request.setup).for_test(matrix.path)
     program = ptxas.find_ptxas() if use_ptxas else None
     assembler = Assembler(program, project.timeout) if program else None
-    shell = Shell(matrix.path, project.tools, project.timeout, None, project.environment)
-    with closing(shell):
+    with closing(project.shell(matrix.path, Pool(request.jobs))) as shell:
         trial = Trial(matrix, shell, assembler, recorded)
-        drafts = {output_path(matrix, each.path): each for each in trial.drafts(request.job_count)}
+        drafts = {output_path(matrix, each.path): each for each in trial.drafts()}
     for path in drafts:
         require_ownership(path, matrix)
     yield from (Output(path, "", (message,)) for path, message in trial.warnings)
@@ -96,7 +86,7 @@ def _update(
     requests = {False: request._replace(merge_prefixes=True, settings=settings), True: request}
     for expects_errors, fitting in requests.items():
         targets = [
-            Target(path, stamp_for(path, matrix.path) + draft.text)
+            Subject(path, stamp_for(path, matrix.path) + draft.text)
             for path, draft in drafts.items()
             if draft.expects_errors == expects_errors
         ]

@@ -15,7 +15,6 @@ from utc.commands.lowering.measure import compile_only, judge
 from utc.commands.lowering.verdicts import Assembler
 from utc.commands.specs.load import Matrix
 from utc.runner.shell import Shell
-from utc.system.workers import parallel_map
 from utc.toolchain import ptxas
 
 
@@ -50,7 +49,7 @@ class Trial:
         self._assembler, self._recorded = assembler, recorded
         self.warnings: list[tuple[str, Message]] = []
 
-    def drafts(self, jobs: int) -> list[Draft]:
+    def drafts(self) -> list[Draft]:
         """The files to write. Raises `Problem` for a mistake in the spec or the template."""
         spec, groups = self._matrix.spec, self._matrix.groups
         work = [
@@ -61,7 +60,7 @@ class Trial:
             for command in target.commands
         ]
         outcomes: dict[str, list[_Outcome]] = {path: [] for path in groups}
-        done = parallel_map(lambda each: self._compile(*each[1:]), work, jobs)
+        done = self._shell.pool.map(lambda each: self._compile(*each[1:]), work)
         for (path, *_), outcome in zip(work, done, strict=True):
             outcomes[path].append(outcome)
         self._check_syntax(outcomes)

@@ -3,9 +3,9 @@
 import os
 import re
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 
-from checkgen.problems import Problem
+from checkgen.problems import Message, Problem
 from checkgen.review.files import review_file
 from checkgen.review.groups import group_edits
 from checkgen.review.model import FileReview, FileStatus, Review
@@ -13,6 +13,7 @@ from checkgen.review.snapshot import Snapshot, script_lines
 from checkgen.testfile.runs import CheckRun
 from utc.commands.review.gather import Versions, from_git, from_paths
 from utc.runner.script import possible_runs
+from utc.system.workers import Pool
 
 _CONFLICT = re.compile(r"^<{7} .*\n(?s:.*?)^={7}$", re.M)
 _WORTH_A_POOL = 2**20
@@ -39,33 +40,32 @@ def review(
     else:
         raise Problem("--before and --after must be given together")
     size = sum(len(each.old or "") + len(each.new or "") for each in tests)
-    if jobs > 1 and len(tests) > 1 and size > _WORTH_A_POOL:
-        from concurrent.futures import ProcessPoolExecutor
-
-        with ProcessPoolExecutor(min(jobs, len(tests))) as pool:
-            outcomes = list(pool.map(_review_test, tests, chunksize=1 + len(tests) // (40 * jobs)))
-    else:
-        outcomes = [_review_test(each) for each in tests]
+    pool = Pool(jobs if size > _WORTH_A_POOL else 1)
+    killed = partial(_unread, Message("error", "the process that was reading it was killed"))
+    by_path = {each[0].path: each for each in pool.each_file(_review_test, tests, killed)}
+    outcomes = [by_path[each.path] for each in tests]
     errors = tuple(error for _, error in outcomes if error)
     return group_edits([file for file, _ in outcomes])._replace(errors=errors)
 
 
 def _review_test(versions: Versions) -> tuple[FileReview, str]:
     """The review, and a message if the file could not even be read."""
-    file = FileReview(versions.path, versions.old_path, _status(versions))
-    problem = versions.problem
-    if not problem:
-        try:
-            return _compare(file, versions), ""
-        except Exception as error:  # One test must not cost the reviewer all the others.
-            cause = f"utc failed on this file ({type(error).__name__}: {error})"
-            problem = Problem(cause, detail="Read its diff yourself, and please report this.")
-    message = problem.message
-    return file._replace(not_understood=message.cause), message.render(file.path)
+    if versions.problem:
+        return _unread(versions.problem.message, versions)
+    try:
+        return _compare(versions), ""
+    except Exception as error:  # One test must not cost the reviewer all the others.
+        cause = f"utc failed on this file ({type(error).__name__}: {error})"
+        advice = "Read its diff yourself, and please report this."
+        return _unread(Message("error", cause, 1, advice), versions)
 
 
-def _compare(file: FileReview, versions: Versions) -> FileReview:
-    snapshots = []
+def _unread(message: Message, versions: Versions) -> tuple[FileReview, str]:
+    return _file(versions)._replace(not_understood=message.cause), message.render(versions.path)
+
+
+def _compare(versions: Versions) -> FileReview:
+    file, snapshots = _file(versions), []
     for age, path, text in (("old", file.old_path, versions.old), ("new", file.path, versions.new)):
         try:
             snapshots.append(_snapshot(text or "", os.path.splitext(path)[1]))
@@ -89,6 +89,10 @@ def _snapshot(text: str, suffix: str) -> Snapshot:
 def _runs(script: str, suffix: str) -> list[CheckRun]:
     """Both versions of a test usually have the same RUN lines."""
     return possible_runs(script, suffix)
+
+
+def _file(versions: Versions) -> FileReview:
+    return FileReview(versions.path, versions.old_path, _status(versions))
 
 
 def _status(versions: Versions) -> FileStatus:

@@ -1,5 +1,6 @@
 """Collect the two versions of each changed test, from git or from the file system."""
 
+import filecmp
 import os
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -87,8 +88,6 @@ def _is_under(name: str, path: str) -> bool:
 
 
 def _same_bytes(one: str, other: str) -> bool:
-    import filecmp
-
     try:
         if os.path.islink(one) or os.path.islink(other):
             return os.readlink(one) == os.readlink(other)

@@ -1,39 +1,45 @@
 """Update one file: read, plan, execute, regenerate, guard, write."""
 
 import os
-from contextlib import AbstractContextManager, closing
+from contextlib import closing
 
 from checkgen.problems import Message, Problem, Skip
 from checkgen.testfile.languages.ir import C_SUFFIXES
 from checkgen.testfile.options import Options, apply_settings
+from checkgen.update import conflicts
+from checkgen.update.conflicts import our_side
 from checkgen.update.guard import rules
+from checkgen.update.guard.coverage import coverage_messages
 from checkgen.update.model import Job, Repair
 from checkgen.update.plan import kind_in_header
+from checkgen.update.positions import output_may_move
+from checkgen.update.prefixes.repair import drop_unused_prefixes, repair_prefixes
 from checkgen.update.regenerate import Regenerated, regenerate
 from checkgen.update.repairs import repair_attempts
-from utc.commands.request import FileResult, Request, Status, Target
+from utc.commands.request import FileResult, Request, Status, Subject
 from utc.commands.update.session import Session
 from utc.commands.update.verify import first_rejection
 from utc.runner.project import Project, Projects
 from utc.runner.shell import Shell
 from utc.system import files
+from utc.system.workers import Pool
 
 _MOST_ROUNDS = 4
 
 
 def update_file(
-    target: Target,
+    subject: Subject,
     request: Request,
     projects: Projects,
-    slots: AbstractContextManager[object],
-    scratch: str = "",
+    pool: Pool,
+    scratch: str,
 ) -> FileResult:
     """Never raises for a bad file: every outcome is a result."""
-    update = _Update(target, request)
+    update = _Update(subject, request)
     status: Status = "failed"
     diff = ""
     try:
-        status, diff = update.run(projects, slots, scratch)
+        status, diff = update.run(projects, pool, scratch)
     except Skip as skip:
         status, update.messages = "skipped", [Message("note", f"skipped: {skip}")]
     except Problem as problem:
@@ -46,38 +52,34 @@ def update_file(
             raise
         advice = "Please report this, with the file. UTC_TRACEBACK=1 shows where it happened."
         update.messages.append(Message("error", f"internal error: {error!r}", 1, advice))
-    return FileResult(target.path, status, tuple(update.messages), diff, update.llvm)
+    return FileResult(subject.path, status, tuple(update.messages), diff, update.llvm)
 
 
 class _Update:
     _shell: Shell
     _session: Session
 
-    def __init__(self, target: Target, request: Request) -> None:
-        self._path, self._given_text = target
-        self._suffix = os.path.splitext(target.path)[1]
+    def __init__(self, subject: Subject, request: Request) -> None:
+        self._path, self._given_text = subject
+        self._suffix = os.path.splitext(subject.path)[1]
         self._request = request
         self.messages: list[Message] = []
         self.llvm = ""
 
-    def run(
-        self, projects: Projects, slots: AbstractContextManager[object], scratch: str
-    ) -> tuple[Status, str]:
+    def run(self, projects: Projects, pool: Pool, scratch: str) -> tuple[Status, str]:
         path, request = self._path, self._request
         exists = self._given_text is None or os.path.exists(path)
         file = files.read(path) if exists else files.decode(b"")
         written = file.text if self._given_text is None else self._given_text
         text = written
         if "<<<<<<<" in written:
-            from checkgen.update.conflicts import our_side
-
             text = our_side(written)
         given = apply_settings(Options(), request.settings)
         kind_name = kind_in_header(text, request.kind, request.only_this_kind, given)
         self._require_a_test(text, file.bom)
 
         project = projects.for_test(path)
-        shell = Shell(path, project.tools, project.timeout, slots, project.environment, scratch)
+        shell = project.shell(path, pool, scratch)
         with closing(shell):
             self._shell, self._session = shell, Session(project, shell, request, self._suffix)
             try:
@@ -128,8 +130,6 @@ class _Update:
         if text == written:
             return self._session.execute(job)
 
-        from checkgen.update import conflicts
-
         conflicts.require_same_source(written, job.prefixes)
         job = self._session.execute(job)
         conflicts.require_regenerated(written, job)
@@ -149,8 +149,6 @@ class _Update:
             rules.require_source_kept(before, new.text)
             self.messages += rules.replaced_by_hand(before, new.text)
         if not new.body.complete:
-            from checkgen.update.guard.coverage import coverage_messages
-
             self.messages += coverage_messages(before, new, request.allow_lost_checks)
         self.messages += rules.option_messages(job, new, request.settings)
         if job.kind.runs_whole_file:
@@ -170,8 +168,6 @@ class _Update:
         return new.text
 
     def _repair_prefixes(self, job: Job, new: Regenerated) -> tuple[Job, Regenerated]:
-        from checkgen.update.prefixes.repair import drop_unused_prefixes, repair_prefixes
-
         merge = self._request.merge_prefixes
         for _ in range(_MOST_ROUNDS):
             text = repair_prefixes(job, new.body.functions, merge)
@@ -185,8 +181,6 @@ class _Update:
 
     def _settle_positions(self, job: Job, new: Regenerated) -> tuple[Job, Regenerated]:
         """Compile again while the checks move the lines that they mention."""
-        from checkgen.update.positions import output_may_move
-
         for _ in range(_MOST_ROUNDS):
             if not output_may_move(job.text, new.text):
                 break
@@ -202,7 +196,7 @@ class _Update:
             ran = job if job.kind.runs_whole_file else self._session.start_over(text, job)
             inputs, warnings = self._session.filecheck_inputs(ran, named_as=job)
             self.messages += (each for each in warnings if each not in self.messages)
-            return first_rejection(self._shell, self._path, text, inputs, self._request.job_count)
+            return first_rejection(self._shell, self._path, text, inputs)
 
         rejection = rejection_of(new.text)
         if rejection is None:

@@ -1,9 +1,7 @@
 """Plan one test's RUN lines and run them: all that `checkgen` needs to regenerate it."""
 
 import os
-import sys
 from collections.abc import Sequence
-from functools import partial
 
 from checkgen.problems import Message, Problem
 from checkgen.testfile.languages.ir import part_starts
@@ -18,7 +16,6 @@ from utc.commands.request import Request
 from utc.runner.execute import Captured, Execution
 from utc.runner.project import Project
 from utc.runner.shell import Shell
-from utc.system.workers import meanwhile
 from utc.toolchain.tools import COMPILERS, ToolVersion
 
 _UNKNOWN_RELEASE = 22
@@ -40,28 +37,18 @@ class Session:
         """A job without outputs. With `same_commands`, those captured so far stay valid."""
         request = self._request
         parts = list(part_starts(text.split("\n")).values()) if "split-file" in text else []
-        # For the first file, tools that are sure to be needed run while modules are imported.
-        eager = {
-            name for name in ("llc", "opt") if f"checkgen.update.kinds.{name}" not in sys.modules
-        }
-        with meanwhile(partial(self._project.tools.version, kind_name), when=kind_name in eager):
-            steps = self._project.read_script(text, self._suffix).steps
-            commands = check_runs(steps, parts)
-            kind_name = kind_name or infer_kind(commands, steps, self._suffix)
-            if not same_commands:
-                self._execution = Execution(self._shell, steps, request.job_count)
-            certain = [
-                each for each in commands if kind_name in eager and _is_plain(each, kind_name)
-            ]
-            with meanwhile(partial(self._execution.capture, certain), when=bool(certain)):
-                kind = load_kind(kind_name)
+        steps = self._project.read_script(text, self._suffix).steps
+        commands = check_runs(steps, parts)
+        kind = load_kind(kind_name or infer_kind(commands, steps, self._suffix))
+        if not same_commands:
+            self._execution = Execution(self._shell, steps)
         version = self._tool_version(commands, kind.tool)
         release = Release(request.release or version.major or _UNKNOWN_RELEASE)
         options = base_options(text, kind, request.settings, release)
         if options.clang_args:
             steps = with_options(steps, options)
             commands = check_runs(steps, parts)
-            self._execution = Execution(self._shell, steps, request.job_count)
+            self._execution = Execution(self._shell, steps)
         if options.tool:
             self._shell.alias(options.tool, kind.tool)
         plan = plan_runs(text, self._suffix, kind, options, commands, parts, request.adopt)
@@ -146,8 +133,3 @@ class Session:
         version = tools.version_at(path)
         self.llvm = f"LLVM {version.number or 'of unknown version'} ({os.path.dirname(path)})"
         return version
-
-
-def _is_plain(command: CheckRun, tool: str) -> bool:
-    """Whether a RUN line only pipes the tool into FileCheck."""
-    return len(command.step.stages) == 2 and command.step.written.startswith(f"{tool} ")

@@ -7,14 +7,13 @@ from checkgen.problems import Problem
 from checkgen.testfile.languages.ir import part_starts
 from checkgen.testfile.runs import CheckRun, Stage, is_test_file, names_part
 from utc.runner.shell import Shell
-from utc.system.workers import parallel_map
 
 _MOST_QUOTED_LINES = 10
 _DEMANDING = ("match-full-lines", "strict-whitespace", "implicit-check-not")
 
 
 def first_rejection(
-    shell: Shell, path: str, text: str, runs: Sequence[tuple[CheckRun, str]], jobs: int
+    shell: Shell, path: str, text: str, runs: Sequence[tuple[CheckRun, str]]
 ) -> Problem | None:
     """Why FileCheck rejects `text` for the earliest of these runs, given each one's input."""
     saved: dict[str, str] = {}
@@ -38,7 +37,7 @@ def first_rejection(
             raise _Rejected(cause, run.line, "\n".join([*quoted, advice]))
 
     try:
-        parallel_map(check, list(calls), jobs)
+        shell.pool.map(check, list(calls))
     except _Rejected as rejection:
         return rejection
     return None

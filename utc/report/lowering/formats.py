@@ -7,7 +7,9 @@ from itertools import groupby, zip_longest
 from typing import Any, NamedTuple
 
 from checkgen.lowering.model import CLASSES, Cell, Report, Table
+from checkgen.words import counted
 from utc.report import templating
+from utc.report.terminal import visible
 
 _LONGEST_NOTE = 160
 
@@ -43,10 +45,10 @@ def summary(report: Report) -> str:
     cells = [cell for table in report.tables for cell in table.cells]
     if report.against:
         compilers = f"{report.compiler} and {report.against}"
-        return f"{len(cells)} of {_count(report.compared)} differ between {compilers}."
+        return f"{len(cells)} of {counted(report.compared, 'cell')} differ between {compilers}."
     counts = Counter(cell.kind for cell in cells)
     classes = ", ".join(f"{counts[kind]} {kind}" for kind in CLASSES if counts[kind])
-    text = f"{_count(len(cells))} with {report.compiler}{': ' * bool(cells)}{classes}."
+    text = f"{counted(len(cells), 'cell')} with {report.compiler}{': ' * bool(cells)}{classes}."
     if weaker := sum(bool(cell.weaker) for cell in cells):
         text += f" {weaker} weaker than asked."
     verdicts = Counter(cell.ptxas for cell in cells)
@@ -69,7 +71,7 @@ def as_text(report: Report, brief: bool) -> str:
         lines.insert(2, ["-" * width for width in widths])
         out += table.path, *("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
         out += *(f"[{number}] {note}" for number, note in enumerate(notes, 1)), ""
-    return "\n".join(map(printable, [*out, summary(report), ""]))
+    return "\n".join(map(visible, [*out, summary(report), ""]))
 
 
 def as_markdown(report: Report, brief: bool) -> str:
@@ -128,13 +130,6 @@ def as_html(report: Report) -> str:
     )
 
 
-def printable(text: str) -> str:
-    """A name may hold anything, escape sequences for the terminal included."""
-    if text.isprintable():
-        return text
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
-
-
 def _facts(cell: Cell) -> dict[str, Any]:
     return {
         "class": cell.kind,
@@ -178,7 +173,3 @@ def _describe(cell: Cell, notes: dict[str, int], brief: bool) -> Iterator[Line]:
 
 def _shortened(text: str) -> str:
     return text if len(text) <= _LONGEST_NOTE else f"{text[:_LONGEST_NOTE]}..."
-
-
-def _count(cells: int) -> str:
-    return f"{cells} cell{'s' * (cells != 1)}"

@@ -5,9 +5,10 @@ from itertools import chain, islice, takewhile
 
 from checkgen.review import digest
 from checkgen.review.digest import Item
-from checkgen.review.model import COSMETIC, FileReview, Review, counted, quote
-from utc.report.safety import visible
+from checkgen.review.model import COSMETIC, FileReview, Review
+from checkgen.words import counted, quote
 from utc.report.templating import markdown_block, markdown_code, markdown_text
+from utc.report.terminal import visible
 
 MOST_CHARACTERS = 65_536
 MOST_UNFOLDED_LINES = 250

@@ -11,7 +11,7 @@ from checkgen.review import digest
 from checkgen.review.groups import is_explained
 from checkgen.review.model import CLASSES, FLAGS, GAP, Review, Row
 from utc.report import templating
-from utc.report.safety import visible
+from utc.report.terminal import visible
 
 _WORD = re.compile(r"\w+|\W")
 

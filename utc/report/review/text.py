@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import IO
 
 from checkgen.review import digest
-from checkgen.review.model import COSMETIC, Review, counted
-from utc.report.safety import visible
+from checkgen.review.model import COSMETIC, Review
+from checkgen.words import counted
+from utc.report.terminal import visible
 
 Line = tuple[str, str]
 """A style of `rich`, and the text."""

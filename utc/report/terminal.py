@@ -1,6 +1,8 @@
-"""Keep what a test says from acting on the terminal or the page that shows it."""
+"""Colour, and keeping what a test says from acting on the terminal or page that shows it."""
 
+import os
 import re
+from typing import TextIO
 
 # Controls, line separators, marks that reverse the direction of text, and undecodable bytes.
 _UNSAFE = re.compile(
@@ -11,3 +13,7 @@ _UNSAFE = re.compile(
 def visible(text: str) -> str:
     """One line of text, with each character that could do harm spelled as an escape."""
     return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def uses_colour(stream: TextIO) -> bool:
+    return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"

@@ -1,0 +1,99 @@
+"""Find out which tools and lit features utc would use."""
+
+import os
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import lit
+
+from checkgen.problems import Problem
+from utc import __version__
+from utc.toolchain import ptxas
+from utc.toolchain.config import Config, ConfigFinder
+from utc.toolchain.features import llvm_features
+from utc.toolchain.tools import COMPILERS, Toolchain, ask_version, choose_filecheck
+
+
+class Discovery(NamedTuple):
+    name: str
+    path: str = ""
+    """Empty when nothing was found."""
+    version: str = ""
+    note: str = ""
+    features: tuple[str, ...] = ()
+
+
+def examine(path: str, llvm_bin: str) -> tuple[list[Discovery], list[str]]:
+    """What was found for a test or folder, and the settings that cannot be followed."""
+    if not os.path.exists(path):
+        raise Problem("no such file or folder", path=path)
+    folder = path if os.path.isdir(path) else os.path.dirname(path)
+    config = ConfigFinder().for_folder(folder)
+    everything, problems = [*_own_parts(config)], []
+    # One broken setting must not hide what the other searches find.
+    for search in (
+        _llvm_tools(llvm_bin, config),
+        _ptxas(),
+        _nested_settings(folder or ".", llvm_bin),
+    ):
+        try:
+            for found in search:
+                everything.append(found)
+        except Problem as problem:
+            problems.append(str(problem))
+    return everything, problems
+
+
+def _own_parts(config: Config) -> Iterator[Discovery]:
+
+    yield Discovery("utc", str(Path(__file__).parents[1]), __version__)
+    yield Discovery("python", sys.executable, sys.version.split()[0])
+    yield Discovery("lit", os.path.dirname(lit.__file__), lit.__version__)
+    if config.path:
+        yield Discovery("settings", config.path)
+
+
+def _llvm_tools(llvm_bin: str, config: Config) -> Iterator[Discovery]:
+    tools = Toolchain(llvm_bin=llvm_bin, config=config)
+    for name in COMPILERS:
+        if path := tools.find(name):
+            features = tuple(sorted(llvm_features(tools))) if name == "llc" else ()
+            yield Discovery(name, path, tools.version(name).number, features=features)
+        else:
+            yield Discovery(name, note="name its folder with --llvm-bin or UTC_LLVM_BIN")
+    filecheck = choose_filecheck(tools)
+    note = "the Python package" if os.path.basename(filecheck) == "filecheck" else ""
+    yield Discovery("FileCheck", filecheck, ask_version(filecheck).number, note)
+    absent = {"split-file": "only tests that call it need it", "not": "lit suites get utc's own"}
+    for name, consequence in absent.items():
+        path = tools.find(name)
+        yield Discovery(name, path or "", note="" if path else consequence)
+    if tools.folder and not any(map(tools.find, COMPILERS)):
+        tools.require("llc")
+
+
+def _ptxas() -> Iterator[Discovery]:
+    if not (path := ptxas.find_ptxas()):
+        advice = f"its steps are skipped; install the `ptxas` extra or set {ptxas.VARIABLE}"
+        yield Discovery("ptxas", note=advice)
+        return
+    features = tuple(sorted(ptxas.ptxas_features(path), key=_natural_order))
+    yield Discovery("ptxas", path, ptxas.ptxas_release(path), features=features)
+
+
+def _nested_settings(folder: str, llvm_bin: str) -> Iterator[Discovery]:
+    """A project's tests often pin an LLVM other than the one on PATH."""
+    for name in sorted(os.listdir(folder)):
+        nested = os.path.normpath(os.path.join(folder, name))
+        if os.path.isfile(os.path.join(nested, "utc.toml")):
+            tools = Toolchain(llvm_bin=llvm_bin, config=ConfigFinder().for_folder(nested))
+            if tools.folder and tools.find("llc"):
+                note = f"its own utc.toml applies: see `utc doctor {nested}`"
+                yield Discovery(f"{name}/", tools.folder, tools.version("llc").number, note)
+
+
+def _natural_order(feature: str) -> list[str]:
+    return [part.zfill(4) for part in re.split(r"(\d+)", feature)]

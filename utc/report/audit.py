@@ -1,0 +1,36 @@
+"""Show the holes that an audit found."""
+
+import json
+import sys
+
+from checkgen.problems import Message
+from checkgen.words import counted
+from utc.commands.audit import Audit, Hole
+from utc.report.update import annotation
+
+
+def report_audit(audit: Audit, style: str) -> None:
+    holes, errors, file_count = audit
+    for error in errors:
+        print(error, file=sys.stderr)
+    if style == "json":
+        print(json.dumps({"holes": [hole._asdict() for hole in holes]}, indent=2))
+    elif style == "github":
+        for hole in holes:
+            print(annotation(hole.path, Message("warning", _describe(hole), hole.line)))
+    else:
+        for hole in holes:
+            print(f"{hole.path}:{hole.line}: {_describe(hole)}")
+    sys.stdout.flush()
+    audited = counted(file_count - len(errors), "file")
+    if holes:
+        where = f"{len({hole.path for hole in holes})} of {audited}"
+        advice = "`utc update --fix-prefixes` closes those where RUN lines disagree"
+        print(f"{counted(len(holes), 'hole')} in {where}; {advice}", file=sys.stderr)
+    else:
+        print(f"no holes in {audited}", file=sys.stderr)
+
+
+def _describe(hole: Hole) -> str:
+    prefixes = ",".join(hole.prefixes)
+    return f"`{hole.function}` is not checked by RUN line {hole.run_line} ({prefixes})"
