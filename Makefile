@@ -13,7 +13,7 @@ help:
 	@echo 'make demo         watch a test get its checks and pass lit'
 	@echo 'make test         pytest, lit, and a check that the suites are up to date'
 	@echo 'make update       regenerate the suites'
-	@echo 'make lint         ruff and mypy'
+	@echo 'make lint         ruff, mypy and the rules on imports'
 	@echo 'make setup        only create .venv and get LLVM 22'
 	@echo 'make bench        time utc against the compilers alone: BENCH_ARGS=...'
 	@echo "make conformance  compare with LLVM's scripts: LLVM_SRC=... LLVM_BIN=..."
@@ -47,6 +47,7 @@ lint: $(INSTALLED)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 bench: setup
 	$(BIN)/python -m tests.benchmark $(BENCH_ARGS)

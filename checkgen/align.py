@@ -5,8 +5,8 @@ from itertools import compress, count
 from operator import ne
 from typing import TypeVar
 
-Item = TypeVar("Item")
-Keys = tuple[Callable[[Item], Hashable], Callable[[Item], Hashable]]
+_Element = TypeVar("_Element")
+Keys = tuple[Callable[[_Element], Hashable], Callable[[_Element], Hashable]]
 """How to tell which items may be paired: a function for each side."""
 Pair = tuple[int | None, int | None]
 """An index into each sequence; None where an item has no partner."""
@@ -45,7 +45,7 @@ def matches(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int,
     return found + [(old_end + index, new_end + index) for index in range(tail)]
 
 
-def align(old: Sequence[Item], new: Sequence[Item], *keys: Keys[Item]) -> list[Pair]:
+def align(old: Sequence[_Element], new: Sequence[_Element], *keys: Keys[_Element]) -> list[Pair]:
     """Pair items by the first keys, then what lies between them by the next keys, and so on."""
     pairs: list[Pair] = []
     _fill(pairs, (old, new), keys, range(len(old)), range(len(new)))
@@ -54,8 +54,8 @@ def align(old: Sequence[Item], new: Sequence[Item], *keys: Keys[Item]) -> list[P
 
 def _fill(
     pairs: list[Pair],
-    sides: tuple[Sequence[Item], Sequence[Item]],
-    keys: Sequence[Keys[Item]],
+    sides: tuple[Sequence[_Element], Sequence[_Element]],
+    keys: Sequence[Keys[_Element]],
     old: range,
     new: range,
 ) -> None:

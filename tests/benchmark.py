@@ -21,6 +21,7 @@ from checkgen.testfile.header import header_script
 from checkgen.testfile.runs import check_runs
 from utc.commands import selection
 from utc.runner.project import Projects, Setup
+from utc.system import files
 from utc.system.workers import Pool, core_count
 from utc.toolchain.tools import require_llvm
 
@@ -52,7 +53,7 @@ def compiler_commands(paths):
     projects, commands = Projects(Setup()), {}
     for path in sorted(paths, key=os.path.getsize, reverse=True):
         project = projects.for_test(path)
-        script = project.read_script(Path(path).read_text(errors="replace"), Path(path).suffix)
+        script = project.read_script(files.read(path))
         with closing(project.shell(path, Pool())) as shell:
             for run in check_runs(script.steps):
                 # utc does not run a line with an unknown program, such as %ptxas-verify, either.

@@ -11,12 +11,13 @@ import tempfile
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from checkgen.filecheck.directives import MATCH_ANYTHING, parse_check_line
+from checkgen.filecheck.directives import parse_check_line
+from checkgen.filecheck.pattern import MATCH_ANYTHING
 from checkgen.problems import Problem
-from checkgen.testfile.attribution import attribute_checks
+from checkgen.testfile.edits import Edit
 from checkgen.testfile.header import ARGUMENTS, TRAILER, header_script
 from checkgen.testfile.options import Options
-from checkgen.update.kinds import kind_of_script, load_kind
+from checkgen.update.kinds import kind_of_script
 from checkgen.update.plan import plan_runs
 from utc import api
 from utc.commands import selection
@@ -26,12 +27,12 @@ from utc.system import files
 OUTCOMES = ("identical", "different", "skipped", "failed")
 
 
-def without_generated_checks(text, suffix, kind):
-    plan = plan_runs(text, suffix, kind, Options(), possible_runs(text, suffix), (), ())
+def without_generated_checks(test, kind):
+    plan = plan_runs(test, kind, Options(), possible_runs(test), ())
     own = {prefix for run in plan.runs if run.managed for prefix in run.prefixes}
-    in_functions = {c.directive.line for c in attribute_checks(text, own, suffix) if c.function}
-    kept, enabled, removing = [], True, False
-    for number, line in enumerate(text.split("\n"), 1):
+    in_functions = {check.directive.line for check in test.checks(own) if check.function}
+    edits, enabled, removing = [], True, False
+    for number, line in enumerate(test.lines, 1):
         if ARGUMENTS in line and ("--disable" in line or "--enable" in line):
             enabled = "--enable" in line
         prefix, _, pattern = parse_check_line(line) or ("", "", "")
@@ -41,9 +42,9 @@ def without_generated_checks(text, suffix, kind):
         else:
             bare = line.strip() in (";", "//")
             removing = (removing and bare) or line.strip() in (";.", "//.") or TRAILER in line
-        if not (removing and enabled):
-            kept.append(line)
-    return "\n".join(kept)
+        if removing and enabled:
+            edits.append(Edit(number, 1, ()))
+    return test.edited(edits)
 
 
 def copy_stripped(source, target):
@@ -53,14 +54,10 @@ def copy_stripped(source, target):
     def copy(original, duplicate):
         if selection.has_header(original):
             try:
-                file = files.read(original)
-                kind = kind_of_script(header_script(file.text.partition("\n")[0]) or "")
-                if kind:
-                    text = without_generated_checks(
-                        file.text, Path(original).suffix, load_kind(kind)
-                    )
-                    Path(duplicate).write_bytes(file.encode(text))
-                    kinds[duplicate] = kind, original
+                test = files.read(original)
+                if kind := kind_of_script(header_script(test.header) or ""):
+                    Path(duplicate).write_bytes(bytes(without_generated_checks(test, kind)))
+                    kinds[duplicate] = kind.name, original
                     return
             except Problem as problem:
                 print(f"not tried: {problem.message.render(original)}", file=sys.stderr)

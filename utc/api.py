@@ -5,13 +5,14 @@ import shlex
 from collections.abc import Iterable
 
 from checkgen.problems import Message, Problem
+from checkgen.review.model import Review
 from checkgen.testfile.options import OPTIONS, SHARED_OPTIONS, parse_settings
-from checkgen.update.kinds import REGISTRY
+from checkgen.update.kinds import KINDS
 from utc.commands import selection
 from utc.commands.audit import Audit, Hole, audit_paths
 from utc.commands.request import FileResult, Request, Subject
+from utc.commands.review.compare import review
 from utc.commands.update.batch import update_files
-from utc.review import Review, review
 from utc.runner.project import Setup
 
 __all__ = [
@@ -53,8 +54,8 @@ def update(
     `options` are those of LLVM's scripts, such as `["--filter", "atom"]`. Raises `Problem` if they
     or `kind` are wrong; trouble with one file is in its result.
     """
-    if kind and kind not in REGISTRY:
-        raise Problem(f"unknown kind `{kind}`", detail=f"Use: {', '.join(sorted(REGISTRY))}.")
+    if kind and kind not in KINDS:
+        raise Problem(f"unknown kind `{kind}`", detail=f"Use: {', '.join(sorted(KINDS))}.")
     flags = tuple(flag for flag in OPTIONS if flag not in SHARED_OPTIONS)
     request = Request(
         write=not (check or diff),
@@ -78,7 +79,7 @@ def update(
 
 def audit(paths: _Path | Iterable[_Path]) -> Audit:
     """As `utc audit`."""
-    return audit_paths(_strings(paths))
+    return audit_paths(_strings(paths)).audit
 
 
 def _strings(paths: _Path | Iterable[_Path]) -> list[str]:

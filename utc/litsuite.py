@@ -9,14 +9,14 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from lit.formats import ShTest
-
 from checkgen.problems import Problem
+from checkgen.testfile.runs import COMPILERS
 from utc.runner import hook
+from utc.runner.litconfig import internal_shell
 from utc.toolchain import ptxas
 from utc.toolchain.config import ConfigFinder
 from utc.toolchain.features import PARSE_PROBES, llvm_features
-from utc.toolchain.tools import COMPILERS, Toolchain, choose_filecheck
+from utc.toolchain.tools import Toolchain, choose_filecheck
 
 SUFFIXES = (".ll", ".mir", ".s", ".c", ".cpp", ".cl", ".cu", ".hip", ".test")
 
@@ -117,7 +117,7 @@ def _set_up_ptxas(config: Any, choice: str | None) -> frozenset[str]:
 def _set_defaults(config: Any, folder: str, output: str) -> None:
     if config.name == "<unnamed>":
         config.name = os.path.basename(folder)
-    config.test_format = config.test_format or ShTest(execute_external=False)
+    config.test_format = config.test_format or internal_shell()
     config.suffixes = config.suffixes or set(SUFFIXES)
     config.excludes = {*config.excludes, "Inputs"}
     config.test_source_root = config.test_source_root or folder

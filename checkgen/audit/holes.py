@@ -1,15 +1,13 @@
 """Find the functions that a RUN line does not check, from a test's text alone."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from checkgen.testfile import header
-from checkgen.testfile.attribution import Check, attribute_checks, is_module_level
-from checkgen.testfile.languages.ir import C_SUFFIXES, SourceFunction, part_starts, source_functions
+from checkgen.testfile.attribution import Check, is_module_level
+from checkgen.testfile.file import TestFile
+from checkgen.testfile.languages.base import SourceFunction
 from checkgen.testfile.runs import CheckRun, is_test_file, names_part
-from checkgen.update.kinds import kind_of_output
 
 
 class Unchecked(NamedTuple):
@@ -17,32 +15,29 @@ class Unchecked(NamedTuple):
     run: CheckRun
 
 
-def find_unchecked(text: str, suffix: str, runs: Sequence[CheckRun]) -> Iterator[Unchecked]:
-    lines = text.split("\n")
-    functions = source_functions(lines, suffix)
+def find_unchecked(test: TestFile, runs: Sequence[CheckRun]) -> Iterator[Unchecked]:
+    lines, functions = test.lines, test.functions
     if not functions or not runs:
         return
     by_prefix: defaultdict[str, list[Check]] = defaultdict(list)
-    for check in attribute_checks(text, {p for run in runs for p in run.prefixes}, suffix):
+    for check in test.checks({p for run in runs for p in run.prefixes}):
         by_prefix[check.directive.prefix].append(check)
     # A filter or an analysis may rightly leave nothing below a label.
-    first_line = lines[0] if header.HEADER in lines[0] else ""
-    label_suffices = "--filter" in first_line or "analyze" in first_line
+    label_suffices = "--filter" in test.header or "analyze" in test.header
     checked = {
         prefix: {c.source for c in checks if label_suffices or c.directive.suffix != "LABEL"}
         for prefix, checks in by_prefix.items()
     }
     # Which runs compile such a function is unknown, so any run's checks will do.
-    conditional = conditional_lines(lines, suffix)
+    conditional = test.conditional_lines
     checked_at_all = set().union(*checked.values())
-    parts = list(part_starts(lines).values())
     for run in runs:
         checks = [check for prefix in run.prefixes for check in by_prefix[prefix]]
-        part = run.part_read(parts)
+        part = run.part_read(test.part_names)
         if not _compiles_test(run, part) or _checks_whole_output(run, checks, functions, lines):
             continue
         covered = set().union(*(checked.get(prefix, ()) for prefix in run.prefixes))
-        emits_code = kind_of_output(run) in ("llc", "mir")
+        emits_code = run.compiler and run.compiler.program == "llc"
         for function in functions:
             if function in covered or (function.line in conditional and function in checked_at_all):
                 continue
@@ -73,14 +68,3 @@ def _checks_whole_output(
         for check in checks
         for line, _, suffix, pattern, _ in [check.directive]
     )
-
-
-def conditional_lines(lines: Sequence[str], suffix: str) -> set[int]:
-    """The lines that a RUN line may not compile: under `#if`, or for a host or a device alone."""
-    depth, inside = int(suffix in (".cu", ".hip")), set()
-    for number, line in enumerate(lines if suffix in C_SUFFIXES else (), 1):
-        if directive := re.match(r"\s*#\s*(if|endif)", line):
-            depth += 1 if directive[1] == "if" else -1
-        elif depth > 0:
-            inside.add(number)
-    return inside

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-MATCH_ANYTHING = "{{.*}}"
+from checkgen.filecheck.pattern import MATCH_ANYTHING, Pattern
 
 _COMMENT_PREFIXES = ("COM", "RUN")
-_SUFFIX = r"(?:-(NEXT|SAME|NOT|DAG|LABEL|EMPTY|COUNT-\d+))?(\{LITERAL\})?"
+_MODIFIERS = r"\{[ \t]*LITERAL[ \t]*(?:,[ \t]*LITERAL[ \t]*)*\}"
+_SUFFIX = rf"(?:-(NEXT|SAME|NOT|DAG|LABEL|EMPTY|COUNT-\d+))?({_MODIFIERS})?"
 _CHECK_LINE = re.compile(r"\s*(?:;|#|//)\s*([^:]+?)(?:-(NEXT|NOT|DAG|LABEL|SAME|EMPTY))?:")
 
 
@@ -19,14 +20,26 @@ class Directive(NamedTuple):
     pattern: str
     literal: bool = False
 
+    @property
+    def parsed(self) -> Pattern:
+        return Pattern.parse(self.pattern, self.literal)
+
+    @property
+    def is_stub(self) -> bool:
+        """Whether it is there only so that FileCheck finds its prefix in use."""
+        return self.pattern == MATCH_ANYTHING
+
 
 def parse_directives(text: str, prefixes: Iterable[str]) -> Iterator[Directive]:
     """Every directive that FileCheck would read in `text` under these prefixes."""
     wanted = set(prefixes)
     names = sorted(wanted.union(_COMMENT_PREFIXES), key=lambda name: (-len(name), name))
     # With a literal first, `re` skips ahead to it; with the look-behind first it tries everywhere.
-    starts = "|".join(rf"{name}(?<![\w-]{name})" for name in map(re.escape, names))
-    finder = re.compile(rf"({starts}){_SUFFIX}:(.*)")
+    starts = "|".join(
+        rf"{re.escape(name)}(?<![\w-]{re.escape(name)}){'' if name in wanted else '(?=:)'}"
+        for name in names
+    )
+    finder = re.compile(rf"({starts}){_SUFFIX}:(.*)", re.A)
     pieces = finder.split(text)
     line = 1
     for gap, prefix, suffix, literal, pattern in zip(*[iter(pieces)] * 5, strict=False):

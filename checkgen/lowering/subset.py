@@ -4,39 +4,36 @@ import re
 from collections import Counter
 from collections.abc import Collection
 
-from checkgen.testfile.languages.ir import IR_NAME, SourceFunction, ir_functions, unquote
+from checkgen.testfile.file import TestFile
+from checkgen.testfile.languages.base import SourceFunction
+from checkgen.testfile.languages.ir import IR_NAME, module_triple, unquote
 
-_COMMENT_LINE = re.compile(r"^[ \t]*;.*", re.M)
 _GLOBAL = re.compile(rf"@({IR_NAME})")
 _NEEDS_A_BODY = re.compile(rf"\b(?:alias|ifunc)\b.*@({IR_NAME})")
 _LINKAGE = re.compile(
     r"\b(?:private|internal|available_externally|linkonce(?:_odr)?|weak(?:_odr)?|dllexport)\s"
 )
-_TRIPLE = re.compile(r'^\s*target\s+triple\s*=\s*"([^"]*)"', re.M)
-
-
-def module_triple(text: str) -> str:
-    return found[1] if "triple" in text and (found := _TRIPLE.search(text)) else ""
 
 
 class Module:
     """The text of a module, and where its functions are."""
 
     def __init__(self, text: str) -> None:
-        self.text = _COMMENT_LINE.sub("", text)
+        test = TestFile(text, ".ll")
+        self._lines = ["" if test.is_comment(n) else line for n, line in enumerate(test.lines, 1)]
+        self.text = "\n".join(self._lines)
         self.triple = module_triple(self.text)
-        self._lines = self.text.split("\n")
-        self._definitions = ir_functions(self._lines)
+        self._definitions = test.functions
         self.functions = {each.name: each for each in self._definitions}
         self._stand_ins: dict[str, str] | None = None
 
     def source(self, name: str) -> str:
         """A function's definition, without comment lines and blank ones."""
         function = self.functions[name]
-        return "\n".join(filter(str.strip, self._lines[self._start(function) : function.end]))
+        return "\n".join(filter(str.strip, self._lines[function.start - 1 : function.end]))
 
     def function_at(self, line: int) -> SourceFunction | None:
-        return next((f for f in self._definitions if self._start(f) < line <= f.end), None)
+        return next((f for f in self._definitions if f.start <= line <= f.end), None)
 
     def only(self, names: Collection[str]) -> str:
         """The module with only these functions defined. Every line keeps its number."""
@@ -47,17 +44,10 @@ class Module:
         kept, lines = set(names), list(self._lines)
         for function in self._definitions:
             if function.name not in kept:
-                start = self._start(function)
+                start = function.start - 1
                 lines[start : function.end] = [""] * (function.end - start)
                 lines[start] = self._stand_ins.get(function.name, "")
         return "\n".join(lines)
-
-    def _start(self, function: SourceFunction) -> int:
-        """The index of the line with `define`, which may stand above the name."""
-        index = function.line - 1
-        while not self._lines[index].lstrip().startswith("define"):
-            index -= 1
-        return index
 
     def _find_stand_ins(self) -> dict[str, str]:
         """One line for each function that something else refers to."""

@@ -6,7 +6,8 @@ from itertools import product
 from typing import NamedTuple
 
 from checkgen.matrix.spec import Spec, Value, fill
-from checkgen.testfile.languages.ir import ir_functions
+from checkgen.testfile.file import TestFile
+from checkgen.testfile.languages.ir import code_of
 
 _AT_THE_END = ("declare", "attributes", "!")
 
@@ -25,7 +26,7 @@ class Point(NamedTuple):
         return ", ".join(f"{axis}={label}" for axis, label in self.labels.items())
 
 
-class Cell(NamedTuple):
+class MatrixCell(NamedTuple):
     point: Point
     targets: tuple[str, ...]
     """The targets that no exclusion takes away."""
@@ -44,26 +45,24 @@ def points(spec: Spec) -> Iterator[Point]:
         yield Point(f"f{name}" if name[0].isdigit() else name, values)
 
 
-def make_cell(point: Point, targets: tuple[str, ...], text: str) -> Cell:
+def make_cell(point: Point, targets: tuple[str, ...], text: str) -> MatrixCell:
     """Divide what the template wrote for one point."""
     lines = [line.rstrip() for line in text.split("\n")]
     functions: dict[str, str] = {}
     shared: list[str] = []
     done = 0
-    for function in ir_functions(lines):
-        start = function.line - 1
-        while not lines[start].lstrip().startswith("define"):
-            start -= 1
+    for function in TestFile(text, ".ll").functions:
+        start = function.start - 1
         comments = _collect_shared(lines[done:start], shared)
         functions[function.name] = "\n".join([*comments, *lines[start : function.end]])
         done = function.end
     comments = _collect_shared(lines[done:], shared)
     if comments and functions:
         functions[next(reversed(functions))] += "\n" + "\n".join(comments)
-    return Cell(point, targets, functions, tuple(shared))
+    return MatrixCell(point, targets, functions, tuple(shared))
 
 
-def module_text(cells: Iterable[Cell]) -> str:
+def module_text(cells: Iterable[MatrixCell]) -> str:
     """One module with these cells, in which whatever they have in common stands once."""
     functions: dict[str, str] = {}
     shared: dict[str, None] = {}
@@ -86,6 +85,6 @@ def _collect_shared(lines: list[str], shared: list[str]) -> list[str]:
             shared[-1] += f"\n{line}"
         else:
             shared.append(line.lstrip())
-        code = re.sub(r'"[^"]*"|;.*', "", line)
+        code = code_of(line)
         depth = max(0, depth + sum(map(code.count, "([{")) - sum(map(code.count, ")]}")))
     return comments

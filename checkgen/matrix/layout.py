@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import count
 from typing import NamedTuple
 
-from checkgen.matrix.cells import Cell, module_text
-from checkgen.matrix.spec import Command, Spec, Target, fill
-from checkgen.testfile.languages.ir import ir_functions
+from checkgen.matrix.cells import MatrixCell, module_text
+from checkgen.matrix.spec import Command, Spec, SpecTarget, fill
+from checkgen.testfile.file import TestFile
 
 _STAMP = re.compile(r"^; utc matrix wrote (.+) from (.+)\. Edit the spec, not this file\.$", re.M)
 _REJECTS = re.compile(r"^; ptxas rejects each of these functions for: (.+)\.$", re.M)
@@ -28,7 +28,7 @@ class Refusal(NamedTuple):
 class Tried(NamedTuple):
     """A cell, and what the tools made of it."""
 
-    cell: Cell
+    cell: MatrixCell
     refusals: Sequence[Refusal]
     rejected: Sequence[str]
     """The targets for which it compiles, but to PTX that ptxas rejects."""
@@ -61,7 +61,7 @@ def stamped_by(text: str, file_name: str) -> str:
 def recorded_rejections(text: str) -> set[tuple[str, str]]:
     """The pairs of function and target that an output file says ptxas rejects."""
     found = _REJECTS.search(text)
-    functions = ir_functions(text.split("\n")) if found else []
+    functions = TestFile(text, ".ll").functions if found else []
     return {(each.name, target) for each in functions if found for target in found[1].split(", ")}
 
 
@@ -86,7 +86,7 @@ def drafts(
     stem = path.removesuffix(".ll")
     wanted = [t.name for t in spec.targets if any(t.name in each.cell.targets for each in tried)]
     description = _description(spec, [each.cell for each in tried], wanted)
-    groups: dict[tuple[tuple[str, ...], tuple[str, ...]], list[Cell]] = {}
+    groups: dict[tuple[tuple[str, ...], tuple[str, ...]], list[MatrixCell]] = {}
     for each in tried:
         if targets := each.compiles_for:
             rejected = tuple(target for target in targets if target in each.rejected)
@@ -115,7 +115,7 @@ def _tag(word: str, targets: Sequence[str]) -> str:
     return f"-{word}-{names}".rstrip("-")
 
 
-def _description(spec: Spec, cells: Sequence[Cell], targets: Sequence[str]) -> list[str]:
+def _description(spec: Spec, cells: Sequence[MatrixCell], targets: Sequence[str]) -> list[str]:
     """The spec's description, with the labels that all these cells have in common."""
     each_labels = [cell.point.labels for cell in cells]
     labels = {axis: ", ".join(dict.fromkeys(e[axis] for e in each_labels)) for axis in spec.axes}
@@ -135,7 +135,7 @@ def _invocation(command: Command, source: str = "%s") -> str:
     return f"{command.tool} < {source} {textual}{command.flags}".rstrip()
 
 
-def _check_runs(targets: Sequence[Target]) -> Iterator[str]:
+def _check_runs(targets: Sequence[SpecTarget]) -> Iterator[str]:
     mixed = len({command.tool for target in targets for command in target.commands}) > 1
     for tool in ("llc", "opt"):
         for target in targets:
@@ -146,7 +146,7 @@ def _check_runs(targets: Sequence[Target]) -> Iterator[str]:
 
 
 def _ptxas_runs(
-    targets: Sequence[Target], gates: Mapping[str, Sequence[str]], rejected: Sequence[str]
+    targets: Sequence[SpecTarget], gates: Mapping[str, Sequence[str]], rejected: Sequence[str]
 ) -> Iterator[str]:
     for target in targets:
         for command in target.commands:

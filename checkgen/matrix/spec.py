@@ -50,7 +50,7 @@ class Command(NamedTuple):
         return Stage((self.tool, *shlex.split(self.flags)))
 
 
-class Target(NamedTuple):
+class SpecTarget(NamedTuple):
     name: str
     commands: tuple[Command, ...]
     ptxas: bool = True
@@ -64,7 +64,7 @@ class Exclusion(NamedTuple):
 
 class Spec(NamedTuple):
     axes: dict[str, list[Value]]
-    targets: list[Target]
+    targets: list[SpecTarget]
     exclusions: list[Exclusion]
     template: Text
     """The template's path or, if `inline`, its text."""
@@ -153,14 +153,14 @@ def _label(value: object) -> str:
     return "_".join(re.findall(r"\w+", re.sub(r"^-(?=\d)", "neg", text), re.A)) or "none"
 
 
-def _targets(nodes: Sequence[Node]) -> list[Target]:
+def _targets(nodes: Sequence[Node]) -> list[SpecTarget]:
     commands = []
     for node in nodes:
         node.allow_only(("name", *_TOOLS, "ptxas"))
         commands.append(tuple(_command(each) for each in node.entries() if each.key in _TOOLS))
         if not commands[-1]:
             raise node.problem("this target runs nothing", "Give it `llc` or `opt` flags, or both.")
-    targets: dict[str, Target] = {}
+    targets: dict[str, SpecTarget] = {}
     for node, runs, inferred in zip(nodes, commands, _inferred_names(commands), strict=True):
         named = node.get("name", inferred)
         name = named.expect(str)
@@ -169,7 +169,7 @@ def _targets(nodes: Sequence[Node]) -> list[Target]:
             raise named.problem(f"a target cannot be called `{name}`", advice)
         if name.lower() in targets:
             raise named.problem(f"two targets are called `{name}`", "Give each its own `name`.")
-        targets[name.lower()] = Target(name, runs, node.get("ptxas", True).expect(bool))
+        targets[name.lower()] = SpecTarget(name, runs, node.get("ptxas", True).expect(bool))
     return list(targets.values())
 
 

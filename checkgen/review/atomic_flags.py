@@ -8,8 +8,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from checkgen.align import Pair
+from checkgen.filecheck.pattern import Pattern
 from checkgen.review.model import Flag, FlagName
-from checkgen.review.renaming import Body
+from checkgen.review.renaming import Asserted
 from checkgen.review.statements import Statement
 from checkgen.targets.atomics.classify import Lowering, Operation, classify
 from checkgen.targets.atomics.instructions import recognise, recognise_statement
@@ -57,7 +58,7 @@ class Finding(NamedTuple):
 
 
 def atomic_findings(
-    old: Body, new: Body, pairs: Sequence[Pair], renamed: Mapping[str, str]
+    old: Asserted, new: Asserted, pairs: Sequence[Pair], renamed: Mapping[str, str]
 ) -> Iterator[Finding]:
     yield from _cache_policies(old, new, pairs)
     before, after = _lowering(old), _lowering(new)
@@ -81,7 +82,7 @@ def atomic_findings(
     yield from _crossings(old, new, pairs, renamed, (before, after))
 
 
-def _cache_policies(old: Body, new: Body, pairs: Sequence[Pair]) -> Iterator[Finding]:
+def _cache_policies(old: Asserted, new: Asserted, pairs: Sequence[Pair]) -> Iterator[Finding]:
     """On AMDGPU an atomic load or store is a plain one with bits that set its scope."""
     rows, was, now = [], [], []
     for i, j in pairs if new.language == "asm" else ():
@@ -96,7 +97,7 @@ def _cache_policies(old: Body, new: Body, pairs: Sequence[Pair]) -> Iterator[Fin
         yield Finding(Flag("scope-changed", _describe(was, now)), (), rows)
 
 
-def _lowering(body: Body) -> Lowering:
+def _lowering(body: Asserted) -> Lowering:
     if body.language == "mir":
         return _mir_lowering(body.statements)
     # Most functions have no atomic, and far fewer shapes than lines.
@@ -115,9 +116,8 @@ def _may_order_in_ir(shape: str) -> bool:
 
 @lru_cache(maxsize=1 << 14)
 def _is_atomic_or_fence(text: str) -> bool:
-    if "{{" in text or "; " in text:
-        return recognise(text) is not None
-    return recognise_statement(text.rstrip(";").lstrip("{ ")) is not None
+    plain = Pattern.parse(text).masked == text and "; " not in text
+    return bool(recognise_statement(text.rstrip(";").lstrip("{ ")) if plain else recognise(text))
 
 
 def _mir_lowering(statements: Sequence[Statement]) -> Lowering:
@@ -181,8 +181,8 @@ _QUALITIES: tuple[tuple[FlagName, Callable[[Operation], str]], ...] = (
 
 
 def _crossings(
-    old: Body,
-    new: Body,
+    old: Asserted,
+    new: Asserted,
     pairs: Sequence[Pair],
     renamed: Mapping[str, str],
     lowerings: tuple[Lowering, Lowering],
@@ -225,7 +225,7 @@ def _crossings(
         yield Finding(Flag("moved-across-fence", detail), old_rows, new_rows)
 
 
-def _places(body: Body, barriers: Sequence[int], keys: Sequence[Key]) -> Places:
+def _places(body: Asserted, barriers: Sequence[int], keys: Sequence[Key]) -> Places:
     places: Places = {}
     for row, each in enumerate(body.statements):
         passed = bisect_left(barriers, row)

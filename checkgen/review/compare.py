@@ -11,16 +11,16 @@ from checkgen.review import edits
 from checkgen.review.flags import code_flags
 from checkgen.review.line_up import line_up, loose_shape
 from checkgen.review.model import GAP, ChangeClass, Comparison, Row
-from checkgen.review.renaming import Body, agree, infer_renaming, register_class
+from checkgen.review.renaming import Asserted, agree, infer_renaming, register_class
 from checkgen.review.scope import Shared
 from checkgen.review.statements import (
     FIXED,
     LABEL,
     PHYSICAL,
     Assertion,
-    Language,
     Reader,
     Statement,
+    Syntax,
     binding,
 )
 from checkgen.words import quote
@@ -43,8 +43,8 @@ def compare(old: Side, new: Side, shared: Shared, name: str) -> Comparison:
     new_lines, new_calls = _whole_statements(new.assertions, new.reader.language)
     if old_lines == new_lines and old_calls == new_calls:
         return Comparison("regrouped")
-    before = Body(old.reader.read(old_lines), old.reader.language, old.source)
-    after = Body(new.reader.read(new_lines), new.reader.language, new.source)
+    before = Asserted(old.reader.read(old_lines), old.reader.language, old.source)
+    after = Asserted(new.reader.read(new_lines), new.reader.language, new.source)
     difference = _Difference(before, after, shared, name)
     rows = list(difference.rows(old_calls, new_calls))
     change = difference.classify(rows)
@@ -88,7 +88,7 @@ def near_changes(rows: Sequence[Row]) -> tuple[Row, ...]:
 class _Difference:
     """Two bodies, lined up and with their names paired."""
 
-    def __init__(self, old: Body, new: Body, shared: Shared, name: str) -> None:
+    def __init__(self, old: Asserted, new: Asserted, shared: Shared, name: str) -> None:
         self._old, self._new, self._shared, self._name = old, new, shared, name
         self.pairs, moved = line_up(old, new)
         self._facing = [
@@ -229,7 +229,7 @@ class _Difference:
 
     def _rebound(self, one: str, other: str, was: str, now: str) -> bool:
         """Whether a variable is defined otherwise. Its definition may move with its first use."""
-        if binding(one, was) == binding(other, now):
+        if binding(was) == binding(now):
             return False
         in_step = len(self._facing) == len(self.pairs)
         return in_step or self._old.bindings.get(one) != self._new.bindings.get(other)
@@ -238,7 +238,7 @@ class _Difference:
         if (old.directive, old.shape) != (new.directive, new.shape):
             return False
         return all(
-            binding(one, was) == binding(other, now)
+            binding(was) == binding(now)
             if agree(one, other, self.renamed)
             else self._is_register(one, True) and self._is_register(other, False)
             for one, other, was, now in zip(
@@ -292,7 +292,7 @@ def _whole_word(statement: Statement, name: str) -> str:
 
 
 def _whole_statements(
-    assertions: Sequence[Assertion], language: Language
+    assertions: Sequence[Assertion], language: Syntax
 ) -> tuple[list[Assertion], set[int]]:
     """Join a signature or a PTX call that spans lines. Also gives where such calls are."""
     lines: list[Assertion] = []
@@ -311,13 +311,13 @@ def _whole_statements(
     return lines, calls
 
 
-def _without_declarations(body: Body) -> Sequence[Statement]:
+def _without_declarations(body: Asserted) -> Sequence[Statement]:
     if body.language != "ptx":
         return body.statements
     return [each for each in body.statements if not edits.declared(each)]
 
 
-def _register_types(body: Body) -> dict[str, str]:
+def _register_types(body: Asserted) -> dict[str, str]:
     """The type that a PTX function declares for each class of registers."""
     declarations = map(edits.declared, body.statements if body.language == "ptx" else ())
     return {each.split()[2]: each.split()[1] for each in declarations if each}

@@ -52,7 +52,7 @@ class Flagged(NamedTuple):
     """Empty for a flag on the whole file."""
 
 
-class Family(NamedTuple):
+class Story(NamedTuple):
     summary: str
     """The first group's, or one in opcodes alone if the groups differ in their operands."""
     functions: int
@@ -101,7 +101,7 @@ def flagged(review: Review) -> list[Flagged]:
     return sorted(found, key=lambda each: FLAGS.index(each.flag.name))
 
 
-def families(review: Review) -> list[Family]:
+def families(review: Review) -> list[Story]:
     """The groups, with those together that tell one story."""
     found: dict[tuple[str, ...], list[Group]] = {}
     for group in review.groups:
@@ -117,15 +117,15 @@ def families(review: Review) -> list[Family]:
         rows = (row for each in function.comparisons for row in each.rows if row.explained)
         functions.update({stories[edit] for row in rows for edit in row.edits if edit in stories})
     everything = [
-        Family(key[1], functions[key[1]], groups)
+        Story(key[1], functions[key[1]], groups)
         if groups[0].summary in stories
-        else Family(groups[0].summary, groups[0].functions, groups)
+        else Story(groups[0].summary, groups[0].functions, groups)
         for key, groups in found.items()
     ]
     return sorted(everything, key=lambda family: -_reach(family))
 
 
-def _reach(family: Family) -> int:
+def _reach(family: Story) -> int:
     by_opcodes = family.summary != family.groups[0].summary
     return family.functions if by_opcodes else sum(each.functions for each in family.groups)
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
 from checkgen.align import common_ends, matches
+from checkgen.filecheck.pattern import MASKED_REGEX, Pattern
 from checkgen.review.statements import FIXED, HOLE, PHYSICAL, Statement
 from checkgen.words import quote
 
@@ -12,7 +13,7 @@ DECLARATIONS = "the `.reg` declarations changed with the registers in use"
 CALL_ON_ONE_LINE = "a call is printed on one line"
 CALL_ON_MANY_LINES = "a call is printed on several lines"
 
-_TOKEN = re.compile(r" |[\w.$]+|\{\{.*?\}\}|(?<![\w\n])-[\w.$]+|.", re.S)
+_TOKEN = re.compile(rf" |[\w.$]+|{MASKED_REGEX}|(?<![\w\n])-[\w.$]+|.", re.S)
 _PTX_TYPES = re.compile(r"(?:\.(?:v\d|[bsuf]\d+))+$")
 _DECLARATION = re.compile(r"(\.reg \.\w+ %[a-z]+)<\d+>;")
 _FIRST_WORD = re.compile(r"[.a-zA-Z]*")
@@ -100,7 +101,7 @@ def shape_edits(old: str, new: str, old_opcode: str, new_opcode: str) -> tuple[s
     old, new = _differing_words(old, new)
     if max(len(old), len(new)) > _MOST_EDITS * _LONGEST_EDIT:
         return ()
-    described = _summaries(_differences(_TOKEN.findall(old), _TOKEN.findall(new)), head)
+    described = _summaries(_differences(_tokens(old), _tokens(new)), head)
     return described and (*found, *described)
 
 
@@ -126,12 +127,16 @@ def _summaries(differences: Sequence[tuple[str, str]], head: str) -> tuple[str, 
     return tuple(dict.fromkeys(found))
 
 
+def _tokens(shape: str) -> list[str]:
+    return [shape[slice(*each.span())] for each in _TOKEN.finditer(Pattern.parse(shape).masked)]
+
+
 def _differing_words(old: str, new: str) -> tuple[str, str]:
     """What lies between the words with which both shapes begin and end."""
     before, after = old.split(" "), new.split(" ")
     head, tail = common_ends(before, after)
-    if "{{" in old or "{{" in new:
-        head = tail = 0
+    if any(Pattern.parse(each).masked != each for each in (old, new)):
+        head = tail = 0  # A regular expression may hold a space.
     middles = (words[max(head - 1, 0) : len(words) - max(tail - 1, 0)] for words in (before, after))
     old, new = map(" ".join, middles)
     return old, new

@@ -19,10 +19,9 @@ from checkgen.review.model import (
 from checkgen.review.runs import RunPair, command, pair_runs
 from checkgen.review.scope import Shared, View, shared_variables
 from checkgen.review.snapshot import Snapshot
-from checkgen.review.statements import Assertion, Language, Reader
-from checkgen.review.targets import register_pattern
+from checkgen.review.statements import Assertion, Reader, Syntax
+from checkgen.targets.triples import target_of
 from checkgen.testfile.attribution import is_module_level, source_name
-from checkgen.testfile.languages.ir import C_SUFFIXES
 from checkgen.testfile.runs import CheckRun
 from checkgen.words import counted, quote
 
@@ -73,7 +72,7 @@ class _Test:
             (old.asserted(pair.old) if pair.old else {}, new.asserted(pair.new) if pair.new else {})
             for pair in self._pairs
         ]
-        self._readers: dict[tuple[Language, str], Reader] = {}
+        self._readers: dict[tuple[Syntax, str], Reader] = {}
         self._shared: dict[tuple[int, int], Shared] = {}
         self._edited = [bool(a and b and command(a) != command(b)) for a, b in self._pairs]
         self._settings = [self._setting(index) for index in range(len(self._pairs))]
@@ -86,7 +85,7 @@ class _Test:
     def functions(self) -> Iterator[FunctionReview]:
         old, new = self._old, self._new
         names = [*new.functions, *old.functions]
-        if new.suffix not in C_SUFFIXES:  # Only checks tell which symbols C source turns into.
+        if not new.test.language.is_c:  # Only checks tell which symbols C source turns into.
             names += [name for name in new.definitions if name not in old.definitions]
             names += [name for name in old.definitions if name not in new.definitions]
         for name in dict.fromkeys([*names, MODULE]):
@@ -143,7 +142,7 @@ class _Test:
         """What a comparison depends on besides the assertions."""
         sides = zip((self._old, self._new), self._pairs[index], strict=True)
         dialects = [side.dialect(run, ()) if run else ("", "") for side, run in sides]
-        syntax = [(language, register_pattern(target)) for language, target in dialects]
+        syntax = [(language, target_of(target).registers) for language, target in dialects]
         return (*syntax, self._edited[index])
 
     def _reorderings(self) -> list[Comparison]:
@@ -211,14 +210,14 @@ class _Test:
 
     def _exists(self, name: str, here: Snapshot, there: Snapshot, theirs: View, ours: View) -> bool:
         """Whether what `here` checks under `name` exists in the other version too."""
-        if name in there.functions or not there.text:
-            return bool(there.text)
+        if name in there.functions or not there.test.text:
+            return bool(there.test.text)
         if name == MODULE:
             return True
         if self._by_instruction:
             return name in there.instructions
         source = here.definition(name)
-        if here.suffix not in C_SUFFIXES and source:
+        if not here.test.language.is_c and source:
             return source.name in there.definitions
         # What a compiler emits for C source, or generates itself, only its checks can show.
         plain = source.name if source else name if name in here.mentioned else ""

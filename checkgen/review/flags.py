@@ -5,10 +5,11 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from checkgen.align import Pair
+from checkgen.filecheck.pattern import MATCH_ANYTHING
 from checkgen.review.atomic_flags import Finding, atomic_findings
 from checkgen.review.edits import directive_name, outline
 from checkgen.review.model import Flag
-from checkgen.review.renaming import Body
+from checkgen.review.renaming import Asserted
 from checkgen.words import counted, quote
 
 _LOCAL_FRAME = re.compile(r"\.local .*__local_depot\d+\[(\d+)\]")
@@ -24,7 +25,7 @@ _STRENGTH = {"NEXT": 2, "SAME": 2, "EMPTY": 2, "LABEL": 2, "": 1, "DAG": 0}
 
 
 def code_flags(
-    old: Body, new: Body, pairs: Sequence[Pair], renamed: Mapping[str, str]
+    old: Asserted, new: Asserted, pairs: Sequence[Pair], renamed: Mapping[str, str]
 ) -> tuple[tuple[Flag, ...], list[int]]:
     """The flags, and the indices into `pairs` of the lines that they are about."""
     findings = list(_weaker_checks(old, new, pairs))
@@ -40,13 +41,13 @@ def code_flags(
     return tuple(each.flag for each in findings), marked
 
 
-def _skips_lines(body: Body) -> bool:
+def _skips_lines(body: Asserted) -> bool:
     """Whether what looks new may have been there all along, unchecked."""
     directives = [each.directive for each in body.statements if each.opcode]
     return "NEXT" not in directives or any(each != "NEXT" for each in directives[1:])
 
 
-def _spills(old: Body, new: Body) -> Iterator[Finding]:
+def _spills(old: Asserted, new: Asserted) -> Iterator[Finding]:
     if new.language == "ptx":
         # PTX leaves register allocation to ptxas; its nearest thing is a frame in local memory.
         (before, _), (after, rows) = _local_frame(old), _local_frame(new)
@@ -62,7 +63,7 @@ def _spills(old: Body, new: Body) -> Iterator[Finding]:
             )
 
 
-def _spill_rows(body: Body) -> list[int]:
+def _spill_rows(body: Asserted) -> list[int]:
     return [
         row
         for row, each in enumerate(body.statements)
@@ -75,7 +76,7 @@ def _spill_rows(body: Body) -> list[int]:
     ]
 
 
-def _local_frame(body: Body) -> tuple[int, list[int]]:
+def _local_frame(body: Asserted) -> tuple[int, list[int]]:
     frames = {
         row: int(found[1][:18])
         for row, each in enumerate(body.statements)
@@ -84,7 +85,7 @@ def _local_frame(body: Body) -> tuple[int, list[int]]:
     return sum(frames.values()), list(frames)
 
 
-def _calls(old: Body, new: Body) -> Iterator[Finding]:
+def _calls(old: Asserted, new: Asserted) -> Iterator[Finding]:
     if after := _callees(new):
         gained = Counter(after.values()) - Counter(_callees(old).values())
         if gained:
@@ -95,7 +96,7 @@ def _calls(old: Body, new: Body) -> Iterator[Finding]:
             yield Finding(Flag("new-calls", detail), (), rows)
 
 
-def _callees(body: Body) -> dict[int, str]:
+def _callees(body: Asserted) -> dict[int, str]:
     """The symbol that each call names, by row; empty for an indirect call."""
     found = {}
     calling = set(filter(_CALL_OPCODE.fullmatch, {each.opcode for each in body.statements}))
@@ -116,7 +117,7 @@ def _callees(body: Body) -> dict[int, str]:
     return found
 
 
-def _weaker_checks(old: Body, new: Body, pairs: Sequence[Pair]) -> Iterator[Finding]:
+def _weaker_checks(old: Asserted, new: Asserted, pairs: Sequence[Pair]) -> Iterator[Finding]:
     found: dict[str, list[int]] = {}
     kept = {each.shape for each in new.statements if each.directive == "NOT"}
     # The first line of a block is a plain check, whichever line that is.
@@ -136,8 +137,8 @@ def _weaker_checks(old: Body, new: Body, pairs: Sequence[Pair]) -> Iterator[Find
             if weaker and (looser or (before.directive, after.directive) != ("NEXT", "")):
                 names = (quote(directive_name(each.directive)) for each in (before, after))
                 found.setdefault(" became ".join(names), []).append(i)
-        elif after and after.text.count("{{.*}}") > before.text.count("{{.*}}"):
-            literal = after.text.split("{{.*}}")
+        elif after and after.text.count(MATCH_ANYTHING) > before.text.count(MATCH_ANYTHING):
+            literal = after.text.split(MATCH_ANYTHING)
             if before.text.startswith(literal[0]) and before.text.endswith(literal[-1]):
                 found.setdefault("`{{.*}}` stands where text was checked", []).append(i)
     for detail, rows in found.items():

@@ -6,21 +6,21 @@ from operator import attrgetter
 
 from checkgen.align import Keys, Pair, align
 from checkgen.review.edits import declared, untyped
-from checkgen.review.renaming import Body
+from checkgen.review.renaming import Asserted
 from checkgen.review.statements import PHYSICAL, Statement
 
-Key = Callable[[Statement], Hashable]
+_Likeness = Callable[[Statement], Hashable]
 
 _STEM = re.compile(r"[A-Za-z]+(?:_[A-Za-z]+)?")
 _NUMBERS = re.compile(r"(?<!\w)[-\d. ]+")
 
 
-def line_up(old: Body, new: Body) -> tuple[list[Pair], list[tuple[Statement, Statement]]]:
+def line_up(old: Asserted, new: Asserted) -> tuple[list[Pair], list[tuple[Statement, Statement]]]:
     """Pair the lines that are most alike first, and less alike ones in the gaps between them.
 
     Also gives the lines that compute the same value in another place.
     """
-    shape: Key = loose_shape if new.language == "ptx" else attrgetter("shape")
+    shape: _Likeness = loose_shape if new.language == "ptx" else attrgetter("shape")
     if list(map(_exact_shape, old.statements)) == list(map(_exact_shape, new.statements)):
         return [(index, index) for index in range(len(old.statements))], []
     loose = (
@@ -36,7 +36,7 @@ def line_up(old: Body, new: Body) -> tuple[list[Pair], list[tuple[Statement, Sta
     return pairs, [(left[value], each) for value, each in arrived if value in left]
 
 
-def _values(body: Body, shape: Key, numbers: dict[Hashable, int]) -> list[int]:
+def _values(body: Asserted, shape: _Likeness, numbers: dict[Hashable, int]) -> list[int]:
     """A number for each line, equal for lines of one shape whose operands have equal sources."""
     values = []
     sources: dict[str, int] = {}
@@ -49,7 +49,7 @@ def _values(body: Body, shape: Key, numbers: dict[Hashable, int]) -> list[int]:
     return values
 
 
-def _by_row(body: Body, key: Key) -> Callable[[int], Hashable]:
+def _by_row(body: Asserted, key: _Likeness) -> Callable[[int], Hashable]:
     return lambda row: key(body.statements[row])
 
 

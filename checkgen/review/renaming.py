@@ -10,8 +10,8 @@ from checkgen.review.statements import (
     LABEL,
     VARIABLE,
     VIRTUAL,
-    Language,
     Statement,
+    Syntax,
     binding,
 )
 
@@ -20,11 +20,11 @@ _PARAMETER = re.compile(r"([-\w.$]+)\s*(?:\[\w*\]\s*)?(?=[,)])")
 _NAMED_TYPES = ("STRUCT_", "CLASS_", "UNION_")
 
 
-class Body:
+class Asserted:
     """What one RUN line asserts about one function."""
 
     def __init__(
-        self, statements: Sequence[Statement], language: Language, source: Sequence[str] = ()
+        self, statements: Sequence[Statement], language: Syntax, source: Sequence[str] = ()
     ) -> None:
         self.statements, self.language, self._source = statements, language, source
         self.defined = {name: each for each in statements for name in each.defines}
@@ -36,7 +36,7 @@ class Body:
         found: dict[str, list[str]] = {}
         for each in self.statements:
             for name, spelling in zip(each.names, each.spellings, strict=True):
-                if pattern := binding(name, spelling):
+                if pattern := binding(spelling):
                     found.setdefault(name, []).append(pattern)
         return found
 
@@ -75,7 +75,11 @@ class Body:
 
 
 def infer_renaming(
-    old: Body, new: Body, pairs: Sequence[tuple[Statement, Statement]], shared: Shared, name: str
+    old: Asserted,
+    new: Asserted,
+    pairs: Sequence[tuple[Statement, Statement]],
+    shared: Shared,
+    name: str,
 ) -> dict[str, str]:
     """Map the old names to new ones, going by lines that face each other.
 
@@ -129,7 +133,7 @@ def register_class(name: str) -> str:
     return found[1] if found else ""
 
 
-def _may_be_one_thing(before: str, after: str, old: Body, new: Body) -> bool:
+def _may_be_one_thing(before: str, after: str, old: Asserted, new: Asserted) -> bool:
     """For two names that no checked line defines."""
     if before[0] == LABEL:
         # The first number of `.LCPI3_0` counts functions; the second picks a constant.

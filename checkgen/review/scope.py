@@ -4,15 +4,12 @@ Renaming one of them in a single function is a real change, so they are paired o
 whole RUN line.
 """
 
-import re
 from collections.abc import Hashable, Mapping, Sequence
 from typing import NamedTuple
 
+from checkgen.filecheck.pattern import Pattern
 from checkgen.review.model import MODULE
 from checkgen.review.statements import VARIABLE, Assertion
-
-_MENTION = re.compile(r"\[\[(?:#(?:%[^,\]]*,)? ?)?(\$?[A-Za-z_]\w*)(:?)")
-_ANY_VARIABLE = re.compile(r"\[\[#?\$?[A-Za-z_].*?\]\]")
 
 View = Mapping[str, Sequence[Assertion]]
 
@@ -53,10 +50,10 @@ def _users(view: View) -> dict[str, set[str]]:
     names = {}
     shared: set[str] = set()
     for function, assertions in view.items():
-        mentions = _MENTION.findall("\n".join([pattern for _, pattern in assertions]))
-        names[function] = dict(mentions)
+        mentions = [each for _, text in assertions for each in Pattern.parse(text).variables]
+        names[function] = dict.fromkeys([each.name for each in mentions])
         is_aside = function == MODULE and len(view) > 1
-        defined = () if is_aside else [name for name, colon in mentions if colon]
+        defined = () if is_aside else [e.name for e in mentions if e.definition is not None]
         shared |= names[function].keys() - defined
     users: dict[str, set[str]] = {}
     for function, mentioned in names.items():
@@ -70,8 +67,9 @@ def _roles(view: View, users: Mapping[str, set[str]], both: set[str]) -> dict[Ha
     definitions = {}
     for _, pattern in view.get(MODULE, ()):
         head, equals, body = pattern.partition(" = ")
-        if equals and (found := _MENTION.search(head)):
-            definitions[VARIABLE + found[1]] = _ANY_VARIABLE.sub("", body)
+        if equals and (found := Pattern.parse(head).variables):
+            nameless = Pattern.parse(body).respelled(lambda each: "" if each.name else each.written)
+            definitions[VARIABLE + found[0].name] = nameless
     roles: dict[Hashable, list[str]] = {}
     for name, functions in users.items():
         roles.setdefault((frozenset(functions & both), definitions.get(name)), []).append(name)

@@ -3,42 +3,43 @@
 import re
 from bisect import bisect_left
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
-from checkgen.filecheck.directives import MATCH_ANYTHING, Directive, parse_check_line
+from checkgen.filecheck.directives import Directive, parse_check_line
+from checkgen.filecheck.pattern import MATCH_ANYTHING, Pattern, Piece
 from checkgen.review.model import MODULE
-from checkgen.review.statements import Assertion, Language
-from checkgen.testfile.attribution import Check, attribute_checks, source_name
-from checkgen.testfile.languages.ir import C_SUFFIXES, SourceFunction, source_functions
+from checkgen.review.statements import Assertion, Syntax
+from checkgen.targets.triples import triple_of
+from checkgen.testfile.attribution import Check, source_name
+from checkgen.testfile.file import TestFile
+from checkgen.testfile.languages.base import SourceFunction
+from checkgen.testfile.languages.ir import module_triple
 from checkgen.testfile.runs import CheckRun
 
-_LIT_DIRECTIVE = re.compile(r"(?:RUN|REDEFINE|DEFINE|REQUIRES|UNSUPPORTED|XFAIL):.*|END\.$")
-_COMMENT_WITH_EFFECT = re.compile(r"\bexpected-[a-z]+\b.*\{\{|\bLLVM-MCA-|^(?:[;#]|//)--- ")
-_TRIPLE = re.compile(r'target triple\s*=\s*"([^"]*)"')
+_COMMENT_WITH_EFFECT = re.compile(r"\bexpected-[a-z]+\b.*\{\{|\bLLVM-MCA-|^(?:[;#]|//)--- |END\.$")
 _PTX = re.compile(r"\.reg \.|\b(?:ld|st)\.(?:param|global)\.|%r[ds]\d")
-_IR = re.compile(r"define |@|%[-\w.]+ = |\[\[\w+:%\.\*\]\] = ")
+_IR = re.compile(r"define |@|%[-\w.]+ = ")
 _BLANKS = re.compile(r"[ \t]+")
-_LINE_NUMBER = re.compile(r"\[\[#?@LINE(?: ?([-+]) ?(\d{1,9}))?\]\]")
 _PREFIX = re.compile(r"[A-Z][-A-Z\d_]+")
 _REMARKS = ("NOTE", "TODO", "FIXME", "COM", "UTC_ARGS", "XXX")
 _ASSEMBLERS = ("llvm-mc", "llvm-mca", "llvm-objdump")
 
 
 class Snapshot:
-    def __init__(self, text: str, suffix: str, runs: Sequence[CheckRun]) -> None:
-        self.text, self.suffix, self.runs = text, suffix, runs
-        self.lines = text.split("\n")
+    def __init__(self, test: TestFile, runs: Sequence[CheckRun]) -> None:
+        self.test, self.lines, self.runs = test, test.lines, runs
         prefixes = {prefix for run in runs for prefix in run.prefixes}
-        functions = source_functions(self.lines, suffix)
         self.definitions: dict[str, list[SourceFunction]] = {}
-        for function in functions:
+        for function in test.functions:
             self.definitions.setdefault(function.name, []).append(function)
         self.checks = [
             check
-            for check in attribute_checks(text, prefixes, suffix, True, functions)
-            if check.directive.suffix or check.directive.pattern != MATCH_ANYTHING
+            for check in test.checks(prefixes, keep_stubs=True)
+            if check.directive.suffix or not check.directive.is_stub
         ]
-        self.lit_directives: list[str] = []
+        self.lit_directives = [
+            _BLANKS.sub(" ", e.keyword + e.rest).rstrip() for e in test.lit_lines
+        ]
         self.input: dict[int, str] = {}
         """The lines that the tools read, less comments, by number."""
         self.unread_checks: list[str] = []
@@ -51,7 +52,7 @@ class Snapshot:
         self._positions: dict[str, list[int]] = {prefix: [] for prefix in prefixes}
         for index, check in enumerate(self.checks):
             self._positions[check.directive.prefix].append(index)
-        self._dialects: dict[int, tuple[Language | None, str]] = {}
+        self._dialects: dict[int, tuple[Syntax | None, str]] = {}
         self._inputs: dict[str, list[str]] = {}
         self.group_checks(by_instruction=False)
 
@@ -127,37 +128,25 @@ class Snapshot:
         function = self.definition(name)
         return function.line if function else 1
 
-    def dialect(self, run: CheckRun, assertions: Sequence[Assertion]) -> tuple[Language, str]:
+    def dialect(self, run: CheckRun, assertions: Sequence[Assertion]) -> tuple[Syntax, str]:
         """The language and the target of some of a RUN line's checks."""
         if id(run) not in self._dialects:
-            self._dialects[id(run)] = _language(run), self._target(run)
+            triple = triple_of(run.producers, module_triple(self.test.text))
+            self._dialects[id(run)] = _language(run), triple.partition("-")[0]
         language, target = self._dialects[id(run)]
         first = assertions[0][1] if assertions else ""
         if language == "text" or first.startswith(("'", "name: @")):
             return "text", ""
         if first.startswith("name:"):
             return "mir", ""
-        if language or _IR.match(first):
+        as_printed = Pattern.parse(first).respelled(lambda p: "%v" * (p.definition == "%.*") or "_")
+        if language or _IR.match(as_printed):
             return language or "ir", ""
         if target.startswith("nvptx") or (
             not target and any(_PTX.search(pattern) for _, pattern in assertions)
         ):
             return "ptx", ""
         return "asm", target
-
-    def _target(self, run: CheckRun) -> str:
-        for options in (("march",), ("mtriple", "triple", "target")):
-            for stage in reversed(run.producers):
-                # To clang, `-march` names a processor.
-                if (stage.program == "llc" or "triple" in options) and stage.value(*options):
-                    return stage.value(*options).partition("-")[0]
-        return self._module_target
-
-    @cached_property
-    def _module_target(self) -> str:
-        lines = (line for line in self.input.values() if line.startswith("target"))
-        found = next(filter(None, map(_TRIPLE.match, lines)), None)
-        return found[1].partition("-")[0] if found else ""
 
     def _assertion(self, directive: Directive, strictness: int) -> Assertion:
         line, prefix, suffix, pattern, literal = directive
@@ -166,45 +155,32 @@ class Snapshot:
         elif not strictness and ("  " in pattern or "\t" in pattern):
             pattern = _BLANKS.sub(" ", pattern)
         if "@LINE" in pattern and not literal:
-            pattern = _LINE_NUMBER.sub(lambda found: self._line_meant(line, found), pattern)
+            pattern = Pattern.parse(pattern).respelled(partial(self._line_meant, line))
         return (suffix + "{LITERAL}" if literal else suffix), pattern
 
-    def _line_meant(self, line: int, found: re.Match[str]) -> str:
+    def _line_meant(self, line: int, piece: Piece) -> str:
         """`@LINE-1` and `@LINE-2` assert the same if they name the same line of input."""
-        meant = self.input.get(line + int((found[1] or "+") + (found[2] or "0")))
-        return f"<line of {_BLANKS.sub(' ', meant)}>" if meant else found[0]
+        meant = piece.line_offset is not None and self.input.get(line + piece.line_offset)
+        return f"<line of {_BLANKS.sub(' ', meant)}>" if meant else piece.written
 
     def _sort_lines(self, prefixes: set[str]) -> None:
-        markers = {".ll": (";",), ".mir": (";", "#")}.get(self.suffix, (";", "#", "//"))
-        markers = ("//",) if self.suffix in C_SUFFIXES else markers
         checked = {check.directive.line: check.directive.prefix for check in self.checks}
+        for_lit = {each.line for each in self.test.lit_lines}
         for number, written in enumerate(self.lines, 1):
             line = written.strip()
-            if not line:
+            if not line or number in for_lit:
                 continue
-            if number in checked and "RUN:" not in line:
-                if not line.startswith(markers):
-                    code = line.partition(checked[number])[0].rstrip(" \t;#/*@!")
-                    self.input.update({number: code} if code else {})
-            elif (":" in line or "END." in line) and (found := _LIT_DIRECTIVE.search(line)):
-                self.lit_directives.append(_BLANKS.sub(" ", found[0]))
-            elif not line.startswith(markers) or _COMMENT_WITH_EFFECT.search(line):
+            is_comment = self.test.is_comment(number)
+            if number in checked:
+                code = "" if is_comment else line.partition(checked[number])[0].rstrip(" \t;#/*@!")
+                self.input.update({number: code} if code else {})
+            elif not is_comment or _COMMENT_WITH_EFFECT.search(line):
                 self.input[number] = line
             elif _looks_like_check(line, prefixes):
                 self.unread_checks.append(line)
 
 
-def script_lines(text: str) -> str:
-    """The text with the lines emptied that cannot bear on what is run, which lit reads faster."""
-    return "\n".join(
-        [
-            line if "RUN:" in line or "DEFINE:" in line or "END." in line or "--- " in line else ""
-            for line in text.split("\n")
-        ]
-    ).rstrip("\n")
-
-
-def _language(run: CheckRun) -> Language | None:
+def _language(run: CheckRun) -> Syntax | None:
     """What a RUN line prints, if its tools tell; None for assembly or an unknown tool."""
     stages = [each for each in run.producers if each.program not in ("sed", "grep", "tee")]
     program = stages[-1].program if stages else ""

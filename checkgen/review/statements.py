@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from functools import cache, lru_cache
+from functools import cache
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from checkgen.review.targets import is_power, power_registers, register_pattern
+from checkgen.filecheck.pattern import MASKED_VARIABLE, Pattern, read_piece
+from checkgen.targets.gpus import NVPTX
+from checkgen.targets.triples import target_of
 
 HOLE = "\n"
 """Stands for a name in a shape. No pattern can hold it."""
@@ -14,7 +16,7 @@ HOLE = "\n"
 # A name starts with its kind.
 VARIABLE, VIRTUAL, LABEL, PHYSICAL, FIXED = "vrlpf"
 
-Language = Literal["asm", "ptx", "ir", "mir", "text"]
+Syntax = Literal["asm", "ptx", "ir", "mir", "text"]
 """In `text`, such as an analysis or an encoding, only FileCheck variables are names."""
 
 Assertion = tuple[str, str]
@@ -37,10 +39,6 @@ class Statement(NamedTuple):
         return "".join(piece + name for piece, name in zip(pieces, (*spellings, ""), strict=True))
 
 
-_VARIABLE_NAME = re.compile(r"\[\[(?:#(?:%[^,\]]*,)? ?)?(\$?[A-Za-z_]\w*)")
-_VARIABLE = (
-    r"\[\[(?:#(?:%[^,\]]*,)? ?)?\$?[A-Za-z_]\w*+(?:[:+-](?:\\.|\[[^\]]*+\]|[^\[\]\\])*+)?\]\]"
-)
 _ASM_LABEL = (
     r"(?<!\w)(?:\.?L|\$L__|L\.\.|\$|\.|L#)?(?:BB|CPI|JTI|PC)\d+_\d+\b|%bb\.\d+"
     r"|(?<![\w$])(?:\.?L|\$L__|L\.\.|\$)(?:tmp|pcrel_hi|func_\w+?|post_getpc|loh|exception)\d+\b"
@@ -52,11 +50,9 @@ _LABELS = {
     "mir": r"(?:(?<=%)|^)bb\.\d+",
 }
 _VIRTUALS = {
-    "ptx": r"%(?:r[sdq]?|fd?|p|hh?)\d+\b",
+    "ptx": NVPTX.virtual_registers,
     "ir": r"(?<=%)[-\w.$]+",
     "mir": r"%(?:\d+\b|(?!(?:bb|stack|fixed|const|subreg|ir|jump)\b[-.])[A-Za-z_]\w*)",
-    "spirv": r"%\d+\b",
-    "wasm": r"(?:(?<=\$push)|(?<=\$pop))\d+",
 }
 _BEFORE_IR_TYPE = (
     *(f" {word} " for word in ("alloca", "getelementptr", "inbounds", "nuw", "nusw", "load")),
@@ -83,9 +79,9 @@ _SYMBOL_LEADS = ("hi(", "lo(", ":lo12:", ":got:", "16:")
 class Reader:
     """Reads the patterns of one language and target, each distinct one once."""
 
-    def __init__(self, language: Language, target: str = "") -> None:
+    def __init__(self, language: Syntax, target: str = "") -> None:
         self.language = language
-        self._power = language == "asm" and is_power(target)
+        self._bare_registers = target_of(target).bare_registers
         self._tokens = _token_pattern(language, target if language == "asm" else "")
         self._known: dict[Assertion, Statement] = {}
         self._shapes: dict[str, tuple[Sequence[int], Sequence[int], str]] = {}
@@ -100,7 +96,7 @@ class Reader:
             spelling = text[start:end]
             pieces.append(text[position:start])
             spellings.append(spelling)
-            names.append(_variable(spelling) if kind == VARIABLE else kind + spelling)
+            names.append(kind + (read_piece(spelling).name if kind == VARIABLE else spelling))
             position = end
         pieces.append(text[position:])
         shape = HOLE.join(pieces)
@@ -121,12 +117,12 @@ class Reader:
         """The span and kind of each name."""
         if self.language == "ir" and text.endswith(":") and _IR_LABEL.fullmatch(text):
             return [((0, len(text) - 1), VIRTUAL)]
-        tokens = self._tokens.finditer(text)
+        tokens = self._tokens.finditer(Pattern.parse(text).masked)
         found = [(token.span(kind), kind) for token in tokens if (kind := token.lastgroup)]
         if self.language != "asm":
             return found
-        if self._power and not found:
-            return [(span, PHYSICAL) for span in power_registers(text)]
+        if not found:
+            return [(span, PHYSICAL) for span in self._bare_registers(text)]
         # A symbol may be spelled like a register.
         direct = _SYMBOL_OPERAND.match(text)
         return [
@@ -172,12 +168,6 @@ class Reader:
         return found[found.lastindex or 0] if found else ""
 
 
-@lru_cache(maxsize=1 << 14)
-def _variable(spelling: str) -> str:
-    name: str = _VARIABLE_NAME.findall(spelling)[0]
-    return VARIABLE + name
-
-
 def _types_and_globals(pieces: Sequence[str]) -> list[int]:
     """The holes in a line of IR that stand for a named type or a global, not for a value."""
     return [
@@ -189,22 +179,21 @@ def _types_and_globals(pieces: Sequence[str]) -> list[int]:
     ]
 
 
-def binding(name: str, spelling: str) -> str:
+def binding(spelling: str) -> str:
     """What a variable's spelling holds besides its name: the pattern that defines it, if any."""
-    if spelling.startswith("[[") and len(spelling) != len(name) + 3:
-        return spelling[2:-2].replace(name[1:], "", 1)
-    return ""
+    return read_piece(spelling).beside_name
 
 
 @cache
-def _token_pattern(language: Language, target: str) -> re.Pattern[str]:
-    virtual = _VIRTUALS.get(language) or _VIRTUALS.get(re.sub(r"[\d-].*", "", target))
-    physical = {"asm": register_pattern(target), "mir": r"\$(?!noreg\b)\w+"}.get(language)
-    kinds = {VARIABLE: _VARIABLE, LABEL: _LABELS.get(language), VIRTUAL: virtual}
+def _token_pattern(language: Syntax, target: str) -> re.Pattern[str]:
+    virtual = _VIRTUALS.get(language) or target_of(target).virtual_registers
+    registers = rf"(?:{target_of(target).registers})(?![\w@$])"
+    physical = {"asm": registers, "mir": r"\$(?!noreg\b)\w+"}.get(language)
+    kinds = {VARIABLE: MASKED_VARIABLE, LABEL: _LABELS.get(language), VIRTUAL: virtual}
     named = [f"(?P<{kind}>{form})" for kind, form in (kinds | {PHYSICAL: physical}).items() if form]
-    # Regular expressions and strings are matched first, so that nothing in them is a name.
-    forms = "|".join([r'\{\{.*?\}\}|"[^"\[]*"', *named])
+    # Strings without variables are matched first, so that nothing in them is a name.
+    forms = "|".join([rf'"(?:(?!{MASKED_VARIABLE})[^"\[])*+"', *named])
     if language in ("ir", "text"):
         # Long lines with few names: stride over what cannot start one.
-        return re.compile(rf'(?:(?<!%)[^\[{{"%]++)?(?:{forms}|.|$)')
+        return re.compile(rf'(?:(?<!%)[^\x02"%]++)?(?:{forms}|.|$)')
     return re.compile(forms)

@@ -8,7 +8,8 @@ import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from checkgen.targets.triples import ANY_END, Family, family_of
+from checkgen.targets.model import ANY_END, Bounds
+from checkgen.targets.triples import bounds_of
 from checkgen.testfile.attribution import symbol_spellings
 from checkgen.testfile.languages.ir import unquote
 
@@ -48,14 +49,14 @@ class _Start(NamedTuple):
 
 def cut_assembly(text: str, triple: str, known_names: Collection[str] = ()) -> list[AsmFunction]:
     """The functions of llc's output. `known_names` are those that the input defines."""
-    family = family_of(triple)
-    if family.shape == "spirv":
+    bounds = bounds_of(triple)
+    if bounds.shape == "spirv":
         return _cut_spirv(text)
     text = f"\n{text}\n"
     names = {
         spelling: name for name in known_names for spelling in (f"#{name}", *symbol_spellings(name))
     } | {name: name for name in known_names}
-    if family.shape == "ptx":
+    if bounds.shape == "ptx":
         starts = list(_ptx_starts(text, names))
     else:
         starts = list(_commented_starts(text, names)) or list(_bare_starts(text, names))
@@ -65,7 +66,7 @@ def cut_assembly(text: str, triple: str, known_names: Collection[str] = ()) -> l
         AsmFunction(
             next(numbered, start.name) if _UNNAMED in start.name else start.name,
             start.label,
-            _body(text, start.body_start, limit, family),
+            _body(text, start.body_start, limit, bounds),
             start.position,
         )
         for start, limit in zip(starts, limits, strict=False)
@@ -120,18 +121,18 @@ def _labelled(name: str, label: re.Match[str]) -> _Start:
     return _Start(name, f"{symbol}:", label.start(), label.end() + 1)
 
 
-def _body(text: str, start: int, limit: int, family: Family) -> str:
-    end = re.compile(rf"\n(?:{family.end})").search(text, start - 1, limit + 1)
+def _body(text: str, start: int, limit: int, bounds: Bounds) -> str:
+    end = re.compile(rf"\n(?:{bounds.end})").search(text, start - 1, limit + 1)
     if end:
         stop = end.start()
-    elif family.shape == "ptx":
+    elif bounds.shape == "ptx":
         stop = max(text.rfind("\n}", start, limit), start)
     else:
         end = re.compile(rf"\n(?:{ANY_END})").search(text, start - 1, limit)
         stop = end.start() if end else limit
     lines = text[start : stop + 1]
-    skipped = re.match(family.skip, lines)
-    return _drop_tail(lines[skipped.end() if skipped else 0 :], family.tail)
+    skipped = re.match(bounds.skip, lines)
+    return _drop_tail(lines[skipped.end() if skipped else 0 :], bounds.tail)
 
 
 def _drop_tail(lines: str, tail: str) -> str:

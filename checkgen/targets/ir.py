@@ -1,4 +1,4 @@
-"""Cut textual IR into functions."""
+"""Cut the IR that a tool prints into functions."""
 
 import re
 from typing import NamedTuple

@@ -1,21 +1,15 @@
-"""Which function each check of a test is about. Shared by update, audit and review."""
+"""Which function each check of a test is about."""
 
 import re
 from bisect import bisect_left
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from typing import NamedTuple
 
-from checkgen.filecheck.directives import MATCH_ANYTHING, Directive, parse_directives
-from checkgen.testfile.languages.ir import (
-    C_SUFFIXES,
-    IR_NAME,
-    SourceFunction,
-    source_functions,
-    unquote,
-)
+from checkgen.filecheck.directives import Directive
+from checkgen.filecheck.pattern import MASKED_REGEX, MASKED_VARIABLE, Pattern
+from checkgen.testfile.languages.base import SourceFunction
+from checkgen.testfile.languages.ir import IR_NAME, unquote
 
-_COMMENT_STARTS = (";", "//", "#")
-_REGEX = re.compile(r"\{\{.*?\}\}")
 _LABEL_FORMS = tuple(
     re.compile(form)
     for form in (
@@ -23,14 +17,14 @@ _LABEL_FORMS = tuple(
         r"^(?:[^'@]* )?('[^']+'):?$",
         r'^("[^"]+"):?$',
         r"^([\w.$@?-]+):$",
-        r"@((?:[-\w.$]|\{\{.*?\}\})+|\"[^\"]*\")",
+        rf'@((?:[-\w.$]|{MASKED_REGEX})++|"[^"]*")',
         r"([-\w.$]+) ?[:(]?$",
         r"([-\w.$]+)\(",
     )
 )
 _MODULE_LEVEL = re.compile(
     rf"(?:declare|attributes|target|source_filename|module asm)\b"
-    rf"|(?:[@!](?:{IR_NAME}|\[\[.*?\]\]|\{{\{{.*?\}}\}})++|\[\[[^%\s]*\]\](?= = (?:!|distinct))) ="
+    rf"|[@!](?:{IR_NAME}|{MASKED_VARIABLE}|{MASKED_REGEX})++ =|{MASKED_VARIABLE} = (?:!|distinct)"
     r"|\S+ = (?:type|comdat)\b"
 )
 _LENGTH = re.compile(r"\d{1,9}")
@@ -47,17 +41,21 @@ class Check(NamedTuple):
 
 def is_module_level(pattern: str) -> bool:
     """Whether a pattern is about IR outside any function."""
-    return bool(_MODULE_LEVEL.match(pattern))
+    return bool(_MODULE_LEVEL.match(Pattern.parse(pattern).masked))
 
 
 def label_name(pattern: str) -> str:
     """The function that a label pattern names, in any of the kinds."""
     pattern = pattern.replace("{{[^@]+}}", "")
     if "@" not in pattern or pattern.startswith(("{{^}}", "name:")):
-        pattern = _REGEX.sub("", pattern).strip()
+        pattern = (
+            Pattern.parse(pattern).respelled(lambda p: p.written * (p.kind != "regex")).strip()
+        )
+    masked = Pattern.parse(pattern).masked
     for form in _LABEL_FORMS:
-        if found := form.search(pattern):
-            return unquote(found[1].removeprefix("@") if pattern.startswith("name:") else found[1])
+        if found := form.search(masked):
+            name = pattern[slice(*found.span(1))]
+            return unquote(name.removeprefix("@") if pattern.startswith("name:") else name)
     return pattern
 
 
@@ -77,25 +75,10 @@ def source_name(symbol: str, known: Container[str]) -> str:
     return next((name for name in names if name in known), "")
 
 
-def attribute_checks(
-    text: str,
-    prefixes: Iterable[str],
-    suffix: str,
-    keep_stubs: bool = False,
-    functions: Sequence[SourceFunction] | None = None,
-) -> list[Check]:
-    """The checks under `prefixes` in file order, each with the function that it is about.
-
-    A check belongs to the last label in the same stretch of comments; failing that, to the
-    function around it or directly below it. Match-anything stubs are left out unless asked for.
-    A caller that has the text's `source_functions` already may pass them.
+def attribute(directives: Iterable[Directive], finder: "Finder") -> list[Check]:
+    """Give each check to the last label in the same stretch of comments; failing that, to the
+    function around it or directly below it.
     """
-    lines = text.split("\n")
-    finder = _Finder(
-        lines, suffix, source_functions(lines, suffix) if functions is None else functions
-    )
-    found = parse_directives(text, prefixes)
-    directives = [each for each in found if keep_stubs or each.pattern != MATCH_ANYTHING]
     checks: list[Check] = []
     labelled: tuple[str, SourceFunction | None] | None = None
     previous = 0
@@ -114,16 +97,18 @@ def attribute_checks(
     return checks
 
 
-class _Finder:
+class Finder:
     """Finds source functions by label and by position."""
 
     def __init__(
-        self, lines: Sequence[str], suffix: str, functions: Sequence[SourceFunction]
+        self,
+        lines: Sequence[str],
+        is_code: Callable[[int], bool],
+        functions: Sequence[SourceFunction],
+        mangles: bool,
     ) -> None:
-        self._lines = lines
-        self._mangles = suffix in C_SUFFIXES
-        self._comments = ("//",) if self._mangles else _COMMENT_STARTS
-        self._functions = functions
+        self._lines, self._is_code = lines, is_code
+        self._functions, self._mangles = functions, mangles
         self._ends = [function.end for function in self._functions]
         self._by_name = {
             spelling: function
@@ -135,8 +120,8 @@ class _Finder:
 
     def interrupted(self, above: int, below: int) -> bool:
         """Whether code or a divider stands between two lines."""
-        between = (line.strip() for line in self._lines[above : below - 1])
-        return any(line in (";.", "//.") or self._is_code(line) for line in between)
+        between = range(above + 1, below)
+        return any(self._is_code(n) or self._lines[n - 1].strip() in (";.", "//.") for n in between)
 
     def named(self, label: str, line: int) -> tuple[str, SourceFunction | None]:
         here = self.near(line)[1]
@@ -168,10 +153,7 @@ class _Finder:
         start, code = self._code_below
         if not start <= line < code:
             code = line + 1
-            while code <= len(self._lines) and not self._is_code(self._lines[code - 1].strip()):
+            while code <= len(self._lines) and not self._is_code(code):
                 code += 1
             self._code_below = line, code
         return code
-
-    def _is_code(self, stripped: str) -> bool:
-        return bool(stripped) and not stripped.startswith(self._comments)

@@ -9,6 +9,7 @@ TEST_STEM = "utc-test-stem"
 SCRATCH = "/utc-scratch"
 CLANG_INCLUDE = "/utc-clang-include"
 
+COMPILERS = ("llc", "opt", "clang", "llvm-mc", "llvm-mca")
 _FILECHECK_VALUED = frozenset(
     {"check-prefix", "check-prefixes", "comment-prefixes", "implicit-check-not", "input-file"}
     | {"dump-input", "dump-input-context", "dump-input-filter", "D"}
@@ -100,6 +101,11 @@ class CheckRun(NamedTuple):
     @property
     def filecheck(self) -> Stage:
         return self.step.stages[-1]
+
+    @property
+    def compiler(self) -> Stage | None:
+        """The last of LLVM's compilers and assemblers before FileCheck."""
+        return next((s for s in self.producers[::-1] if s.program in COMPILERS or s.is_clang), None)
 
     @property
     def expects_failure(self) -> bool:

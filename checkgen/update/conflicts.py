@@ -3,33 +3,21 @@
 import re
 from collections.abc import Collection
 
-from checkgen.filecheck.directives import MATCH_ANYTHING, parse_check_line
+from checkgen.filecheck.directives import parse_check_line
+from checkgen.filecheck.pattern import MATCH_ANYTHING
 from checkgen.problems import Problem
 from checkgen.testfile import header
+from checkgen.testfile.conflicts import CONFLICT
 from checkgen.update.model import Job
 from checkgen.update.regenerate import regenerate
 
-_LINES = r"(?:.*\n)*?"
-_HUNK = re.compile(
-    rf"^<<<<<<<.*\n({_LINES})(?:\|{{7}}.*\n{_LINES})?=======\n({_LINES})>>>>>>>.*\n?", re.M
-)
-_OPENING = re.compile(r"^<{7}(?: |$)", re.M)
 _TAG = "utc-conflict-"
-
-
-def our_side(text: str) -> str:
-    """The text with our side of each conflict."""
-    resolved = _HUNK.sub(r"\1", text)
-    if stray := _OPENING.search(resolved):
-        line = text.count("\n", 0, text.rfind(stray[0])) + 1
-        raise Problem("this merge conflict has no end", line, "Resolve it by hand.")
-    return resolved
 
 
 def require_same_source(text: str, prefixes: Collection[str]) -> None:
     """Refuse unless the two sides differ only in generated lines."""
     own = prefixes if header.HEADER in text else ()
-    for hunk in _HUNK.finditer(text):
+    for hunk in CONFLICT.finditer(text):
         ours, theirs = (
             [line.strip() for line in side.split("\n") if _is_source(line, own)]
             for side in hunk.groups()
@@ -46,12 +34,14 @@ def require_regenerated(text: str, job: Job) -> None:
         theirs = [line for line in hunk[2].split("\n") if _is_check(line, own)]
         lines = hunk[1].split("\n")[:-1]
         # clang places checks by line number, so its lines must not move.
-        lines += theirs if job.kind.tool != "clang" else []
+        lines += theirs if not job.test.language.is_c else []
         tags = (_is_check(line, own) and not line.endswith(MATCH_ANYTHING) for line in lines)
         tag = f" {_TAG}{hunk.start()}"
         return "".join(f"{line}{tag * on}\n" for line, on in zip(lines, tags, strict=True))
 
-    regenerated = regenerate(job._replace(text=_HUNK.sub(tagged, text))).text
+    regenerated = regenerate(
+        job._replace(test=job.test.with_text(CONFLICT.sub(tagged, text)))
+    ).test.text
     if survivor := re.search(rf"{_TAG}(\d+)", regenerated):
         raise _refusal(text, int(survivor[1]))
 

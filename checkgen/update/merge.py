@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from checkgen.testfile.languages.ir import ir_functions
+from checkgen.testfile.file import TestFile
+from checkgen.testfile.languages.ir import IR
 from checkgen.update.dialects.plain import PlainText
-from checkgen.update.model import Dialect, Function, Job, Run, Source
+from checkgen.update.model import Dialect, Function, Job, Run
 
 _MOST_ATTEMPTS = 2000
 
@@ -20,13 +21,13 @@ class Choice(NamedTuple):
     """The index of the run that asked for it."""
 
 
-class Table:
+class Outputs:
     """Every run's version of every function."""
 
-    def __init__(self, job: Job, source: Source) -> None:
+    def __init__(self, job: Job, test: TestFile) -> None:
         self._job = job
         self._has_parts = any(run.checks_part for run in job.runs)
-        self.ir_functions = ir_functions(source.lines)
+        self.ir_functions = test.functions_in(IR)
         self.dialects: dict[type[Dialect], Dialect] = {}
         self.runs: list[Run] = []
         self.runs_of: defaultdict[str, list[int]] = defaultdict(list)

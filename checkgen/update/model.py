@@ -1,22 +1,30 @@
 """The values that pass between the steps of an update, and what a kind must supply."""
 
 from collections.abc import Callable, Sequence
-from enum import Flag, auto
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
+from checkgen.testfile import header
+from checkgen.testfile.file import TestFile
 from checkgen.testfile.options import Options
 from checkgen.testfile.releases import Release
 from checkgen.testfile.runs import CheckRun, Stage
+from checkgen.update.repairs import Repair, repair_attempts
 
 
 class Source(NamedTuple):
     """A test without its header and trailer, and without trailing blanks."""
 
-    lines: list[str]
+    test: TestFile
     numbers: list[int]
     """The line number that each had in the file."""
     changes: dict[int, Options]
     """The options from each `UTC_ARGS:` line on, by index."""
+    notes: str
+    """The lines that were taken off."""
+
+    @property
+    def lines(self) -> list[str]:
+        return self.test.lines
 
 
 class Function(NamedTuple):
@@ -31,7 +39,7 @@ class Function(NamedTuple):
     heading: tuple[str, ...] = ()
     """Whatever else must be equal for two RUN lines to share a block."""
     original: str = ""
-    """The body before a replacement that loose comparison ignores."""
+    """The form of the body by which its dialect compares it loosely."""
 
 
 class Site(NamedTuple):
@@ -65,7 +73,7 @@ class Appendix(NamedTuple):
     overlooked: frozenset[str]
 
 
-Item = str | Site | GlobalsSite | Appendix
+Placed = str | Site | GlobalsSite | Appendix
 
 
 class Dialect:
@@ -77,9 +85,6 @@ class Dialect:
     """Whether the checks describe the output as a whole, as one nameless function."""
     line_by_line = False
     """Whether the kind's tests have no functions, so that its `regenerate` does all the work."""
-    has_globals = False
-    follows_directly = False
-    """Whether its blocks go below those of the file's own kind, with no comment between."""
 
     def __init__(self, job: "Job", runs: "Sequence[Run]") -> None:
         self.job = job
@@ -102,6 +107,10 @@ class Dialect:
         anything but this function's start.
         """
         raise NotImplementedError
+
+    def stands_apart_from(self, previous: "Dialect") -> bool:
+        """Whether a bare comment must be put between a block of `previous` and one of its own."""
+        return not (previous.closes_blocks or self.whole_file)
 
     def globals_section(self, site: GlobalsSite) -> list[str]:
         return []
@@ -174,53 +183,11 @@ class Body(NamedTuple):
     """Those that have a place for checks, each with its `split-file` part."""
 
 
-class Regenerate(Protocol):
-    def __call__(self, job: "Job", source: Source, /) -> Body: ...
-
-
-class Kind(NamedTuple):
-    """One of LLVM's scripts."""
-
-    name: str
-    tool: str
-    flags: tuple[str, ...] | None
-    """Its own options in header order; None if its header records no option at all."""
-    dialect: type[Dialect]
-    regenerate: Regenerate
-    manages: Callable[[Sequence[str], Options], bool]
-    """Whether LLVM's script takes a RUN line, given the text of its stages before FileCheck."""
-    marker: str = ""
-    """The header's comment marker, if the file name does not decide it."""
-    also_writes: tuple[str, ...] = ()
-    """The other kinds whose output its script's RUN lines may print."""
-    looks_inside_if: bool = False
-    """Whether its script reads a RUN line's first `%if` branch."""
-    lists_unused_prefixes: bool = True
-    keeps_outdated_header: bool = False
-    runs_whole_file: bool = True
-    """Whether `regenerate` reads `Run.output`. If not, the RUN lines are run only to verify."""
-
-
-class Repair(Flag):
-    """Departures from LLVM's bytes, each tried only when FileCheck rejects the file without it."""
-
-    NONE = 0
-    TIGHT_LABELS = auto()
-    STRICT_VARIABLES = auto()
-    REPLACE_CHECKS_ABOVE = auto()
-    """Hand-written checks for a function go, even those above it or with `-COUNT`."""
-    DROP_LOOSE_CHECKS = auto()
-    """So do those on declarations and globals."""
-    DIAGNOSTICS_ONLY = auto()
-    """MC: a run that reports errors is not checked for its other output."""
-
-
 class Job(NamedTuple):
     """All that is needed to regenerate one file."""
 
-    text: str
-    suffix: str
-    kind: Kind
+    test: TestFile
+    kind: "Kind"
     options: Options
     runs: Sequence[Run]
     ask: Callable[[Sequence[Question]], list[Answer]]
@@ -234,3 +201,61 @@ class Job(NamedTuple):
     @property
     def prefixes(self) -> frozenset[str]:
         return frozenset(prefix for run in self.runs for prefix in run.prefixes)
+
+
+class Kind:
+    """One of LLVM's scripts. Each overrides what it does unlike the others."""
+
+    name: str
+    script: str
+    tool: str
+    flags: tuple[str, ...] | None
+    """Its own options in header order; None if its header records no option at all."""
+    dialect: type[Dialect]
+
+    def regenerate(self, job: Job, source: Source) -> Body:
+        raise NotImplementedError
+
+    def recognises(self, stage: Stage) -> bool:
+        """Whether a stage of a RUN line prints this kind's output."""
+        return stage.program == self.tool
+
+    def stages_read(self, written: str) -> list[str]:
+        """A RUN line's stages, as LLVM's script cuts them."""
+        return [stage.strip() for stage in written.split("|")]
+
+    def manages(self, stages: Sequence[str], options: Options) -> bool:
+        """Whether LLVM's script takes a RUN line, given its stages before FileCheck."""
+        return stages[-1].partition(" ")[0] == self.tool
+
+    def dialect_of(self, run: CheckRun) -> type[Dialect]:
+        """How to read the output of a run that it recognises."""
+        return self.dialect
+
+    def managed_dialect(self, test: TestFile, run: CheckRun, own: Sequence[str]) -> type[Dialect]:
+        """How to read the output of a run that it manages, for the prefixes `own`."""
+        return self.dialect
+
+    def runs_to_capture(self, runs: Sequence[Run]) -> Sequence[Run]:
+        """Those whose output `regenerate` reads. The others are run only to verify."""
+        return runs
+
+    def marker(self, test: TestFile) -> str:
+        return test.language.comments[0]
+
+    def old_notes(self, job: Job, lines: Sequence[str], new_header: str) -> set[int]:
+        return header.note_lines(lines, f"{self.marker(job.test)} {header.HEADER}")
+
+    def without_defaults(self, options: Options) -> Options:
+        return options
+
+    def reads_ahead(self, options: Options) -> bool:
+        """Quirk: whether what any `UTC_ARGS:` line sets is in force from the first such line."""
+        return not options.include_generated_funcs
+
+    def output_may_move(self, compiled: TestFile, regenerated: TestFile) -> bool:
+        """Whether checks made from compiling one test may not suit the other."""
+        return False
+
+    def repairs(self, in_use: Repair, allow_losses: bool) -> list[Repair]:
+        return repair_attempts(in_use, allow_losses)

@@ -1,9 +1,23 @@
 """Which departures from LLVM's bytes to try when FileCheck rejects a regenerated test."""
 
-from checkgen.update.model import Job, Repair
+from enum import Flag, auto
 
 NARROW_PATTERN = "[-a-zA-Z0-9_.$]+"
 """Stands in for `.*` in IR variables under `Repair.STRICT_VARIABLES`."""
+
+
+class Repair(Flag):
+    """Departures from LLVM's bytes, each tried only when FileCheck rejects the file without it."""
+
+    NONE = 0
+    TIGHT_LABELS = auto()
+    STRICT_VARIABLES = auto()
+    REPLACE_CHECKS_ABOVE = auto()
+    """Hand-written checks for a function go, even those above it or with `-COUNT`."""
+    DROP_LOOSE_CHECKS = auto()
+    """So do those on declarations and globals."""
+    DIAGNOSTICS_ONLY = auto()
+    """MC: a run that reports errors is not checked for its other output."""
 
 
 def repairs_in_use(text: str) -> Repair:
@@ -12,11 +26,8 @@ def repairs_in_use(text: str) -> Repair:
     return labels | (Repair.STRICT_VARIABLES if NARROW_PATTERN in text else Repair.NONE)
 
 
-def repair_attempts(job: Job, allow_losses: bool) -> list[Repair]:
+def repair_attempts(in_use: Repair, allow_losses: bool) -> list[Repair]:
     """The combinations worth trying, the least intrusive first."""
-    if job.kind.dialect.line_by_line:
-        return [Repair.DIAGNOSTICS_ONLY]
-    in_use = job.repairs
     labels, variables, drop = Repair.TIGHT_LABELS, Repair.STRICT_VARIABLES, Repair.DROP_LOOSE_CHECKS
     attempts = [labels, variables, labels | variables]
     above = Repair.REPLACE_CHECKS_ABOVE

@@ -6,11 +6,11 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from checkgen.testfile.languages.ir import part_starts
-from checkgen.update.merge import Choice, Table
-from checkgen.update.model import Appendix, Body, Gap, GlobalsSite, Item, Job, Repair, Site, Source
+from checkgen.update.merge import Choice, Outputs
+from checkgen.update.model import Appendix, Body, Gap, GlobalsSite, Job, Placed, Site, Source
+from checkgen.update.repairs import Repair
 
-Layout = Callable[[Job, Source, Table], list[Item]]
+Layout = Callable[[Job, Source, Outputs], list[Placed]]
 
 
 class _Block(NamedTuple):
@@ -20,12 +20,12 @@ class _Block(NamedTuple):
 
 def regenerate_functions(layout: Layout, job: Job, source: Source) -> Body:
     """The way of every kind that checks function by function."""
-    table = Table(job, source)
+    table = Outputs(job, source.test)
     return _Splicer(job, table).splice(layout(job, source, table))
 
 
 class _Splicer:
-    def __init__(self, job: Job, table: Table) -> None:
+    def __init__(self, job: Job, table: Outputs) -> None:
         self._job = job
         self._table = table
         self._lines: list[str] = []
@@ -40,7 +40,7 @@ class _Splicer:
         self._held: set[int] = set()
         self._awaited_by: defaultdict[int, list[int]] = defaultdict(list)
 
-    def splice(self, items: list[Item]) -> Body:
+    def splice(self, items: list[Placed]) -> Body:
         items = self._with_whole_file_sites(items)
         planned = {
             position: self._plan(item)
@@ -68,17 +68,17 @@ class _Splicer:
             self._lines, frozenset(self._used), self._gaps, complete, emitted, self._functions
         )
 
-    def _with_whole_file_sites(self, items: list[Item]) -> list[Item]:
+    def _with_whole_file_sites(self, items: list[Placed]) -> list[Placed]:
         """Checks on a whole output go below the first RUN lines, or at the top of their part."""
         parts = {run.checks_part for run in self._table.runs if run.dialect.whole_file}
         if not parts:
             return items
-        lines = [item if isinstance(item, str) else "" for item in items]
-        runs = [number for number, line in enumerate(lines, 1) if "RUN:" in line]
-        last = next((above for above, below in pairwise(runs) if below > above + 1), runs[-1])
-        marker = lines[last - 1].partition("RUN:")[0].strip()
-        items = list(items)
-        for number, part in sorted({**part_starts(lines), last: ""}.items(), reverse=True):
+        kept = self._job.test.with_text("\n".join(i if isinstance(i, str) else "" for i in items))
+        runs = [each for each in kept.lit_lines if each.keyword == "RUN:"]
+        last = next((one for one, below in pairwise(runs) if below.line > one.line + 1), runs[-1])
+        marker, items = last.lead.strip(), list(items)
+        starts = {part.line or last.line: part.name for part in kept.parts}
+        for number, part in sorted(starts.items(), reverse=True):
             if part in parts:
                 items.insert(number, Site("", self._job.options, marker, part))
         return items
@@ -187,10 +187,11 @@ class _Splicer:
     def _write_blocks(self, numbers: Sequence[int]) -> None:
         previous = None
         for number in numbers:
-            dialect = self._table.runs[self._blocks[number].choice.run].dialect
+            dialect = self._table.dialects[
+                self._table.runs[self._blocks[number].choice.run].dialect
+            ]
             lines = self._render(number)
-            joined = dialect.whole_file or (dialect.follows_directly and dialect is not previous)
-            if lines and previous and not previous.closes_blocks and not joined:
+            if lines and previous and dialect.stands_apart_from(previous):
                 indent, marker = re.split(r"(\S+)", self._lines[-1], maxsplit=1)[:2]
                 self._lines.append(indent + marker)
             self._lines += lines

@@ -24,6 +24,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    audit = audit_paths(arguments.paths, tuple(arguments.subst or ()))
-    report_audit(audit, arguments.format)
+    audit, unread = audit_paths(arguments.paths, tuple(arguments.subst or ()))
+    report_audit(audit, unread, arguments.format)
     return 2 if audit.errors else int(bool(audit.holes))

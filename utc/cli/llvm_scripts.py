@@ -3,7 +3,7 @@
 import os
 
 from checkgen.testfile.options import SHARED_OPTIONS, Setting
-from checkgen.update.kinds import kind_of_script, load_kind
+from checkgen.update.kinds import kind_of_script
 from utc.cli import update
 from utc.cli.common import command_parser
 from utc.system import files
@@ -14,11 +14,11 @@ def run(program: str, words: list[str]) -> int:
     if kind is None:
         return _run_any(program, words)
     parser = command_parser(program)
-    update.configure(parser, (*(load_kind(kind).flags or ()), *SHARED_OPTIONS), show_all=True)
-    if kind == "mca":
+    update.configure(parser, (*(kind.flags or ()), *SHARED_OPTIONS), show_all=True)
+    if kind.name == "mca":
         parser.add_argument("-w", action="store_true", help="accepted; utc has no such warnings")
         parser.add_argument("-Werror", dest="strict", action="store_true", help="as --strict")
-    return update.run(parser.parse_intermixed_args(words), program, kind)
+    return update.run(parser.parse_intermixed_args(words), program, kind.name)
 
 
 def _run_any(program: str, words: list[str]) -> int:
@@ -39,4 +39,4 @@ def _listed(argument: str) -> list[str]:
     """`@file` stands for the paths in that file."""
     if not argument.startswith("@") or not os.path.isfile(argument[1:]):
         return [argument]
-    return [line.strip() for line in files.read(argument[1:]).text.split("\n") if line.strip()]
+    return [line.strip() for line in files.read(argument[1:]).lines if line.strip()]

@@ -8,9 +8,9 @@ from collections.abc import Collection
 
 from checkgen.problems import Problem
 from checkgen.review.model import CLASSES, FLAGS, Review
+from utc.commands.review.compare import review
 from utc.report.review import as_json, markdown, page, text
 from utc.report.terminal import uses_colour, visible
-from utc.review import review
 from utc.system.git import Repository
 from utc.system.workers import core_count
 

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from checkgen.problems import Problem
 from checkgen.testfile.options import OPTIONS, add_option
 from checkgen.testfile.releases import NEWEST_FORMAT
-from checkgen.update.kinds import REGISTRY
+from checkgen.update.kinds import KINDS
 from utc.cli.common import add_tool_options, command_parser, positive_int, tool_request
 from utc.commands import selection
 from utc.commands.request import Request, Subject
@@ -43,7 +43,7 @@ def configure(
     add("--format", choices=("text", "json", "github"), default="text", help="how to report")
     add(
         "--kind",
-        choices=sorted(REGISTRY),
+        choices=sorted(KINDS),
         default="",
         metavar="KIND",
         help="for a test without a header: %(choices)s",

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from checkgen.audit.holes import find_unchecked
 from checkgen.problems import Problem
-from checkgen.testfile.languages.ir import C_SUFFIXES
+from checkgen.testfile.languages import LANGUAGES, OTHER
 from utc.commands import selection
 from utc.runner.project import literal_substitutions
 from utc.runner.script import possible_runs
@@ -31,25 +31,31 @@ class Audit(NamedTuple):
     file_count: int
 
 
-def audit_paths(paths: Iterable[str], subst: tuple[tuple[str, str], ...] = ()) -> Audit:
+class Findings(NamedTuple):
+    audit: Audit
+    unread: list[str]
+    """The files in a language whose functions utc cannot tell."""
+
+
+def audit_paths(paths: Iterable[str], subst: tuple[tuple[str, str], ...] = ()) -> Findings:
     configs = ConfigFinder()
     found = selection.expand(paths, _may_have_functions)
-    audit = Audit([], [], len(found))
+    audit, unread = Audit([], [], len(found)), []
     for path in found:
         try:
-            config = configs.for_folder(os.path.dirname(path))
-            text, suffix = files.read(path).text, os.path.splitext(path)[1]
-            runs = possible_runs(text, suffix, literal_substitutions(subst + config.subst))
+            config, test = configs.for_folder(os.path.dirname(path)), files.read(path)
+            runs = possible_runs(test, literal_substitutions(subst + config.subst))
             holes = (
                 Hole(path, function.name, function.line, run.line, run.prefixes)
-                for function, run in find_unchecked(text, suffix, runs)
+                for function, run in find_unchecked(test, runs)
             )
             audit.holes.extend(sorted(set(holes), key=lambda hole: hole[2:]))
+            unread += [] if test.functions or _may_have_functions(path) else [path]
         except Problem as problem:
             problem.path = problem.path or path
             audit.errors.append(problem)
-    return audit
+    return Findings(audit, unread)
 
 
 def _may_have_functions(path: str) -> bool:
-    return os.path.splitext(path)[1] in (".ll", ".mir", *C_SUFFIXES)
+    return LANGUAGES.get(os.path.splitext(path)[1], OTHER).name in ("ir", "mir", "c")

@@ -7,14 +7,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-import lit
-
 from checkgen.problems import Problem
+from checkgen.testfile.runs import COMPILERS
 from utc import __version__
+from utc.runner.litconfig import installed_lit
 from utc.toolchain import ptxas
 from utc.toolchain.config import Config, ConfigFinder
 from utc.toolchain.features import llvm_features
-from utc.toolchain.tools import COMPILERS, Toolchain, ask_version, choose_filecheck
+from utc.toolchain.tools import Toolchain, ask_version, choose_filecheck
 
 
 class Discovery(NamedTuple):
@@ -51,7 +51,7 @@ def _own_parts(config: Config) -> Iterator[Discovery]:
 
     yield Discovery("utc", str(Path(__file__).parents[1]), __version__)
     yield Discovery("python", sys.executable, sys.version.split()[0])
-    yield Discovery("lit", os.path.dirname(lit.__file__), lit.__version__)
+    yield Discovery("lit", *installed_lit())
     if config.path:
         yield Discovery("settings", config.path)
 

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections.abc import Sequence
 
 from checkgen.problems import Message
 from checkgen.words import counted
@@ -9,10 +10,13 @@ from utc.commands.audit import Audit, Hole
 from utc.report.update import annotation
 
 
-def report_audit(audit: Audit, style: str) -> None:
+def report_audit(audit: Audit, unread: Sequence[str], style: str) -> None:
     holes, errors, file_count = audit
     for error in errors:
         print(error, file=sys.stderr)
+    for path in unread:
+        skipped = Message("note", "skipped: utc cannot tell the functions of this language")
+        print(skipped.render(path), file=sys.stderr)
     if style == "json":
         print(json.dumps({"holes": [hole._asdict() for hole in holes]}, indent=2))
     elif style == "github":
@@ -22,7 +26,7 @@ def report_audit(audit: Audit, style: str) -> None:
         for hole in holes:
             print(f"{hole.path}:{hole.line}: {_describe(hole)}")
     sys.stdout.flush()
-    audited = counted(file_count - len(errors), "file")
+    audited = counted(file_count - len(errors) - len(unread), "file")
     if holes:
         where = f"{len({hole.path for hole in holes})} of {audited}"
         advice = "`utc update --fix-prefixes` closes those where RUN lines disagree"

@@ -4,10 +4,17 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from checkgen.problems import Problem
-from checkgen.testfile.runs import SCRATCH, CheckRun, Stage, Step, is_test_file, written_files
+from checkgen.testfile.runs import (
+    COMPILERS,
+    SCRATCH,
+    CheckRun,
+    Stage,
+    Step,
+    is_test_file,
+    written_files,
+)
 from checkgen.update.model import Answer, Question
 from utc.runner.shell import Piped, Shell
-from utc.toolchain.tools import COMPILERS
 
 
 class Captured(NamedTuple):

@@ -6,7 +6,6 @@ import sys
 from functools import cache
 from typing import Any, NamedTuple
 
-from checkgen.testfile.header import HEADER
 from utc.system import files
 
 _SITE_CONFIGS = ("lit.site.cfg.py", "lit.site.cfg")
@@ -40,7 +39,7 @@ def update_failed_test(result: Any, test: Any, commands: Any = None) -> str | No
 def _update_once(path: str, suite: _Suite, variables: tuple[tuple[str, str], ...]) -> str | None:
     """Cached, because lit calls its hooks for each failed command of a test."""
     before = files.read(path)
-    if HEADER not in before.text.partition("\n")[0]:
+    if not before.header:
         return None
     options = ["--lit-config", suite.config_folder]
     environment = {**os.environ, **dict(variables)}
@@ -59,6 +58,6 @@ def _update_once(path: str, suite: _Suite, variables: tuple[tuple[str, str], ...
     )
     if done.returncode:
         return f"utc could not update {path}:\n{done.stdout.rstrip()}"
-    if files.read(path).data == before.data:
+    if files.read(path).text == before.text:
         return f"utc left {path} as it was: its generated checks are not why it fails."
     return f"utc updated {path}"

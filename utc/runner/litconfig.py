@@ -8,7 +8,9 @@ from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from functools import cache
 from typing import Any, NamedTuple
 
+import lit
 from lit import discovery
+from lit.formats import ShTest
 from lit.LitConfig import LitConfig
 
 from checkgen.problems import Problem
@@ -73,3 +75,12 @@ def _load_suite(folder: str) -> tuple[Any, Any]:
     if suite is None:
         raise Problem(f"there is no lit.cfg.py or lit.site.cfg.py in {folder}")
     return lit_config, suite
+
+
+def installed_lit() -> tuple[str, str]:
+    """Its folder and its version."""
+    return os.path.dirname(lit.__file__), lit.__version__
+
+
+def internal_shell() -> Any:
+    return ShTest(execute_external=False)

@@ -5,6 +5,7 @@ import re
 from typing import NamedTuple
 
 from checkgen.problems import Problem
+from checkgen.testfile.file import TestFile
 from utc.runner.litconfig import load_lit_config
 from utc.runner.script import Script, holds, read_script
 from utc.runner.shell import Shell, default_environment
@@ -41,8 +42,8 @@ class Project(NamedTuple):
     def shell(self, test_path: str, pool: Pool, scratch: str | None = None) -> Shell:
         return Shell(test_path, self.tools, pool, self.timeout, self.environment, scratch)
 
-    def read_script(self, text: str, suffix: str) -> Script:
-        return read_script(text, suffix, self.substitutions, self.features, self.recursion_limit)
+    def read_script(self, test: TestFile) -> Script:
+        return read_script(test, self.substitutions, self.features, self.recursion_limit)
 
     def features(self, conditions: str) -> frozenset[str]:
         """The lit features that hold, probing only for those that `conditions` may mention."""

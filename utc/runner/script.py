@@ -2,8 +2,8 @@
 
 import re
 import sys
-from collections.abc import Callable, Collection, Iterator, Sequence
-from functools import cache
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import cache, lru_cache
 from types import SimpleNamespace
 from typing import Any, Literal, NamedTuple
 
@@ -11,7 +11,7 @@ from lit import ShUtil, TestRunner
 from lit.BooleanExpression import BooleanExpression
 
 from checkgen.problems import Problem
-from checkgen.testfile.languages.ir import part_starts
+from checkgen.testfile.file import LitLine, TestFile
 from checkgen.testfile.runs import (
     CLANG_INCLUDE,
     SCRATCH,
@@ -28,7 +28,6 @@ from checkgen.testfile.runs import (
 Substitutions = Sequence[tuple[str, str]]
 """Pairs of a regular expression and its replacement, as in lit's `config.substitutions`."""
 
-_KEYWORDS = ("RUN:", "REDEFINE:", "DEFINE:", "REQUIRES:", "UNSUPPORTED:", "END.")
 _PLAIN_COMMENT = re.compile(r"\s*(?:;|#|//)\s*")
 _DEBUG_TAG = re.compile(r"%dbg\([^)]*\)\s*")
 _CONDITION = re.compile(r"%if (.*?)%\{")
@@ -51,13 +50,22 @@ class Script(NamedTuple):
 
 
 def read_script(
-    text: str,
-    suffix: str,
+    test: TestFile,
     substitutions: Substitutions = (),
     features: Callable[[str], Collection[str]] = lambda conditions: (),
     recursion_limit: int | None = None,
 ) -> Script:
     """The steps that lit would run. `features` gives those that hold, for some conditions."""
+    return _read(test.lit_lines, test.suffix, substitutions, features, recursion_limit)
+
+
+def _read(
+    lines: Iterable[LitLine],
+    suffix: str,
+    substitutions: Substitutions,
+    features: Callable[[str], Collection[str]] = lambda conditions: (),
+    recursion_limit: int | None = None,
+) -> Script:
     kinds = TestRunner.ParserKind
     directives: list[Any] = []
     parsers = {
@@ -68,10 +76,11 @@ def read_script(
             ("REDEFINE:", kinds.REDEFINE, directives),
             ("REQUIRES:", kinds.BOOLEAN_EXPR, []),
             ("UNSUPPORTED:", kinds.BOOLEAN_EXPR, []),
+            ("XFAIL:", kinds.LIST, []),
         )
     }
     leads, relevant = {}, []
-    for line, lead, keyword, rest in _keyword_lines(text):
+    for line, lead, keyword, rest in lines:
         leads[line] = lead
         relevant.append(rest)
         try:
@@ -104,39 +113,26 @@ def read_script(
     return Script(steps, parsers["REQUIRES:"].getValue(), parsers["UNSUPPORTED:"].getValue())
 
 
-def possible_runs(text: str, suffix: str, substitutions: Substitutions = ()) -> list[CheckRun]:
+def possible_runs(test: TestFile, substitutions: Substitutions = ()) -> list[CheckRun]:
     """Every FileCheck step that lit could run on some machine. Nothing is executed or probed."""
-    variants = [text]
-    if "%if " in text:
-        variants = [_CONDITION.sub("%if true %{", text)]
-        if "%else" in text:
-            variants.append(_CONDITION.sub("%if !true %{", text))
-    parts = list(part_starts(text.split("\n")).values()) if "split-file" in text else []
-    runs = {
-        (run.line, run.prefixes, run.producers): run
-        for variant in variants
-        for run in check_runs(read_script(variant, suffix, substitutions).steps, parts)
-    }
+    return _possible_runs(test.lit_lines, test.suffix, test.part_names, tuple(substitutions))
+
+
+@lru_cache(maxsize=1)  # The two versions of a test usually have the same RUN lines.
+def _possible_runs(
+    lines: Sequence[LitLine], suffix: str, parts: Sequence[str], substitutions: Substitutions
+) -> list[CheckRun]:
+    runs = {}
+    for condition in ("true", "!true")[: 1 + any("%else" in each.rest for each in lines)]:
+        taken = (e._replace(rest=_CONDITION.sub(f"%if {condition} %{{", e.rest)) for e in lines)
+        for run in check_runs(_read(taken, suffix, substitutions).steps, parts):
+            runs[run.line, run.prefixes, run.producers] = run
     return sorted(runs.values(), key=lambda run: run.line)
 
 
 def holds(condition: str, features: Collection[str]) -> bool:
     """Evaluate a `REQUIRES`, `UNSUPPORTED` or `%if` expression."""
     return bool(BooleanExpression.evaluate(condition, features))
-
-
-def _keyword_lines(text: str) -> Iterator[tuple[int, str, str, str]]:
-    """lit's scanner takes only a path, and tests also come from git and from templates."""
-    line, counted = 1, 0
-    # A search for one word is ten times as fast as one for several.
-    present = "|".join(re.escape(each) for each in _KEYWORDS if each in text)
-    for found in re.finditer(f"({present})(.*)", text) if present else ():
-        line += text.count("\n", counted, found.start())
-        counted = found.start()
-        if found[1] != "END.":
-            yield line, text[text.rfind("\n", 0, counted) + 1 : counted], found[1], found[2]
-        elif not found[2].strip():
-            return
 
 
 def _steps(command: str, written: str, lead: str, span: tuple[int, int]) -> list[Step]:

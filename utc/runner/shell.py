@@ -7,7 +7,6 @@ import signal
 import subprocess
 from collections.abc import Sequence
 from contextlib import ExitStack
-from pathlib import Path
 from typing import NamedTuple
 
 from checkgen.problems import Problem
@@ -197,8 +196,8 @@ class Shell:
                 streams[descriptor] = streams[int(target)]
             else:
                 mode = {"<": "rb", ">": "wb", ">>": "ab"}[operator]
-                file = opened.enter_context(Path(self.path(target)).open(mode, 0))
-                streams[descriptor] = file.fileno()
+                file = open(self.path(target), mode, 0)  # noqa: SIM115
+                streams[descriptor] = opened.enter_context(file).fileno()
         out, err = streams[1], streams[2]
         stdout = subprocess.PIPE if out < 0 else out
         stderr = subprocess.STDOUT if err == out else subprocess.PIPE if err < 0 else err

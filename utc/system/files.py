@@ -6,43 +6,14 @@ import stat
 from collections.abc import Iterator
 from contextlib import suppress
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
 
 from checkgen.problems import Problem
+from checkgen.testfile.file import TestFile
 
 MAX_INPUT = 64 * 2**20
 
-_BOM = "\ufeff"
 
-
-class TextFile(NamedTuple):
-    """A file's bytes, and its text with plain newlines and no byte-order mark."""
-
-    data: bytes
-    text: str
-    crlf: bool
-    bom: bool
-
-    def encode(self, text: str) -> bytes:
-        """New text, saved the way that this file was."""
-        text = text.replace("\n", "\r\n") if self.crlf else text
-        return (_BOM * self.bom + text).encode(errors="surrogateescape")
-
-
-def decode(data: bytes) -> TextFile:
-    """Bytes that are not UTF-8 become surrogates, so that they are written back unchanged."""
-    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
-        raise Problem("this file has a UTF-16 byte-order mark", detail="Save it as UTF-8.")
-    if b"\0" in data[:8192]:
-        line = data.count(b"\n", 0, data.index(b"\0")) + 1
-        raise Problem("this is a binary file, not a test: it holds a NUL byte", line)
-    text = data.decode(errors="surrogateescape")
-    crlf = "\r" in text and 2 * text.count("\r\n") > text.count("\n")
-    plain = text.removeprefix(_BOM).replace("\r\n", "\n")
-    return TextFile(data, plain, crlf, text.startswith(_BOM))
-
-
-def read(path: str) -> TextFile:
+def read(path: str) -> TestFile:
     try:
         status = os.stat(path)
         if not stat.S_ISREG(status.st_mode):
@@ -50,7 +21,7 @@ def read(path: str) -> TextFile:
         if status.st_size > MAX_INPUT:
             raise Problem(f"this file is larger than the limit of {MAX_INPUT >> 20} MiB")
         with open(path, "rb") as file:
-            return decode(file.read())
+            return TestFile.parse(file.read(), os.path.splitext(path)[1])
     except OSError as error:
         raise Problem(f"cannot read this file: {error.strerror}") from None
 

@@ -24,7 +24,7 @@ class Entry(NamedTuple):
         return self.mode.startswith("100")
 
 
-class Change(NamedTuple):
+class ChangedPath(NamedTuple):
     path: str
     """From the top of the working tree."""
     old: Entry | None
@@ -65,7 +65,7 @@ class Repository:
             old = self._tree(base.stdout.decode().strip())
         return old, new
 
-    def changes(self, revisions: str = "HEAD", paths: Sequence[str] = ()) -> list[Change]:
+    def changes(self, revisions: str = "HEAD", paths: Sequence[str] = ()) -> list[ChangedPath]:
         """The files that differ. The working tree's include those that are not tracked yet."""
         old, new = self.resolve(revisions)
         trees = (old, new) if new else (old,)
@@ -76,14 +76,14 @@ class Repository:
             old_mode, new_mode, old_blob, new_blob, _ = record[1:].split()
             before = Entry(old_mode, old_blob) if int(old_mode) else None
             after = Entry(new_mode, new_blob if new else "") if int(new_mode) else None
-            found[path] = Change(path, before, after)
+            found[path] = ChangedPath(path, before, after)
         if not new:
             listing = ("ls-files", "-z", "--others", "--exclude-standard", "--full-name")
             for path in _fields(self._output(*listing, "--", *(paths or [":/"]))):
                 if not path.endswith("/"):  # Not a repository of its own.
                     mode = "120000" if os.path.islink(os.path.join(self.root, path)) else "100644"
                     before = found[path].old if path in found else None
-                    found[path] = Change(path, before, Entry(mode, ""))
+                    found[path] = ChangedPath(path, before, Entry(mode, ""))
         return sorted(found.values(), key=lambda change: change.path)
 
     def knows(self, path: str, revisions: str = "HEAD") -> bool:

@@ -4,6 +4,7 @@ import platform
 from collections.abc import Mapping
 
 from checkgen.problems import Problem
+from checkgen.targets.triples import target_of
 from utc.system import process
 from utc.toolchain.tools import Toolchain
 
@@ -16,42 +17,17 @@ PARSE_PROBES: Mapping[str, str] = {
 }
 """Features for syntax that only some releases have, each with IR that uses it."""
 
-# `--version` lists architectures, but features name the backend. Keys are how a name starts.
-_BACKENDS = {
-    "aarch64": "aarch64",
-    "amdgcn": "amdgpu",
-    "arm64": "aarch64",
-    "arm": "arm",
-    "bpf": "bpf",
-    "dxil": "directx",
-    "loongarch": "loongarch",
-    "mips": "mips",
-    "nvptx": "nvptx",
-    "ppc": "powerpc",
-    "r600": "amdgpu",
-    "riscv": "riscv",
-    "sparc": "sparc",
-    "spirv": "spirv",
-    "thumb": "arm",
-    "wasm": "webassembly",
-    "x86": "x86",
-}
-
 
 def llvm_features(tools: Toolchain, probes: Mapping[str, str] = PARSE_PROBES) -> set[str]:
     features = {f"system-{platform.system().lower()}"}
     if name := next((each for each in ("llc", "opt", "clang") if tools.find(each)), None):
         version = tools.version(name)
-        features.update(f"{_backend(arch)}-registered-target" for arch in version.targets)
+        features.update(f"{target_of(arch).name}-registered-target" for arch in version.targets)
         features.update([f"target={version.default_triple}"] if version.default_triple else [])
         features.update(["asserts"] if version.assertions else [])
     if opt := tools.find("opt"):
         features.update(feature for feature, ir in probes.items() if _parses(opt, ir))
     return features
-
-
-def _backend(arch: str) -> str:
-    return next((name for start, name in _BACKENDS.items() if arch.startswith(start)), arch)
 
 
 def _parses(opt: str, ir: str) -> bool:

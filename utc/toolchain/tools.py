@@ -8,10 +8,10 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from checkgen.problems import Problem
+from checkgen.testfile.runs import COMPILERS
 from utc.system import process
 from utc.toolchain.config import Config
 
-COMPILERS = ("llc", "opt", "clang", "llvm-mc", "llvm-mca")
 _QUESTION_TIMEOUT = 10.0
 
 

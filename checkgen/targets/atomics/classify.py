@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from checkgen.targets.atomics.bare import bare_lines
 from checkgen.targets.atomics.flow import FlowGraph
 from checkgen.targets.atomics.instructions import (
     Instruction,
@@ -10,7 +11,6 @@ from checkgen.targets.atomics.instructions import (
     is_fence,
     recognise_statement,
 )
-from checkgen.targets.atomics.statements import read_statements
 
 __all__ = ["Lowering", "LoweringClass", "Operation", "classify", "is_atomic", "is_fence"]
 
@@ -42,7 +42,7 @@ class Lowering(NamedTuple):
 
 def classify(lines: Sequence[str]) -> Lowering:
     """Classify a function from its assembly or IR, or from the patterns of its check lines."""
-    statements = read_statements(lines)
+    statements = bare_lines(lines)
     graph = None
     operations: list[Operation] = []
     for node, (row, text, is_label) in enumerate(statements):

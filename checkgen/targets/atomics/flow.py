@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from checkgen.targets.atomics.statements import Statement
+from checkgen.targets.atomics.bare import BareLine
 
 _IR_TARGET = re.compile(r'\blabel %?([-\w.$]+|"[^"]*")')
 _LONG_BRANCH = re.compile(r"s_add\w+ .*\(([\w.$]+)-\.Lpost_getpc")
@@ -24,7 +24,7 @@ _PADDING = ("s_wait", "s_nop", "s_delay")
 class FlowGraph:
     """Which statement can follow which."""
 
-    def __init__(self, statements: Sequence[Statement]) -> None:
+    def __init__(self, statements: Sequence[BareLine]) -> None:
         self._statements = statements
         self._labels = {each.text: node for node, each in enumerate(statements) if each.is_label}
         # Checks on IR call the block `atomicrmw.start` ATOMICRMW_START, and the block `3` TMP3.

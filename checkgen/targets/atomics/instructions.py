@@ -1,69 +1,26 @@
 """Which instructions are atomics and fences, on every supported target.
 
-The spellings hardly collide, so one table serves all targets and no triple is needed.
+The spellings hardly collide, so all targets' are tried and no triple is needed.
 """
 
 import re
 from functools import lru_cache
-from typing import Literal, NamedTuple, cast
+from typing import NamedTuple, cast
 
-from checkgen.targets.atomics.statements import REMEMBERED_LINES, read_statements
+from checkgen.targets.atomics.bare import REMEMBERED_LINES, bare_lines
+from checkgen.targets.model import INTRINSIC, Role
+from checkgen.targets.triples import TARGETS
 
-Role = Literal["cas", "rmw", "access", "fence", "libcall"]
-"""`cas` includes a store-conditional; `access` is an atomic load or store, or a load-linked."""
-
-_KNOWN_ARCHITECTURES = re.compile(
-    r"nvptx|amdgcn|x86|i[3-6]86|amd64|aarch64|arm|thumb|riscv|p(?:ower)?pc|mips|loongarch|sparc"
-    r"|s390x|systemz"
-)
-_A64_ORDER = r"(?:a|l|al)?[bh]?"
-_A32_SIZE = r"[bhd]?(?:eq|ne)?"
-_INTRINSIC = r"(?:tail )?call [^@]*@llvm\."
-_AMDGPU_ATOMIC = r"(?:global|flat|buffer|image|scratch|ds|s|s_buffer)_atomic_"
-
-# The first role that matches wins. Each pattern must reach the end of the mnemonic.
-_SPELLINGS: dict[Role, tuple[str, ...]] = {
-    "fence": (
-        r"(?:fence|membar)(?:\.[\w.:]+)?",  # NVPTX, RISC-V, SPARC, IR
-        r"buffer_(?:wbl2|inv|invl2|wbinvl1\w*|gl[01]_inv)|global_(?:wb|inv|wbinv)",  # AMDGPU
-        r"[mls]fence|lock or[lq]?(?= \$0, ?-?\d*\(%[er]sp\)| dword ptr \[[er]sp[^\]]*\], ?0$)",
-        r"dmb|dsb|(?:lw|hw|i|m)?sync|dbar",  # Arm, PowerPC, MIPS, LoongArch
-        r"bcr(?= 1[45], ?%r0)",  # SystemZ
-        _INTRINSIC + r"(?:arm\.dmb|ppc\.(?:(?:lw|i)?sync|cfence)|nvvm\.(?:membar|fence))[\w.]*",
-    ),
-    "cas": (
-        r"atom(?:\.[\w:]+)*?\.cas\.[\w.:]+",  # NVPTX
-        _AMDGPU_ATOMIC + r"f?cmpswap\w*|ds_cmpst\w+",
-        r"(?:lock )?cmpxchg\w*",  # x86, IR
-        rf"casp?{_A64_ORDER}|stl?x(?:r[bh]?|p)|st[rl]ex{_A32_SIZE}",  # Arm, SPARC
-        r"(?:sc|amocas)\.[bhwdq](?:\.\w+)?|amcas(?:_db)?\.[bhwd]",  # RISC-V, LoongArch
-        r"st[bhwdq]cx\.|sc[de]?|casx|cd?s[gy]?",  # PowerPC, MIPS, SPARC, SystemZ
-        _INTRINSIC + r"(?:aarch64\.stl?x[rp]|arm\.st[rl]ex|ppc\.st[bhwd]cx"
-        r"|[\w.]*(?:cmpxchg|atomic\.(?:cmpswap|cas)))[\w.]*",
-    ),
-    "rmw": (
-        r"(?:atom|red)\.[\w.:]+",  # NVPTX
-        _AMDGPU_ATOMIC + r"\w+",
-        r"ds_(?:pk_add|add|r?sub|cond_sub|inc|dec|min|max|and|x?or|mskor|wrap)_\w+",
-        r"ds_(?:(?:wr|store?|cond)xchg\w+|append|consume|ordered_count)",
-        r"lock \w+|xchg[bwlq]?(?= .*[(\[])",  # x86
-        rf"(?:(?:ld|st)(?:add|clr|eor|set|[su]m(?:ax|in)|b?f(?:add|m(?:ax|in)(?:nm)?))|swp)p?"
-        rf"{_A64_ORDER}",
-        r"amo[a-z]+\.[bhwd](?:\.\w+)?",  # RISC-V
-        r"am(?:swap|add|and|x?or|max|min)(?:_db)?\.[bhwd]u?",  # LoongArch
-        r"(?:lw|ld|stw|std)at|la(?:al?|[nox])g?(?= %r)|swap(?= \[)",  # PowerPC, SystemZ, SPARC
-        r"atomicrmw(?: volatile)?(?: elementwise)? \w+",
-        _INTRINSIC + r"(?:amdgcn\.ds\.f(?:add|min|max)|(?!mem)[\w.]*\.atomic(?:rmw)?)[\w.]*",
-    ),
-    "access": (
-        r"(?:ld|st)(?:\.mmio)?\.(?:relaxed|acquire|release)\.[\w.:]+",  # NVPTX
-        r"(?:ldar|ldapu?r|stlu?r)s?[bhw]?|ldiapp|stilp|lda?x(?:r[bh]?|p)",  # AArch64
-        rf"ld[ra]ex{_A32_SIZE}|(?:lda|stl)[bh]?(?= \w+, ?\[)",  # Arm
-        r"lr\.[wd](?:\.\w+)?|[ls][bhwd]\.(?:aq|rl|aqrl)",  # RISC-V
-        r"l[bhwdq]arx|ll[de]?|ll\.[wd]",  # PowerPC, MIPS, LoongArch
-        r"(?:load|store) atomic",
-        _INTRINSIC + r"(?:aarch64\.lda?x[rp]|arm\.ld[ra]ex|ppc\.l[bhwd]arx)[\w.]*",
-    ),
+# The first role that matches wins.
+_IN_IR: dict[Role, str] = {
+    "fence": "fence",
+    "cas": rf"cmpxchg|{INTRINSIC}[\w.]*(?:cmpxchg|atomic\.(?:cmpswap|cas))[\w.]*",
+    "rmw": rf"atomicrmw(?: volatile)?(?: elementwise)? \w+|{INTRINSIC}(?!mem)[\w.]*\.atomic[\w.]*",
+    "access": "(?:load|store) atomic",
+}
+_SPELLINGS = {
+    role: [in_ir, *(each.atomics[role] for each in TARGETS if role in each.atomics)]
+    for role, in_ir in _IN_IR.items()
 }
 _INSTRUCTION = re.compile(
     r"(?:\S+ = |@\S+ )?(?:"
@@ -92,14 +49,9 @@ class Instruction(NamedTuple):
         return f"{self.name} {self.qualifiers}".rstrip()
 
 
-def knows_target(triple: str) -> bool:
-    """Whether the table has the instructions of this target."""
-    return bool(_KNOWN_ARCHITECTURES.match(triple))
-
-
 @lru_cache(REMEMBERED_LINES)
 def recognise_statement(text: str) -> Instruction | None:
-    """Like `recognise`, for the text of a `Statement`."""
+    """Like `recognise`, for the text of a `BareLine`."""
     if "__" in text and (call := _LIBCALL.search(text)):
         if text.startswith(("define ", "declare ")):
             return None
@@ -117,7 +69,7 @@ def recognise_statement(text: str) -> Instruction | None:
 @lru_cache(REMEMBERED_LINES)
 def recognise(line: str) -> Instruction | None:
     """The atomic instruction, libcall or fence on a line of assembly, IR or FileCheck pattern."""
-    texts = (each.text for each in read_statements([line]) if not each.is_label)
+    texts = (each.text for each in bare_lines([line]) if not each.is_label)
     return next(filter(None, map(recognise_statement, texts)), None)
 
 

@@ -6,9 +6,9 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
+from checkgen.targets.atomics.bare import REMEMBERED_LINES, bare_lines
 from checkgen.targets.atomics.flow import FlowGraph
 from checkgen.targets.atomics.instructions import Instruction, recognise, recognise_statement
-from checkgen.targets.atomics.statements import REMEMBERED_LINES, read_statements
 
 _SCOPES = ("cta", "cluster", "gpu", "sys")
 _IR_SCOPES = {"block": "cta", "cluster": "cluster", "device": "gpu", "singlethread": ""}
@@ -25,7 +25,7 @@ _PROMISES = {
 }
 
 
-class Request(NamedTuple):
+class Asked(NamedTuple):
     family: str
     """`update`, `load`, `store` or `fence`."""
     ordering: str
@@ -41,14 +41,14 @@ class _Emitted(NamedTuple):
     scope: int
 
 
-def requests_of(ir: Sequence[str]) -> tuple[Request, ...]:
+def requests_of(ir: Sequence[str]) -> tuple[Asked, ...]:
     """What each atomic and fence of a function's IR asks for."""
     # `define void @f() { %r = atomicrmw ...` holds an instruction too.
     found = (recognise(_HEADER.sub("", line)) for line in ir if _ASKS.search(line))
     return tuple(_request(each) for each in found if each and _is_plain(each))
 
 
-def weaker_than_asked(asked: Sequence[Request], ptx: Sequence[str]) -> tuple[str, ...]:
+def weaker_than_asked(asked: Sequence[Asked], ptx: Sequence[str]) -> tuple[str, ...]:
     """How a function's PTX falls short of its requests, as sentences. Empty when it does not."""
     if not asked:
         return ()
@@ -77,7 +77,7 @@ def _is_plain(instruction: Instruction) -> bool:
 
 
 @lru_cache(REMEMBERED_LINES)
-def _request(instruction: Instruction) -> Request:
+def _request(instruction: Instruction) -> Asked:
     word = instruction.name.split()[0]
     family = word if word in ("load", "store", "fence") else "update"
     named = _SYNCSCOPE.search(instruction.qualifiers)
@@ -87,7 +87,7 @@ def _request(instruction: Instruction) -> Request:
     # A load has nothing to release, and a store nothing to acquire.
     needs -= {"load": {"release"}, "store": {"acquire"}}.get(family, set())
     ordering = "/".join(dict.fromkeys(orderings))
-    return Request(family, ordering, needs, _SCOPES.index(scope) if scope else -1)
+    return Asked(family, ordering, needs, _SCOPES.index(scope) if scope else -1)
 
 
 def _ordering_instruction(text: str) -> str:
@@ -116,7 +116,7 @@ class _Code:
     """A function's PTX."""
 
     def __init__(self, lines: Sequence[str]) -> None:
-        self._statements = read_statements(lines)
+        self._statements = bare_lines(lines)
         self.emitted = [
             _emitted(node, name)
             for node, (_, text, is_label) in enumerate(self._statements)
@@ -133,7 +133,7 @@ class _Code:
             for earlier, later in pairwise(nodes)
         )
 
-    def shortfalls(self, request: Request, emitted: _Emitted) -> Iterator[str]:
+    def shortfalls(self, request: Asked, emitted: _Emitted) -> Iterator[str]:
         if emitted.scope < request.scope:
             has, wanted = _SCOPES[emitted.scope], _SCOPES[request.scope]
             yield f"scope: .{wanted} was asked for, but {emitted.name} has .{has}"
@@ -145,7 +145,7 @@ class _Code:
             lacks = " or ".join(sorted("fence.sc" if each == "sc" else each for each in missing))
             yield f"ordering: {request.ordering} was asked for, but {emitted.name} has no {lacks}"
 
-    def _fenced(self, emitted: _Emitted, request: Request, forward: bool) -> set[str]:
+    def _fenced(self, emitted: _Emitted, request: Asked, forward: bool) -> set[str]:
         """What the wide enough fences on one side of an instruction promise."""
         fences = [e for e in self.emitted if e.family == "fence" and e.scope >= request.scope]
         near = fences and set(fences).intersection(self._neighbours(emitted.node, forward))

@@ -1,4 +1,4 @@
-"""Function definitions in C-like source, judged by their braces alone.
+"""C and its relatives. Functions are judged by their braces alone.
 
 Audit and review may not run clang, so they use this estimate. An update asks clang instead.
 """
@@ -6,18 +6,19 @@ Audit and review may not run clang, so they use this estimate. An update asks cl
 import re
 from collections.abc import Sequence
 
-from checkgen.testfile.languages.ir import SourceFunction
+from checkgen.testfile.languages.base import Language, SourceFunction
 
-_NOT_CODE = re.compile(
-    r"""//.*|/\*[\s\S]*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'|^[ \t]*#(?:.*\\\n)*.*""", re.M
-)
+_RAW_STRING = r'R"(?P<delimiter>[^\s()\\"]{0,16})\([\s\S]*?\)(?P=delimiter)"'
+_STRING = rf"""({_RAW_STRING}|"(?:\\[\s\S]|[^"\\\n])*+")"""
+_STRING_OR_COMMENT = rf"""{_STRING}|//.*|/\*[\s\S]*?\*/|'(?:\\.|[^'\\\n])'"""
+_NOT_CODE = re.compile(rf"{_STRING_OR_COMMENT}|^[ \t]*#(?:.*\\\n)*.*", re.M)
 _CALLABLE = re.compile(r"(?<![\w~])(operator\s*[^\s(]+|~?[A-Za-z_]\w*)\s*\(")
 _NOT_A_NAME = re.compile(r"__\w+__|__declspec|__attribute|alignas|decltype|noexcept|requires")
 _EMITTED_ONLY_IF_USED = re.compile(r"\b(?:static|inline|template|constexpr|consteval)\b")
 _RECORD = re.compile(r"\b(?:struct|class|union|enum)\b[^()]*$")
 
 
-def c_functions(lines: Sequence[str]) -> list[SourceFunction]:
+def _functions(lines: Sequence[str]) -> list[SourceFunction]:
     """The definitions that always reach the compiler's output: not inline, static or members."""
     code = _NOT_CODE.sub(lambda text: "\n" * text[0].count("\n"), "\n".join(lines))
     functions = []
@@ -39,7 +40,7 @@ def c_functions(lines: Sequence[str]) -> list[SourceFunction]:
         elif mark[0] == "}" and opaque:
             opaque -= 1
             if not opaque and name:
-                functions.append(SourceFunction(name, name_line, line))
+                functions.append(SourceFunction(name, name_line, name_line, line))
         head_start = mark.end()
     return functions
 
@@ -54,3 +55,18 @@ def _defined_name(head: str) -> re.Match[str] | None:
         if before.count("(") == before.count(")") and not _NOT_A_NAME.fullmatch(found[1]):
             return found
     return None
+
+
+def _under_if(lines: Sequence[str]) -> set[int]:
+    depth, inside = 0, set()
+    for number, line in enumerate(lines, 1):
+        if directive := re.match(r"\s*#\s*(if|endif)", line):
+            depth += 1 if directive[1] == "if" else -1
+        elif depth > 0:
+            inside.add(number)
+    return inside
+
+
+C = Language("c", ("//",), _functions, re.compile(_STRING_OR_COMMENT), _under_if)
+# Any function may be for the host or the device alone.
+CUDA = C._replace(conditional_lines=lambda lines: range(1, len(lines) + 1))

@@ -1,32 +1,18 @@
-"""Where the functions are in a test's own source."""
+"""LLVM IR."""
 
 import re
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
+from itertools import pairwise
 
-from checkgen.testfile.languages.c import c_functions
+from checkgen.testfile.languages.base import Language, SourceFunction
 
-C_SUFFIXES = frozenset(
-    {".c", ".cc", ".cl", ".clcpp", ".cpp", ".cppm", ".cu", ".cxx", ".hip", ".hlsl", ".m", ".mm"}
-)
 IR_NAME = r'[-\w.$]+|"[^"\n]*"'
 
 _DEFINE = re.compile(r"\s*define(?:\s|$)")
 _DEFINED_NAME = re.compile(rf"[^@;]*@({IR_NAME})")
+_TRIPLE = re.compile(r'target\s+triple\s*=\s*"([^"]+)"')
+_LONG_STRING = re.compile(r'(?:[^";]++|;.*+|"[^"\n]*+")*+("[^"]*")?')
 _STRING_OR_COMMENT = re.compile(r'"[^"]*"|;.*')
-_PART = re.compile(r"(?:[;#]|//)--- +(\S+)")
-_MIR_NAME = re.compile(r" *name: +(\S.*)")
-
-
-class SourceFunction(NamedTuple):
-    """A function definition. Lines count from 1."""
-
-    name: str
-    line: int
-    """The line with its name."""
-    end: int
-    part: str = ""
-    """The `split-file` part that holds it."""
 
 
 def unquote(name: str) -> str:
@@ -44,35 +30,26 @@ def unquote(name: str) -> str:
     return plain.decode(errors="surrogateescape")
 
 
-def part_starts(lines: Sequence[str]) -> dict[int, str]:
-    """The `split-file` parts, by the line of their separator."""
-    return {
-        number: found[1]
-        for number, line in enumerate(lines, 1)
-        if "--- " in line and (found := _PART.match(line))
-    }
+def code_of(line: str) -> str:
+    """A line without its strings and its comment."""
+    return _STRING_OR_COMMENT.sub("", line)
 
 
-def source_functions(lines: Sequence[str], suffix: str) -> list[SourceFunction]:
-    """The functions of a test whose file name ends in `suffix`."""
-    if suffix in C_SUFFIXES:
-        return c_functions(lines)
-    return mir_functions(lines) if suffix == ".mir" else ir_functions(lines)
+def module_triple(text: str) -> str:
+    for found in _TRIPLE.finditer(text):
+        if not text[text.rfind("\n", 0, found.start()) + 1 : found.start()].strip():
+            return found[1]
+    return ""
 
 
-def ir_functions(lines: Sequence[str]) -> list[SourceFunction]:
+def _functions(lines: Sequence[str]) -> list[SourceFunction]:
     starts = [i for i, line in enumerate(lines) if "define" in line and _DEFINE.match(line)]
-    parts = sorted(part_starts(lines).items(), reverse=True)
-    functions, part = [], ""
-    for start, limit in zip(starts, [*starts[1:], len(lines)], strict=False):
-        while parts and parts[-1][0] <= start:
-            part = parts.pop()[1]
-        if parts:
-            limit = min(limit, parts[-1][0] - 1)
+    functions = []
+    for start, limit in pairwise([*starts, len(lines)]):
         for index in range(start, limit):
             if named := _DEFINED_NAME.match(lines[index]):
                 end = _closing_line(lines, index, limit)
-                functions.append(SourceFunction(unquote(named[1]), index + 1, end + 1, part))
+                functions.append(SourceFunction(unquote(named[1]), start + 1, index + 1, end + 1))
                 break
     return functions
 
@@ -82,35 +59,11 @@ def _closing_line(lines: Sequence[str], start: int, limit: int) -> int:
     for index in range(start, limit):
         line = lines[index]
         if line[:1] != ";" and ("}" in line or "{" in line):
-            code = _STRING_OR_COMMENT.sub("", line).rstrip()
+            code = code_of(line).rstrip()
             depth += code.count("{") - code.count("}")
             if depth <= 0 and code.endswith("}"):
                 return index
     return limit - 1
 
 
-def mir_functions(lines: Sequence[str]) -> list[SourceFunction]:
-    functions = []
-    for start, end in _yaml_documents(lines):
-        if "|" in lines[start]:
-            continue  # The embedded IR module.
-        for index in range(start, end):
-            if named := _MIR_NAME.match(lines[index]):
-                name = unquote(named[1].split(" #")[0].strip())
-                functions.append(SourceFunction(name, index + 1, end))
-                break
-    return functions
-
-
-def _yaml_documents(lines: Sequence[str]) -> Iterator[tuple[int, int]]:
-    start = None
-    for index, line in enumerate(lines):
-        mark = line.strip()
-        opens = line.startswith("---") or mark == "---"
-        if start is not None and (opens or mark == "..."):
-            yield start, index if opens else index + 1
-            start = None
-        if opens:
-            start = index
-    if start is not None:
-        yield start, len(lines)
+IR = Language("ir", (";",), _functions, _LONG_STRING)

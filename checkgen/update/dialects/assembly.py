@@ -5,35 +5,30 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from checkgen.targets.assembly import cut_assembly, cut_selection_dump
-from checkgen.targets.triples import OTHER, effective_triple, family_of
+from checkgen.targets.triples import target_of, triple_of
+from checkgen.testfile.languages.ir import module_triple
 from checkgen.update.dialects.lines import (
     apply_filters,
     body_lines,
     cut_stress_test,
     escape_openers,
+    normalise_blanks,
+    strip_line_ends,
 )
-from checkgen.update.dialects.scrub import either_return, scrub
-from checkgen.update.model import Dialect, Function, Job, Repair, Run, Site
+from checkgen.update.model import Dialect, Function, Job, Run, Site
+from checkgen.update.repairs import Repair
 
-_MODULE_TRIPLE = re.compile(r'target\s+triple\s*=\s*"([^"]+)"')
 _MC_NUMBER = re.compile(r"((?:#|//)\s*<(?:MCInst #|MCOperand Reg:))(\d+)(?=[>\s]|$)")
 
 
 def target_triple(run: Run, job: Job) -> str:
-    """The target of a run, decided as llc decides it."""
     stages = run.command.producers
-    compiler = next((each for each in stages[::-1] if each.program == "llc"), stages[0])
-    given = [each.value("mtriple", "triple", "target") for each in (compiler, *stages[::-1])]
-    triple = given[0] or module_triple(run.tool_input or job.text) or next(filter(None, given), "")
-    march = compiler.value("march") if compiler.program != "clang" else ""
-    return effective_triple(triple or job.options.default_march or job.default_triple, march)
-
-
-def module_triple(text: str) -> str:
-    for found in _MODULE_TRIPLE.finditer(text):
-        if not text[text.rfind("\n", 0, found.start()) + 1 : found.start()].strip():
-            return found[1]
-    return ""
+    if piped := module_triple(run.tool_input):
+        # What earlier stages named is in the module by now, spelled as they saw fit.
+        return triple_of([run.command.compiler or stages[-1]], piped)
+    return triple_of(
+        stages, module_triple(job.test.text) or job.options.default_march or job.default_triple
+    )
 
 
 class Assembly(Dialect):
@@ -44,25 +39,26 @@ class Assembly(Dialect):
 
     def cut(self, run: Run, known_names: Sequence[str]) -> list[Function]:
         if any(stage.value("debug-only") == "isel" for stage in run.command.producers):
-            family, found = OTHER, cut_selection_dump(run.output)
+            target, found = target_of(""), cut_selection_dump(run.output)
         else:
             triple = target_triple(run, self.job)
-            family, found = family_of(triple), cut_assembly(run.output, triple, known_names)
+            target, found = target_of(triple), cut_assembly(run.output, triple, known_names)
         options = self.job.options
         functions = []
         for name, label, raw, position in found:
             filtered = apply_filters(escape_openers(raw), options.filters)
-            whole = scrub(filtered, family, options, self.job.release)
-            loose = whole if family.rewrites == "x86" else ""
+            whole = strip_line_ends(
+                target.scrub(normalise_blanks(filtered), options, self.job.release)
+            )
+            loose = target.loosen(whole)
             functions.append(
                 Function(name, cut_stress_test(name, whole), label, position, (), loose)
             )
         return functions
 
     def reconcile(self, kept: Function, new: Function) -> Function | None:
-        loose = either_return(new.original)
-        same = loose and loose == either_return(kept.original)
-        return kept._replace(body=loose) if same else None
+        same = new.original and new.original == kept.original
+        return kept._replace(body=new.original) if same else None
 
     def block(
         self, function: Function, prefix: str, visible: Sequence[str], site: Site, tight: bool

@@ -8,6 +8,7 @@ from checkgen.testfile.options import Filter
 _OPENERS = re.compile(r"\{\{+|\[\[+")
 _INNER_BLANKS = re.compile(r"(?<=\S)(?:[ \t]{2,}|\t)")
 _INDENT_BEFORE_ONE_LETTER = re.compile(r"\n[ \t]+(?=\S )")
+_SPACES = re.compile("  +")
 _TRAILING_BLANKS = re.compile(r" +$", re.M)
 _LIT_KEYWORD = re.compile(r"(RUN|DEFINE|REQUIRES|UNSUPPORTED|XFAIL|ALLOW_RETRIES|UTC_ARGS):")
 
@@ -78,3 +79,9 @@ def strip_line_ends(body: str) -> str:
 def cut_stress_test(name: str, body: str) -> str:
     """Quirk: a function called `stress...` is there to be compiled; only its end is checked."""
     return body.rpartition("\n")[2] if name.startswith("stress") else body
+
+
+def normalise_blanks(body: str) -> str:
+    """An indent keeps its first character, a tab as two spaces; all other blanks collapse."""
+    marked = f"\n{body}".replace("\n\t", "\n\1").replace("\n ", "\n\2").replace("\t", " ")
+    return _SPACES.sub(" ", marked).replace("\n\1", "\n  ").replace("\n\2", "\n ")[1:]

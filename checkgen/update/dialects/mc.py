@@ -29,7 +29,7 @@ class _Tester:
         self._job = job
         self._run = run
         self._stages = tuple(map(_reading_stdin, run.command.producers))
-        self._disassembles = job.suffix == ".txt"
+        self._disassembles = job.test.suffix == ".txt"
         self._known: dict[str, str] = {}
         self._lines: Sequence[str] = ()
 
@@ -58,7 +58,7 @@ class _Tester:
         context = "".join(f"{each}\n" for each in earlier if each.lstrip().startswith("."))
         before, after = self._ask([context, f"{context}{line}\n"])
         if after.status:
-            lines = [each.rstrip() for each in self._job.text.split("\n")]
+            lines = [each.rstrip() for each in self._job.test.lines]
             tool = self._stages[0].program
             cause = f"{tool} rejects this line under RUN line {self._run.line}"
             said = (alone.stderr or alone.stdout).splitlines()[:6]

@@ -7,9 +7,9 @@ from checkgen.update.dialects.lines import (
     apply_filters,
     body_lines,
     escape_openers,
+    normalise_blanks,
     strip_line_ends,
 )
-from checkgen.update.dialects.scrub import normalise_blanks
 from checkgen.update.model import Dialect, Function, Run, Site
 
 # A parse error comes wrapped in another, with the tool's name and a location between the two.

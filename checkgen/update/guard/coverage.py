@@ -4,10 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from checkgen.audit.holes import conditional_lines
 from checkgen.problems import Message
-from checkgen.testfile.attribution import attribute_checks
-from checkgen.testfile.languages.ir import source_functions
+from checkgen.testfile.file import TestFile
 from checkgen.testfile.runs import CheckRun
 from checkgen.update.model import Gap, Job
 from checkgen.update.regenerate import Regenerated
@@ -33,10 +31,10 @@ def coverage_messages(job: Job, new: Regenerated, allow_losses: bool) -> Iterato
     commands = [run.command for run in job.runs]
     if by_line := job.kind.dialect.line_by_line:
         old = {gap.function: set(gap.old_prefixes) for gap in new.body.gaps}
-        before = _Coverage(old, _lines_by_name(job.text, job), set())
-        after = _Coverage({}, _lines_by_name(new.text, job), set())
+        before = _Coverage(old, _lines_by_name(job.test, job), set())
+        after = _Coverage({}, _lines_by_name(new.test, job), set())
     else:
-        before, after = (_coverage(text, job, new.body.emitted) for text in (job.text, new.text))
+        before, after = (_coverage(test, job, new.body.emitted) for test in (job.test, new.test))
 
     for name in dict.fromkeys([*before.prefixes, *gaps]):
         unchecked = [*gaps[name]] if by_line else [c for c in commands if not after.checks(name, c)]
@@ -73,13 +71,12 @@ def _never_emitted(
         if used.isdisjoint(run.command.prefixes) and run.command not in explained:
             cause = "checks nothing: no function of the test is in its output"
             yield Message("warning", f"{run.command.describe()} {cause}", run.line)
-    partial = job.options.function or job.options.functions or "--disable" in job.text
+    partial = job.options.function or job.options.functions or "--disable" in job.test.text
     if partial or not new.body.emitted - {""}:
         return
-    lines = new.text.split("\n")
-    conditional = conditional_lines(lines, job.suffix)
+    conditional = new.test.conditional_lines
     accounted = {*before.sources, *after.sources, *new.body.emitted}
-    for function in source_functions(lines, job.suffix):
+    for function in new.test.functions:
         mangled = (gap for gap in new.body.gaps if function.name in gap.function)
         if function.name not in accounted and function.line not in conditional and not any(mangled):
             cause = f"`{function.name}` gets no checks: no output has a function of that name"
@@ -96,11 +93,11 @@ def _explain(gap: Gap | None) -> tuple[str, str]:
     return "the RUN lines that share a prefix disagree", advice
 
 
-def _coverage(text: str, job: Job, emitted: frozenset[str]) -> _Coverage:
+def _coverage(test: TestFile, job: Job, emitted: frozenset[str]) -> _Coverage:
     """The prefixes that check each function which still exists, in the source or the output."""
-    coverage = _Coverage({}, _lines_by_name(text, job), set())
+    coverage = _Coverage({}, _lines_by_name(test, job), set())
     prefixes = {prefix for run in job.runs for prefix in run.command.prefixes}
-    for directive, function, source in attribute_checks(text, prefixes, job.suffix):
+    for directive, function, source in test.checks(prefixes):
         if source or not function or function in emitted:
             coverage.prefixes.setdefault(function, set()).add(directive.prefix)
             coverage.lines.setdefault(function, source.line if source else directive.line)
@@ -109,11 +106,10 @@ def _coverage(text: str, job: Job, emitted: frozenset[str]) -> _Coverage:
     return coverage
 
 
-def _lines_by_name(text: str, job: Job) -> dict[str, int]:
-    lines = text.split("\n")
+def _lines_by_name(test: TestFile, job: Job) -> dict[str, int]:
     if job.kind.dialect.line_by_line:
-        return {line.strip(): number for number, line in enumerate(lines, 1) if line}
-    return {function.name: function.line for function in source_functions(lines, job.suffix)}
+        return {line.strip(): number for number, line in enumerate(test.lines, 1) if line}
+    return {function.name: function.line for function in test.functions}
 
 
 def _describe(runs: Iterable[CheckRun]) -> str:

@@ -4,16 +4,18 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from checkgen.filecheck.directives import MATCH_ANYTHING, Directive, parse_directives
+from checkgen.filecheck.directives import Directive
+from checkgen.filecheck.pattern import MATCH_ANYTHING
 from checkgen.problems import Message, Problem
 from checkgen.testfile import header
+from checkgen.testfile.file import TestFile
 from checkgen.testfile.options import Setting
 from checkgen.update.model import Job, Run
 from checkgen.update.regenerate import Regenerated
 
 _BARE_COMMENTS = frozenset(marker + dot for marker in (";", "#", "//") for dot in ("", "."))
 _WORD = re.compile(r"[A-Za-z_]{4,}")
-_PATTERN = re.compile(r"\{\{.*?\}\}|\[\[.*?\]\]|%[-\w.]+")
+_IR_VALUE = re.compile(r"%[-\w.]+")
 _MOST_COMPARED = 2000
 
 
@@ -28,18 +30,18 @@ def option_messages(job: Job, new: Regenerated, given: Sequence[Setting]) -> Ite
     name = options.function
     if name and not options.include_generated_funcs and name not in dict(new.body.functions):
         # In the header, a misspelt name would stop all updates.
-        recorded = f"--function {name}" in job.text.partition("\n")[0]
+        recorded = f"--function {name}" in job.test.header
         cause = f"--function names `{name}`, which this test does not define"
         yield Message("warning" if recorded else "error", cause)
 
 
-def replaced_by_hand(job: Job, new_text: str) -> Iterator[Message]:
+def replaced_by_hand(job: Job, regenerated: TestFile) -> Iterator[Message]:
     """A warning if checks go that say something which no generated line does."""
-    was_generated = header.HEADER in job.text
-    if was_generated and "-NOT" not in job.text and "-DAG" not in job.text:
+    was_generated = header.HEADER in job.test.text
+    if was_generated and "-NOT" not in job.test.text and "-DAG" not in job.test.text:
         return
-    old = list(parse_directives(job.text, job.prefixes))
-    new = list(parse_directives(new_text, job.prefixes)) if old else []
+    old = job.test.directives(job.prefixes)
+    new = regenerated.directives(job.prefixes) if old else []
     kept = Counter(each[1:] for each in new)
     gone: defaultdict[str, list[Directive]] = defaultdict(list)
     for directive in old:
@@ -71,7 +73,7 @@ def _beyond_the_bodies(old: list[Directive], new: list[Directive], job: Job) -> 
         if each.suffix != "LABEL"
         and any(
             w in lost and w.lower() not in kept
-            for w in _WORD.findall(_PATTERN.sub(" ", each.pattern))
+            for w in _WORD.findall(_IR_VALUE.sub(" ", each.parsed.masked))
         )
     ]
 
@@ -84,7 +86,7 @@ def require_source_kept(job: Job, new_text: str) -> None:
     notes = "|".join(map(re.escape, (header.HEADER, header.ADOPTED, header.TRAILER)))
     check, stub = rf"(?:{owned})(?:-[A-Z]+|-COUNT-\d+)?:", rf"\S+: {re.escape(MATCH_ANYTHING)}"
     generated = re.compile(rf"\n[ \t]*(?:;+|#+|//+)[ \t]*(?:{check}|{stub}|{notes}).*")
-    old, new = (_words(generated.sub("", f"\n{text}")) for text in (job.text, new_text))
+    old, new = (_words(generated.sub("", f"\n{text}")) for text in (job.test.text, new_text))
     if old != new:
         word = next((a for a, b in zip(old, new, strict=False) if a != b), "the end")
         raise Problem(

@@ -1,33 +1,58 @@
 """IR from clang."""
 
+import re
 from collections.abc import Sequence
-from functools import partial
 
+from checkgen.testfile.file import TestFile
 from checkgen.testfile.options import Options
+from checkgen.testfile.runs import CheckRun, Stage
+from checkgen.update.dialects.assembly import Assembly
 from checkgen.update.dialects.ir.dialect import Ir
 from checkgen.update.layouts.c_file import c_layout
-from checkgen.update.model import Kind
+from checkgen.update.model import Body, Dialect, Job, Kind, Source
 from checkgen.update.splice import regenerate_functions
 
+_ASKS_FOR_ITS_LINE = re.compile(r"__LINE__|__builtin_LINE|\bassert\s*\(|source_location")
+# Debug information, OpenMP's kernel names and source locations, sanitisers and inline assembly.
+_HOLDS_POSITIONS = re.compile(r"\bline: \d|_l\d+\b|;\d+;\d+;;|__ubsan_handle|!srcloc|annotation")
 
-def _manages(stages: Sequence[str], options: Options) -> bool:
-    words = stages[0].split() + options.clang_args.split()
-    return words[0] in ("%clang", "%clangxx", "%clang_cc1") and "-emit-llvm" in words
 
-
-KIND = Kind(
-    name="clang",
-    tool="clang",
-    flags=(
+class ClangKind(Kind):
+    name = "clang"
+    script = "update_cc_test_checks.py"
+    tool = "clang"
+    flags = (
         "--clang-args",
         "--functions",
         "--x86_extra_scrub",
         "--function-signature",
         "--check-attributes",
         "--check-globals",
-    ),
-    dialect=Ir,
-    regenerate=partial(regenerate_functions, c_layout),
-    manages=_manages,
-    marker="//",
-)
+    )
+    dialect = Ir
+
+    def regenerate(self, job: Job, source: Source) -> Body:
+        return regenerate_functions(c_layout, job, source)
+
+    def recognises(self, stage: Stage) -> bool:
+        return stage.is_clang
+
+    def manages(self, stages: Sequence[str], options: Options) -> bool:
+        words = stages[0].split() + options.clang_args.split()
+        return words[0] in ("%clang", "%clangxx", "%clang_cc1") and "-emit-llvm" in words
+
+    def dialect_of(self, run: CheckRun) -> type[Dialect]:
+        return Ir if any(stage.values("emit-llvm") for stage in run.producers) else Assembly
+
+    def marker(self, test: TestFile) -> str:
+        return "//"
+
+    def output_may_move(self, compiled: TestFile, regenerated: TestFile) -> bool:
+        text = regenerated.text
+        if not _HOLDS_POSITIONS.search(text) and not _ASKS_FOR_ITS_LINE.search(text):
+            return False
+        return _code_lines(compiled) != _code_lines(regenerated)
+
+
+def _code_lines(test: TestFile) -> list[int]:
+    return list(filter(test.is_code, range(1, len(test.lines) + 1)))

@@ -1,15 +1,19 @@
 """GlobalISel's value tracking."""
 
-from functools import partial
-
+from checkgen.testfile.runs import Stage
 from checkgen.update.dialects.mir.dialect import ValueTracking
-from checkgen.update.kinds import mir
-from checkgen.update.layouts.mir_source import mir_layout
-from checkgen.update.splice import regenerate_functions
+from checkgen.update.kinds.mir import MirKind
+from checkgen.update.model import Job, Run
 
-KIND = mir.KIND._replace(
-    name="gisel",
-    flags=(),
-    dialect=ValueTracking,
-    regenerate=partial(regenerate_functions, mir_layout),
-)
+
+class GiselKind(MirKind):
+    name = "gisel"
+    script = "update_givaluetracking_test_checks.py"
+    flags = ()
+    dialect = ValueTracking
+
+    def recognises(self, stage: Stage) -> bool:
+        return "print<gisel-value-tracking" in stage.value("passes")
+
+    def _in_order(self, run: Run, job: Job) -> tuple[str, ...]:
+        return run.prefixes

@@ -1,17 +1,23 @@
 """Assembly from llc."""
 
-from functools import partial
+from collections.abc import Sequence
 
+from checkgen.testfile.file import TestFile
+from checkgen.testfile.options import Options
+from checkgen.testfile.runs import CheckRun
 from checkgen.update.dialects.assembly import Assembly
-from checkgen.update.kinds import last_stage_runs
+from checkgen.update.dialects.mir.dialect import Mir
+from checkgen.update.kinds.mir import MirKind
 from checkgen.update.layouts.ir_source import ir_layout
-from checkgen.update.model import Kind
+from checkgen.update.model import Body, Dialect, Job, Kind, Source
 from checkgen.update.splice import regenerate_functions
 
-KIND = Kind(
-    name="llc",
-    tool="llc",
-    flags=(
+
+class LlcKind(Kind):
+    name = "llc"
+    script = "update_llc_test_checks.py"
+    tool = "llc"
+    flags = (
         "--function",
         "--extra_scrub",
         "--x86_scrub_sp",
@@ -21,9 +27,18 @@ KIND = Kind(
         "--no_x86_scrub_mem_shuffle",
         "--tool",
         "--default-march",
-    ),
-    dialect=Assembly,
-    regenerate=partial(regenerate_functions, ir_layout),
-    manages=lambda stages, options: last_stage_runs(stages, "llc", options.tool),
-    also_writes=("mir",),
-)
+    )
+    dialect = Assembly
+
+    def regenerate(self, job: Job, source: Source) -> Body:
+        return regenerate_functions(ir_layout, job, source)
+
+    def manages(self, stages: Sequence[str], options: Options) -> bool:
+        return stages[-1].partition(" ")[0] in ("llc", options.tool)
+
+    def managed_dialect(self, test: TestFile, run: CheckRun, own: Sequence[str]) -> type[Dialect]:
+        if not (run.compiler and MirKind().recognises(run.compiler)):
+            return Assembly
+        # As in LLVM's script, checks outside the functions stay, and a stub joins them.
+        outside = (not c.source or c.directive.line < c.source.line for c in test.checks(own))
+        return Assembly if any(outside) else Mir

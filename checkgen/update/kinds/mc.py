@@ -10,7 +10,8 @@ from checkgen.testfile.options import Options
 from checkgen.testfile.releases import Change
 from checkgen.update.dialects.lines import body_lines, escape_openers
 from checkgen.update.dialects.mc import results
-from checkgen.update.model import Body, Dialect, Gap, Job, Kind, Repair, Source
+from checkgen.update.model import Body, Dialect, Gap, Job, Kind, Run, Source
+from checkgen.update.repairs import Repair
 
 _MARKERS = {".s": "//", ".txt": "#"}
 _DIAGNOSTIC = re.compile(r":\d+: (?:error|warning): ")
@@ -21,14 +22,10 @@ class McLines(Dialect):
     line_by_line = True
 
 
-def _manages(stages: Sequence[str], options: Options) -> bool:
-    return stages[0].removeprefix("not ").split()[0] in ("llvm-mc", options.tool)
-
-
 def _regenerate(job: Job, source: Source) -> Body:
-    if job.suffix not in _MARKERS:
+    if job.test.suffix not in _MARKERS:
         raise Skip("an MC test must be a .s or .txt file")
-    marker, own = _MARKERS[job.suffix], job.prefixes
+    marker, own = _MARKERS[job.test.suffix], job.prefixes
     options, enabled = job.options, []
     for index in range(len(source.lines)):
         options = source.changes.get(index, options)
@@ -127,7 +124,7 @@ def _rearranged(lines: list[str], marker: str, job: Job) -> list[str]:
         first = {key(unit) or index: unit for index, unit in reversed(list(enumerate(units)))}
         units = [first.pop(key(u) or i) for i, u in enumerate(units) if (key(u) or i) in first]
     if job.options.sort:
-        if job.suffix == ".txt":
+        if job.test.suffix == ".txt":
             raise Problem("--sort is for assembler tests only")
         units.sort(
             key=lambda unit: (not _RUN_LINE.match(key(unit)), key(unit) or unit.split("\n")[0])
@@ -135,12 +132,21 @@ def _rearranged(lines: list[str], marker: str, job: Job) -> list[str]:
     return "\n\n".join(units).split("\n")
 
 
-KIND = Kind(
-    name="mc",
-    tool="llvm-mc",
-    flags=("--tool", "--default-march", "--unique", "--sort"),
-    dialect=McLines,
-    regenerate=_regenerate,
-    manages=_manages,
-    runs_whole_file=False,
-)
+class McKind(Kind):
+    name = "mc"
+    script = "update_mc_test_checks.py"
+    tool = "llvm-mc"
+    flags = ("--tool", "--default-march", "--unique", "--sort")
+    dialect = McLines
+
+    def regenerate(self, job: Job, source: Source) -> Body:
+        return _regenerate(job, source)
+
+    def manages(self, stages: Sequence[str], options: Options) -> bool:
+        return stages[0].removeprefix("not ").split()[0] in ("llvm-mc", options.tool)
+
+    def runs_to_capture(self, runs: Sequence[Run]) -> Sequence[Run]:
+        return ()
+
+    def repairs(self, in_use: Repair, allow_losses: bool) -> list[Repair]:
+        return [Repair.DIAGNOSTICS_ONLY]

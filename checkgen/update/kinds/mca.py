@@ -1,8 +1,11 @@
 """llvm-mca's reports, checked at the end of the file."""
 
+from collections.abc import Sequence
+
 from checkgen.filecheck.directives import parse_check_line
+from checkgen.testfile.file import TestFile
+from checkgen.testfile.options import Options
 from checkgen.update.dialects.mca import check_paragraphs
-from checkgen.update.kinds import last_stage_runs
 from checkgen.update.model import Body, Dialect, Job, Kind, Source
 
 
@@ -44,12 +47,18 @@ def _without_checks(job: Job, source: Source) -> tuple[list[str], set[str]]:
     return lines, protected
 
 
-KIND = Kind(
-    name="mca",
-    tool="llvm-mca",
-    flags=None,
-    dialect=McaReport,
-    regenerate=_regenerate,
-    manages=lambda stages, options: len(stages) == 1 and last_stage_runs(stages, "llvm-mca"),
-    marker="#",
-)
+class McaKind(Kind):
+    name = "mca"
+    script = "update_mca_test_checks.py"
+    tool = "llvm-mca"
+    flags = None
+    dialect = McaReport
+
+    def regenerate(self, job: Job, source: Source) -> Body:
+        return _regenerate(job, source)
+
+    def manages(self, stages: Sequence[str], options: Options) -> bool:
+        return len(stages) == 1 and super().manages(stages, options)
+
+    def marker(self, test: TestFile) -> str:
+        return "#"

@@ -1,31 +1,42 @@
 """Machine IR from llc."""
 
-from collections import Counter
+from collections.abc import Sequence
 
+from checkgen.testfile import header
+from checkgen.testfile.options import Options
+from checkgen.testfile.releases import Change
+from checkgen.testfile.runs import Stage
 from checkgen.update.dialects.mir.dialect import Mir
-from checkgen.update.kinds import last_stage_runs
 from checkgen.update.layouts.mir_source import mir_layout
-from checkgen.update.model import Body, Job, Kind, Source
+from checkgen.update.model import Body, Dialect, Job, Kind, Run, Source
 from checkgen.update.splice import regenerate_functions
 
 
-def _regenerate(job: Job, source: Source) -> Body:
-    """This kind tries the most widely shared prefix first, whatever a RUN line's order."""
-    uses = Counter(prefix for run in job.runs for prefix in run.prefixes)
-    runs = [
-        run._replace(prefixes=tuple(sorted(run.prefixes, key=lambda prefix: -uses[prefix])))
-        for run in job.runs
-    ]
-    return regenerate_functions(mir_layout, job._replace(runs=runs), source)
+class MirKind(Kind):
+    name = "mir"
+    script = "update_mir_test_checks.py"
+    tool = "llc"
+    flags: tuple[str, ...] = ("--print-fixed-stack",)
+    dialect: type[Dialect] = Mir
 
+    def regenerate(self, job: Job, source: Source) -> Body:
+        runs = [run._replace(prefixes=self._in_order(run, job)) for run in job.runs]
+        body = regenerate_functions(mir_layout, job._replace(runs=runs), source)
+        return body._replace(used=job.prefixes)  # Its script lists no unused prefixes.
 
-KIND = Kind(
-    name="mir",
-    tool="llc",
-    flags=("--print-fixed-stack",),
-    dialect=Mir,
-    regenerate=_regenerate,
-    manages=lambda stages, options: len(stages) == 1 and last_stage_runs(stages, "llc"),
-    lists_unused_prefixes=False,
-    keeps_outdated_header=True,
-)
+    def _in_order(self, run: Run, job: Job) -> tuple[str, ...]:
+        """The most widely shared prefix is tried first, whatever a RUN line's order."""
+        return tuple(sorted(run.prefixes, key=lambda p: -sum(p in e.prefixes for e in job.runs)))
+
+    def recognises(self, stage: Stage) -> bool:
+        stops = stage.values("stop-after", "stop-before", "run-pass", "passes")
+        return stage.program == "llc" and bool(stops) and not stage.values("debug-only")
+
+    def manages(self, stages: Sequence[str], options: Options) -> bool:
+        return len(stages) == 1 and super().manages(stages, options)
+
+    def old_notes(self, job: Job, lines: Sequence[str], new_header: str) -> set[int]:
+        start = f"{self.marker(job.test)} {header.HEADER}"
+        # Quirk: a header with other options survives below the new one.
+        start = start if job.release.has(Change.MIR_OLD_HEADER_GOES) else new_header
+        return header.note_lines(lines, start, with_trailer=False)

@@ -1,17 +1,21 @@
 """IR from opt."""
 
+import re
+from collections.abc import Sequence
 from functools import partial
 
+from checkgen.testfile.options import Options
 from checkgen.update.dialects.ir.dialect import Ir
-from checkgen.update.kinds import last_stage_runs
 from checkgen.update.layouts.ir_source import ir_layout
-from checkgen.update.model import Kind
+from checkgen.update.model import Body, Job, Kind, Source
 from checkgen.update.splice import regenerate_functions
 
-KIND = Kind(
-    name="opt",
-    tool="opt",
-    flags=(
+
+class OptKind(Kind):
+    name = "opt"
+    script = "update_test_checks.py"
+    tool = "opt"
+    flags = (
         "--tool",
         "--function",
         "--preserve-names",
@@ -21,9 +25,21 @@ KIND = Kind(
         "--check-globals",
         "--check-inst-comments",
         "--reset-variable-names",
-    ),
-    dialect=Ir,
-    regenerate=partial(regenerate_functions, partial(ir_layout, for_opt=True)),
-    manages=lambda stages, options: last_stage_runs(stages, options.tool or "opt"),
-    looks_inside_if=True,
-)
+    )
+    dialect = Ir
+
+    def regenerate(self, job: Job, source: Source) -> Body:
+        return regenerate_functions(partial(ir_layout, for_opt=True), job, source)
+
+    def stages_read(self, written: str) -> list[str]:
+        first_branch = re.search(r"%if.*?%\{(.*?)%\}", written)
+        return super().stages_read(first_branch[1] if first_branch else written)
+
+    def manages(self, stages: Sequence[str], options: Options) -> bool:
+        return stages[-1].partition(" ")[0] == (options.tool or "opt")
+
+    def without_defaults(self, options: Options) -> Options:
+        return options._replace(tool="") if options.tool == "opt" else options
+
+    def reads_ahead(self, options: Options) -> bool:
+        return not options.reset_variable_names or super().reads_ahead(options)

@@ -3,14 +3,15 @@
 from checkgen.filecheck.directives import check_prefix
 from checkgen.update.layouts.loose import LooseChecks
 from checkgen.update.layouts.overlooked import overlooked_functions
-from checkgen.update.merge import Table
-from checkgen.update.model import Appendix, GlobalsSite, Item, Job, Repair, Source
+from checkgen.update.merge import Outputs
+from checkgen.update.model import Appendix, GlobalsSite, Job, Placed, Source
+from checkgen.update.repairs import Repair
 
 
 def appended_layout(
-    job: Job, source: Source, table: Table, marker: str, with_globals: bool
-) -> list[Item]:
-    items: list[Item] = []
+    job: Job, source: Source, table: Outputs, marker: str, with_globals: bool
+) -> list[Placed]:
+    items: list[Placed] = []
     options, own = job.options, job.prefixes
     loose = LooseChecks(marker, ())
     keeps_loose = Repair.DROP_LOOSE_CHECKS not in job.repairs

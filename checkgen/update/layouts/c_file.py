@@ -5,23 +5,23 @@ from collections import defaultdict
 
 from checkgen.filecheck.directives import check_prefix
 from checkgen.problems import Problem
-from checkgen.testfile.languages.ir import part_starts
 from checkgen.testfile.options import Options
 from checkgen.update.layouts.appended import appended_layout
 from checkgen.update.layouts.clang_ast import Definition, ast_command, definitions
 from checkgen.update.layouts.loose import LooseChecks
 from checkgen.update.layouts.overlooked import overlooked_functions
-from checkgen.update.merge import Table
-from checkgen.update.model import GlobalsSite, Item, Job, Question, Repair, Site, Source
+from checkgen.update.merge import Outputs
+from checkgen.update.model import GlobalsSite, Job, Placed, Question, Site, Source
+from checkgen.update.repairs import Repair
 
 _MARKER = "//"
 
 
-def c_layout(job: Job, source: Source, table: Table) -> list[Item]:
+def c_layout(job: Job, source: Source, table: Outputs) -> list[Placed]:
     if job.options.include_generated_funcs:
         return appended_layout(job, source, table, _MARKER, with_globals=True)
     by_line = _locate(job, table)
-    items: list[Item] = []
+    items: list[Placed] = []
     options, own = job.options, job.prefixes
     keeps_loose = Repair.DROP_LOOSE_CHECKS not in job.repairs
     everything = (each for found in by_line.values() for each in found)
@@ -56,7 +56,7 @@ def c_layout(job: Job, source: Source, table: Table) -> list[Item]:
                 Site(each.symbol, options, _MARKER, each.part, overlooked=spared, apart=count > 0)
             )
         for each in by_line.get(number, ()):
-            if each.symbol in frozen and each.symbol in job.text:
+            if each.symbol in frozen and each.symbol in job.test.text:
                 items.append(Site(each.symbol, options, _MARKER, frozen=True))
         items.append(line)
     return [*items, GlobalsSite(False, options, _MARKER)]
@@ -67,10 +67,10 @@ def _selected(definition: Definition, options: Options) -> bool:
     return not patterns or any(re.search(pattern, definition.name) for pattern in patterns)
 
 
-def _locate(job: Job, table: Table) -> dict[int, list[Definition]]:
+def _locate(job: Job, table: Outputs) -> dict[int, list[Definition]]:
     """The functions on each line. clang is asked again only for a run with unseen functions."""
-    lines = job.text.split("\n")
-    starts = {part: line for line, part in part_starts(lines).items()}
+    lines = job.test.lines
+    starts = {part.name: part.line for part in job.test.parts}
     found: dict[tuple[int, str], Definition] = {}
     asked_about: defaultdict[str, set[str]] = defaultdict(set)
     for run, versions in zip(table.runs, table.versions, strict=True):
@@ -79,7 +79,7 @@ def _locate(job: Job, table: Table) -> dict[int, list[Definition]]:
         if clang is None or (seen and seen.issuperset(versions)):
             continue
         seen.update(versions, [""])
-        [answer] = job.ask([Question(run, (ast_command(clang),), job.text)])
+        [answer] = job.ask([Question(run, (ast_command(clang),), job.test.text)])
         try:
             for each in definitions(answer.stdout, run.tool_output or run.output):
                 fitting = (

@@ -3,44 +3,47 @@
 import re
 
 from checkgen.filecheck.directives import check_prefix
-from checkgen.testfile.languages.ir import SourceFunction
+from checkgen.testfile.languages.base import SourceFunction
+from checkgen.testfile.languages.mir import MIR
+from checkgen.update.dialects.ir.dialect import Ir
 from checkgen.update.layouts.appended import appended_layout
 from checkgen.update.layouts.loose import LooseChecks
 from checkgen.update.layouts.mir_source import mir_layout
-from checkgen.update.merge import Table
-from checkgen.update.model import GlobalsSite, Item, Job, Repair, Site, Source
+from checkgen.update.merge import Outputs
+from checkgen.update.model import GlobalsSite, Job, Placed, Site, Source
+from checkgen.update.repairs import Repair
 
 _SWITCH_CASE = re.compile(r"i\d+ \d+, label %\S")
 
 
-def ir_layout(job: Job, source: Source, table: Table, *, for_opt: bool = False) -> list[Item]:
+def ir_layout(job: Job, source: Source, table: Outputs, *, for_opt: bool = False) -> list[Placed]:
     """`for_opt` adds what only opt's script does: re-indent the code, and check globals."""
     if job.options.include_generated_funcs:
         return appended_layout(job, source, table, ";", with_globals=for_opt)
-    if job.suffix == ".mir" and not table.ir_functions:
+    if job.test.language is MIR and not table.ir_functions:
         return mir_layout(job, source, table)
     return _IrLayout(job, source, table, for_opt).lay_out()
 
 
 class _IrLayout:
-    def __init__(self, job: Job, source: Source, table: Table, for_opt: bool) -> None:
+    def __init__(self, job: Job, source: Source, table: Outputs, for_opt: bool) -> None:
         self._job = job
         self._source = source
         self._for_opt = for_opt
         self._own = job.prefixes
         self._options = job.options
-        self._marker = "  ;" if job.suffix == ".mir" and not for_opt else ";"
+        self._marker = "  ;" if job.test.language is MIR and not for_opt else ";"
         self._functions = table.ir_functions
-        self._items: list[Item] = []
-        self._checks_globals = for_opt or any(each.has_globals for each in table.dialects)
+        self._items: list[Placed] = []
+        self._checks_globals = for_opt or Ir in table.dialects
         self._needs_leading_globals = self._checks_globals
         self._whole_file = {p for run in table.runs if run.dialect.whole_file for p in run.prefixes}
         self._loose = LooseChecks(";", [function.name for function in self._functions])
 
-    def lay_out(self) -> list[Item]:
+    def lay_out(self) -> list[Placed]:
         position = 0
         for function in self._functions:
-            start = self._define_line(function, position)
+            start = function.start - 1
             self._outside(position, start)
             self._options = self._source.changes.get(start, self._options)
             position = self._function(function, start) if self._options.enabled else start
@@ -48,12 +51,6 @@ class _IrLayout:
         if self._checks_globals:
             self._items.append(GlobalsSite(False, self._options))
         return self._items
-
-    def _define_line(self, function: SourceFunction, floor: int) -> int:
-        index = function.line - 1
-        while index > floor and not self._source.lines[index].lstrip().startswith("define"):
-            index -= 1
-        return index
 
     def _function(self, function: SourceFunction, start: int) -> int:
         """Lay out one function and return the index of the line after it."""

@@ -1,23 +1,22 @@
 """Checks inside the functions of a MIR file, or of an IR file that is compiled to MIR."""
 
 import re
-from collections.abc import Iterator
 
 from checkgen.filecheck.directives import check_prefix
-from checkgen.testfile.languages.ir import SourceFunction, mir_functions
-from checkgen.update.merge import Table
-from checkgen.update.model import Item, Job, Site, Source
+from checkgen.testfile.languages.base import SourceFunction
+from checkgen.testfile.languages.mir import BLOCK_LABEL, MIR, yaml_documents
+from checkgen.update.merge import Outputs
+from checkgen.update.model import Job, Placed, Site, Source
 
 _BODY = re.compile(r" *body: *\|")
-_BLOCK_LABEL = re.compile(r" *bb\.\d+.*:$")
 _BEFORE_INSTRUCTIONS = re.compile(r" *(?:;|$|bb\.\d+.*:$|[a-z]+:)")
 
 
-def mir_layout(job: Job, source: Source, table: Table) -> list[Item]:
+def mir_layout(job: Job, source: Source, table: Outputs) -> list[Placed]:
     lines = source.lines
-    in_documents = set(_document_lines(lines))
+    in_documents = {index for document in yaml_documents(lines) for index in document}
     sites: dict[int, Site] = {}
-    for function in mir_functions(lines):
+    for function in source.test.functions_in(MIR):
         sites.update(_machine_site(job, lines, function))
     owned_region = set(in_documents)
     for function in table.ir_functions:
@@ -29,7 +28,7 @@ def mir_layout(job: Job, source: Source, table: Table) -> list[Item]:
             sites[next(code, function.line)] = Site(function.name, job.options, ";", function.part)
     own = job.prefixes
     whole_file = {prefix for run in table.runs if run.dialect.whole_file for prefix in run.prefixes}
-    items: list[Item] = []
+    items: list[Placed] = []
     for index, line in enumerate([*lines, ""]):
         if index in sites:
             items.append(sites[index])
@@ -40,15 +39,6 @@ def mir_layout(job: Job, source: Source, table: Table) -> list[Item]:
     return items[:-1]
 
 
-def _document_lines(lines: list[str]) -> Iterator[int]:
-    inside = False
-    for index, line in enumerate(lines):
-        mark = line.strip()
-        inside = mark in ("---", "--- |") or (inside and mark != "...")
-        if inside:
-            yield index
-
-
 def _machine_site(job: Job, lines: list[str], function: SourceFunction) -> dict[int, Site]:
     """The site of a function, by the index of the line that it goes above."""
     inside = range(function.line, function.end)
@@ -56,7 +46,7 @@ def _machine_site(job: Job, lines: list[str], function: SourceFunction) -> dict[
     if body is None:
         return {}
     site = Site(function.name, job.options, "    ;")
-    if sum(bool(_BLOCK_LABEL.match(lines[index])) for index in inside) != 1:
+    if sum(bool(BLOCK_LABEL.match(lines[index])) for index in inside) != 1:
         return {body + 1: site._replace(marker="  ;")}
     code = (i for i in range(body + 1, function.end) if not _BEFORE_INSTRUCTIONS.match(lines[i]))
     return {next(code, function.end): site._replace(in_first_block=True)}

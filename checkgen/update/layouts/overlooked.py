@@ -7,13 +7,12 @@ gets a warning, and `--fix-prefixes` gives it checks for good.
 
 from collections.abc import Iterable
 
-from checkgen.filecheck.directives import parse_directives
 from checkgen.testfile.attribution import label_name
-from checkgen.update.merge import Table
+from checkgen.update.merge import Outputs
 from checkgen.update.model import Job
 
 
-def overlooked_functions(job: Job, table: Table) -> set[str]:
+def overlooked_functions(job: Job, table: Outputs) -> set[str]:
     """The quoted functions without checks whose every RUN line has other functions to check."""
     quoted = [
         {f.name for f in each.values() if f.label.startswith('@"')} for each in table.versions
@@ -23,7 +22,7 @@ def overlooked_functions(job: Job, table: Table) -> set[str]:
     alone = (
         names for names, each in zip(quoted, table.versions, strict=True) if len(names) == len(each)
     )
-    found = parse_directives(job.text, job.prefixes)
+    found = job.test.directives(job.prefixes)
     checked = {label_name(each.pattern) for each in found if each.suffix == "LABEL"}
     written = {function.name for function in table.ir_functions}
     return _union(quoted) - _union(alone) - checked - written

@@ -5,17 +5,17 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
 
-from checkgen.filecheck.directives import MATCH_ANYTHING, parse_directives
 from checkgen.problems import Problem
+from checkgen.testfile.edits import Edit
+from checkgen.testfile.file import TestFile
 from checkgen.testfile.runs import CheckRun
-from checkgen.update.merge import Table, choose_prefixes
+from checkgen.update.merge import Outputs, choose_prefixes
 from checkgen.update.model import Job
 from checkgen.update.prefixes.names import name_prefix, traits
-from checkgen.update.regenerate import read_source
 
-Group = frozenset[int]
+RunSet = frozenset[int]
 """Some of a file's runs, by index."""
-Partition = frozenset[Group]
+Partition = frozenset[RunSet]
 """The groups of runs that agree on a function."""
 
 _PREFIX_OPTION = re.compile(r""" +(--?)check-prefix(?:es)?[= ] *(["']?)([\w,-]+)\2(?=\s|$)""")
@@ -25,10 +25,10 @@ _LARGEST_SEARCH = 5000
 class _Layout:
     """Which runs read which prefix, and what that costs, apart from any text."""
 
-    def __init__(self, table: Table, names: Iterable[tuple[str, str]]) -> None:
+    def __init__(self, table: Outputs, names: Iterable[tuple[str, str]]) -> None:
         self.readers = {prefix: frozenset(runs) for prefix, runs in table.runs_of.items()}
         self.lists = [list(run.prefixes) for run in table.runs]
-        self.sizes: dict[Partition, Counter[Group]] = {}
+        self.sizes: dict[Partition, Counter[RunSet]] = {}
         for name, part in names:
             groups: list[list[int]] = []
             for index in range(len(table.runs)):
@@ -41,7 +41,7 @@ class _Layout:
             for group in groups:
                 sizes[frozenset(group)] += table.versions[group[0]][name].body.count("\n") + 3
 
-    def measure(self, added: Sequence[Group], widest_first: bool) -> tuple[list[Group], int]:
+    def measure(self, added: Sequence[RunSet], widest_first: bool) -> tuple[list[RunSet], int]:
         """With these new prefixes: the groups of runs left without a block, and the lines."""
         readers = self.readers | {str(number): group for number, group in enumerate(added)}
         lists = self.arranged(readers, widest_first)
@@ -55,7 +55,7 @@ class _Layout:
                     holes.append(bare)
         return holes, lines
 
-    def arranged(self, readers: Mapping[str, Group], widest_first: bool) -> list[list[str]]:
+    def arranged(self, readers: Mapping[str, RunSet], widest_first: bool) -> list[list[str]]:
         new = sorted((p for p in readers if p not in self.readers), key=lambda p: -len(readers[p]))
         lists = [each + [p for p in new if i in readers[p]] for i, each in enumerate(self.lists)]
         if widest_first:
@@ -63,12 +63,12 @@ class _Layout:
         return lists
 
 
-def repair_prefixes(job: Job, checked: Iterable[tuple[str, str]], merge: bool) -> str:
-    """The test with prefixes added so that every run checks the functions `checked`.
+def repair_prefixes(job: Job, checked: Iterable[tuple[str, str]], merge: bool) -> list[Edit]:
+    """Add prefixes so that every run checks the functions `checked`.
 
     With `merge`, runs also get shared prefixes wherever that saves lines.
     """
-    table = Table(job, read_source(job))
+    table = Outputs(job, job.test)
     layout = _Layout(table, checked)
     added = _close_holes(layout, merge)
     if merge:
@@ -78,7 +78,7 @@ def repair_prefixes(job: Job, checked: Iterable[tuple[str, str]], merge: bool) -
 
     def is_free(name: str) -> bool:
         mentioned = re.search(
-            rf"(?<![\w-]){name}(?:(?:-[A-Z]+)?:|,)|prefix\S*[=, ]{name}\b", job.text
+            rf"(?<![\w-]){name}(?:(?:-[A-Z]+)?:|,)|prefix\S*[=, ]{name}\b", job.test.text
         )
         return name not in readers and not mentioned
 
@@ -90,13 +90,13 @@ def repair_prefixes(job: Job, checked: Iterable[tuple[str, str]], merge: bool) -
         for run, new in zip(job.runs, lists, strict=True)
         if tuple(new) != run.prefixes
     }
-    return _rewrite(job.text, changed)
+    return _rewritten(job.test, changed)
 
 
-def drop_unused_prefixes(job: Job, regenerated: str) -> str:
-    """The test without the prefixes that have no checks in its `regenerated` text."""
-    found = parse_directives(regenerated, job.prefixes)
-    unused = job.prefixes - {each.prefix for each in found if each.pattern != MATCH_ANYTHING}
+def drop_unused_prefixes(job: Job, regenerated: TestFile) -> list[Edit]:
+    """Drop the prefixes that have no checks in the `regenerated` test."""
+    found = regenerated.directives(job.prefixes)
+    unused = job.prefixes - {each.prefix for each in found if not each.is_stub}
     changed = {}
     for run in job.runs:
         kept = [prefix for prefix in run.command.prefixes if prefix not in unused]
@@ -105,15 +105,14 @@ def drop_unused_prefixes(job: Job, regenerated: str) -> str:
     gone = {
         p for p in unused if all(run.command in changed for run in job.runs if p in run.prefixes)
     }
-    stale = {each.line for each in parse_directives(job.text, gone)} if gone else set()
-    lines = _rewrite(job.text, changed).split("\n")
-    return "\n".join(line for number, line in enumerate(lines, 1) if number not in stale)
+    stale = [Edit(each.line, 1, (), reason="unused prefix") for each in job.test.directives(gone)]
+    return _rewritten(job.test, changed) + stale
 
 
-def _close_holes(layout: _Layout, widest_first: bool) -> list[Group]:
+def _close_holes(layout: _Layout, widest_first: bool) -> list[RunSet]:
     """As few new prefixes as can be found that leave no hole."""
 
-    def holes_with(added: Sequence[Group]) -> list[Group]:
+    def holes_with(added: Sequence[RunSet]) -> list[RunSet]:
         return layout.measure(added, widest_first)[0]
 
     holes = set(holes_with([]))
@@ -136,7 +135,7 @@ def _close_holes(layout: _Layout, widest_first: bool) -> list[Group]:
     return best
 
 
-def _share(layout: _Layout, added: list[Group]) -> list[Group]:
+def _share(layout: _Layout, added: list[RunSet]) -> list[RunSet]:
     """Add the prefix that saves most lines, again and again."""
     groups = {group for partition in layout.sizes for group in partition if len(group) > 1}
     candidates = sorted(groups - set(layout.readers.values()), key=sorted)
@@ -162,12 +161,14 @@ def _is_spelled_out(run: CheckRun) -> bool:
     return written.count("FileCheck") == 1 and (implicit or named == set(run.prefixes))
 
 
-def _rewrite(text: str, changed: Mapping[CheckRun, list[str]]) -> str:
-    lines = text.split("\n")
+def _rewritten(test: TestFile, changed: Mapping[CheckRun, list[str]]) -> list[Edit]:
+    edits = {}
     for run, prefixes in changed.items():
-        span = slice(run.line - 1, run.step.last_line)
-        lines[span] = _with_prefixes("\n".join(lines[span]), run, prefixes).split("\n")
-    return "\n".join(lines)
+        old = test.lines[run.line - 1 : run.step.last_line]
+        new = _with_prefixes("\n".join(old), run, prefixes).split("\n")
+        if new != old:
+            edits[run.line] = Edit(run.line, len(old), tuple(new), reason="other prefixes")
+    return list(edits.values())
 
 
 def _with_prefixes(written: str, run: CheckRun, prefixes: list[str]) -> str:

@@ -3,6 +3,7 @@
 from checkgen.review.files import review_file
 from checkgen.review.model import FileReview
 from checkgen.review.snapshot import Snapshot
+from checkgen.testfile.file import TestFile
 from utc.runner.script import possible_runs
 
 
@@ -35,7 +36,10 @@ def make(target, lines, parameters=""):
 
 
 def review(old, new, suffix=".ll"):
-    sides = (Snapshot(text, suffix, possible_runs(text, suffix)) for text in (old, new))
+    sides = (
+        Snapshot(test, possible_runs(test))
+        for test in (TestFile(old, suffix), TestFile(new, suffix))
+    )
     return review_file(FileReview(f"t{suffix}", f"t{suffix}", "modified"), *sides)
 
 

@@ -2,6 +2,7 @@ import pytest
 
 from checkgen.review.groups import group_edits
 from checkgen.review.moves import pair_moves
+from checkgen.testfile.file import TestFile
 from tests.checkgen.review.samples import checks, classes, function, make, review
 
 RUN_A = "; RUN: llc -mtriple=x86_64 < %s | FileCheck %s --check-prefixes=ALL,A\n"
@@ -168,4 +169,5 @@ def test_swaps_moves_and_flags_are_not_folded_however_often_they_repeat(change):
 def test_a_moved_test_is_known_by_its_input_whatever_its_checks():
     old = make("x86_64", ["nop"] * 20)
     moved, other = make("x86_64", ["ud2"] * 20), old.replace("@f", "@something_else")
+    old, other, moved = (TestFile(text, ".ll") for text in (old, other, moved))
     assert pair_moves({"a.ll": old}, {"b.ll": other, "c.ll": moved}) == {"c.ll": "a.ll"}

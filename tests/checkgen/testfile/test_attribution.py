@@ -1,10 +1,11 @@
 import pytest
 
-from checkgen.testfile.attribution import attribute_checks, is_module_level, label_name, source_name
+from checkgen.testfile.attribution import is_module_level, label_name, source_name
+from checkgen.testfile.file import TestFile
 
 
 def owners(text, suffix=".ll", **options):
-    return [check.function for check in attribute_checks(text, ["A"], suffix, **options)]
+    return [check.function for check in TestFile(text, suffix).checks(["A"], **options)]
 
 
 @pytest.mark.parametrize(
@@ -51,7 +52,7 @@ def test_checks_belong_to_their_label_or_else_to_the_nearest_function():
 
 def test_a_symbol_is_traced_to_its_function():
     assert owners("define void @f() {\n; A-LABEL: _f:\n  ret void\n}\n") == ["f"]
-    (check,) = attribute_checks("int f(int) {}\nint g() {}\n// A-LABEL: @_Z1fi(\n", ["A"], ".cpp")
+    (check,) = TestFile("int f(int) {}\nint g() {}\n// A-LABEL: @_Z1fi(\n", ".cpp").checks("A")
     assert (check.function, check.source.name) == ("_Z1fi", "f")
     assert source_name("_ZN2ns3getEv", {"get"}) == source_name("?get@@YAHXZ", {"get"}) == "get"
 

@@ -1,10 +1,10 @@
 import pytest
 
-from checkgen.testfile.languages.c import c_functions
+from checkgen.testfile.file import TestFile
 
 
 def found(text):
-    return [(each.name, each.line, each.end) for each in c_functions(text.split("\n"))]
+    return [(each.name, each.line, each.end) for each in TestFile(text, ".cpp").functions]
 
 
 def test_definitions_have_the_line_of_their_name_and_their_end():

@@ -4,26 +4,33 @@ import shlex
 
 import pytest
 
-from checkgen.targets.triples import effective_triple, family_of
+from checkgen.targets.triples import target_of, triple_of
+from checkgen.testfile.file import TestFile
 from checkgen.testfile.header import header_line
 from checkgen.testfile.options import Filter, Options, parse_settings
 from checkgen.testfile.releases import Release
 from checkgen.testfile.runs import CheckRun, Stage, Step
 from checkgen.update.dialects.ir.replace import replace_values
-from checkgen.update.dialects.lines import apply_filters, collapse_blanks, cut_stress_test
+from checkgen.update.dialects.lines import (
+    apply_filters,
+    collapse_blanks,
+    cut_stress_test,
+    normalise_blanks,
+)
 from checkgen.update.dialects.mir.registers import name_registers
-from checkgen.update.dialects.scrub import normalise_blanks, scrub
-from checkgen.update.kinds import load_kind
+from checkgen.update.kinds import KINDS
 from checkgen.update.merge import choose_prefixes
 from checkgen.update.model import Job, Run
 from checkgen.update.regenerate import base_options, regenerate
 
-OPT = load_kind("opt")
+OPT = KINDS["opt"]
 VOID = "define void @f() {\n  ret void\n}\n"
 
 
 def options_for(text, given="", kind=OPT):
-    return base_options(text, kind, parse_settings(given, kind.flags, 1), Release(21))
+    return base_options(
+        TestFile(text, ".ll"), kind, parse_settings(given, kind.flags, 1), Release(21)
+    )
 
 
 def header(text, given="", kind=OPT):
@@ -39,7 +46,9 @@ def checks(text, outputs, given="", kind=OPT):
         for prefixes, output in outputs.items()
         for names in [tuple(filter(None, prefixes.split(",")))]
     ]
-    new = regenerate(Job(text, ".ll", kind, options_for(text, given, kind), runs, None)).text
+    new = regenerate(
+        Job(TestFile(text, ".ll"), kind, options_for(text, given, kind), runs, None)
+    ).test.text
     return [line for line in new.splitlines()[1:] if line.startswith(";")]
 
 
@@ -55,7 +64,7 @@ def test_a_header_lists_options_in_a_fixed_order_and_beats_the_command_line():
     "given", [["--filter", 'a"b'], ["--filter", r"a\\"], ["--clang-args=-DA -DB='c d'"]]
 )
 def test_a_header_reads_back_what_it_recorded(given):
-    clang, words = load_kind("clang"), shlex.join(given)
+    clang, words = KINDS["clang"], shlex.join(given)
     assert options_for(header("", words, clang), "", clang) == options_for("", words, clang)
 
 
@@ -103,7 +112,7 @@ def test_quirk_a_pseudo_opcode_keeps_seven_characters():
 
 def test_quirk_x86_runs_that_differ_only_in_their_return_share_a_block():
     wide = "f: # -- Begin function f\n# %bb.0:\n\tretq\n.Lfunc_end0:\n\t.size f\n"
-    lines = checks(VOID, {"A,B": wide, "A": wide.replace("retq", "retl")}, kind=load_kind("llc"))
+    lines = checks(VOID, {"A,B": wide, "A": wide.replace("retq", "retl")}, kind=KINDS["llc"])
     assert lines[2] == "; A-NEXT:    ret{{[l|q]}}"
 
 
@@ -129,7 +138,7 @@ def test_metadata_hides_versions_and_folders():
     ],
 )
 def test_x86_rewrites(raw, scrubbed):
-    assert scrub(raw, family_of("x86_64"), Options(), Release()) == scrubbed
+    assert target_of("x86_64").scrub(normalise_blanks(raw), Options(), Release()) == scrubbed
 
 
 def test_an_indent_keeps_its_first_character():
@@ -158,8 +167,8 @@ def test_replacing_values(pattern, result):
 
 
 def test_march_replaces_the_triples_architecture():
-    assert effective_triple("x86_64-linux", "nvptx") == "nvptx-linux"
-    assert effective_triple("arm64-apple-ios", "aarch64") == "arm64-apple-ios"
+    assert triple_of([Stage(("llc", "-march=nvptx"))], "x86_64-linux") == "nvptx-linux"
+    assert triple_of([Stage(("llc", "-march=aarch64"))], "arm64-apple-ios") == "arm64-apple-ios"
 
 
 def test_no_run_gets_two_blocks_whatever_the_order():

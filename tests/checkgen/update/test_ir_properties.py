@@ -5,10 +5,11 @@ import subprocess
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from checkgen.testfile.file import TestFile
 from checkgen.testfile.options import Options
 from checkgen.testfile.releases import Release
 from checkgen.testfile.runs import CheckRun, Stage, Step
-from checkgen.update.kinds import load_kind
+from checkgen.update.kinds import KINDS
 from checkgen.update.model import Job, Run
 from checkgen.update.regenerate import regenerate
 
@@ -37,12 +38,12 @@ def printed(arguments, instructions):
 
 
 def with_checks(text, output, version, release):
-    kind = load_kind("opt")
+    kind = KINDS["opt"]
     command = CheckRun(Step(1, 1, "", (Stage(("FileCheck",)),)), ("CHECK",), "", "", ())
     runs = [Run(command, ("CHECK",), kind.dialect, output)]
     return regenerate(
-        Job(text, ".ll", kind, Options(version=version), runs, None, Release(release))
-    ).text
+        Job(TestFile(text, ".ll"), kind, Options(version=version), runs, None, Release(release))
+    ).test.text
 
 
 @settings(max_examples=80)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from checkgen.lowering.blame import MARKER_OPTIONS
 from checkgen.targets.assembly import cut_assembly
 from checkgen.targets.ir import cut_ir
+from checkgen.targets.triples import triple_of
 from checkgen.testfile.runs import SCRATCH, Redirect, Stage
 from utc.runner.shell import Piped, Shell
 from utc.system.process import MAX_OUTPUT
@@ -48,16 +49,10 @@ class Compiler(NamedTuple):
 
     def triple(self, of_module: str) -> str:
         """The target, as the last compiler decides it."""
-        for stage in reversed(self.stages):
-            triple = stage.value("mtriple", "triple", "target")
-            if stage.program == "llc" and (arch := stage.value("march")):
-                return "-".join([arch.replace("-", "_"), *(triple or of_module).split("-")[1:]])
-            if triple:
-                return triple
-        last = self.stages[-1].program
-        return of_module or (
-            "" if self.prints_ir else self.shell.tools.version(last).default_triple
-        )
+        triple = triple_of(self.stages, of_module)
+        if triple or self.prints_ir:
+            return triple
+        return self.shell.tools.version(self.stages[-1].program).default_triple
 
     def cut(self, output: str, triple: str, names: Collection[str]) -> dict[str, str]:
         """The body of each function in `output`, in its order."""

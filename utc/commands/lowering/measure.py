@@ -9,8 +9,9 @@ from checkgen.lowering.model import Cell
 from checkgen.lowering.subset import Module
 from checkgen.problems import Message
 from checkgen.targets.atomics.classify import LoweringClass, classify
-from checkgen.targets.atomics.instructions import Instruction, knows_target
-from checkgen.targets.atomics.strength import Request, requests_of, weaker_than_asked
+from checkgen.targets.atomics.instructions import Instruction
+from checkgen.targets.atomics.strength import Asked, requests_of, weaker_than_asked
+from checkgen.targets.triples import target_of
 from utc.commands.lowering.compiler import Compiler
 from utc.commands.lowering.isolate import Compiled, compile_each, failure_of
 from utc.commands.lowering.plan import Task
@@ -88,12 +89,12 @@ def _read(code: str) -> tuple[LoweringClass, tuple[Instruction, ...], tuple[int,
 
 
 @lru_cache(_REMEMBERED_FUNCTIONS)
-def _requests(source: str) -> tuple[Request, ...]:
+def _requests(source: str) -> tuple[Asked, ...]:
     return requests_of(source.split("\n"))
 
 
 @lru_cache(_REMEMBERED_FUNCTIONS)
-def _weaker(asked: tuple[Request, ...], code: str) -> tuple[str, ...]:
+def _weaker(asked: tuple[Asked, ...], code: str) -> tuple[str, ...]:
     return weaker_than_asked(asked, code.split("\n"))
 
 
@@ -106,7 +107,7 @@ def _messages(task: Task, compiled: Compiled) -> Iterator[Message]:
         yield Message("error", cause, task.line, place + compiled.broken.message)
     for words in compiled.unknown_settings:
         yield Message("warning", f"{program} ignores a setting: {words}", task.line)
-    if compiled.bodies and not task.compiler.prints_ir and not knows_target(compiled.triple):
+    if compiled.bodies and not task.compiler.prints_ir and not target_of(compiled.triple).atomics:
         cause = f"utc does not know the atomic instructions of {compiled.triple}"
         yield Message(
             "warning", cause, task.line, "Only libcalls, errors and crashes are reliable."

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from checkgen.lowering.subset import Module
 from checkgen.matrix.cells import module_text
 from checkgen.problems import Message, Problem
+from checkgen.testfile.file import TestFile
 from checkgen.testfile.runs import Stage, Step, is_test_file, written_files
 from utc.commands.lowering.compiler import Compiler, printing_text, reading_pipe
 from utc.commands.specs.load import Matrix
 from utc.runner.shell import Shell
-from utc.system import files
 
 _NO_CODE = ("run-pass", "stop-after", "stop-before", "version", "help")
 _CLANG_CODE = frozenset({"-S", "-c", "-emit-obj", "-emit-llvm", "-emit-llvm-bc"})
@@ -111,7 +111,7 @@ def _task(step: Step, shell: Shell, modules: dict[str, Module]) -> Task:
     data = _read(shell.path(input_file)) if input_file else _output_of(stages[:first], step, shell)
     if data.startswith(_BITCODE):
         data = _output_of([Stage(("opt", "-S"))], step, shell, data)
-    text = files.decode(data).text
+    text = TestFile.parse(data, ".ll").text
     if text not in modules:
         modules[text] = Module(text)
     compiler = Compiler(shell, (reading_pipe(stages[first], input_file), *stages[first + 1 :]))

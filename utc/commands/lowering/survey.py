@@ -122,8 +122,9 @@ def _steps(path: str, project: Project) -> list[Step]:
         found = project.features(conditions.replace("ptxas", ""))
         return {each for each in found if not each.startswith("ptxas")}
 
-    text, suffix = files.read(path).text, os.path.splitext(path)[1]
-    return read_script(text, suffix, project.substitutions, features, project.recursion_limit).steps
+    return read_script(
+        files.read(path), project.substitutions, features, project.recursion_limit
+    ).steps
 
 
 def _table(plan: _Planned, results: Sequence[tuple[list[Cell], list[Message]]]) -> Table:

@@ -8,7 +8,7 @@ from checkgen.matrix.layout import Draft, recorded_rejections
 from checkgen.matrix.spec import Spec
 from checkgen.problems import Message, Problem
 from checkgen.testfile.options import Setting, parse_settings
-from checkgen.update.kinds import load_kind
+from checkgen.update.kinds import KINDS
 from utc.commands.lowering.verdicts import Assembler
 from utc.commands.matrix.outputs import output_path, require_ownership, stamp_for, written_earlier
 from utc.commands.matrix.trial import Trial
@@ -62,7 +62,7 @@ def _generate(matrix: Matrix, request: Request, use_ptxas: bool) -> Iterator[Out
 
 def _settings(spec: Spec) -> tuple[Setting, ...]:
     tools = {command.tool for target in spec.targets for command in target.commands}
-    flags = load_kind("llc" if "llc" in tools else "opt").flags or ()
+    flags = KINDS["llc" if "llc" in tools else "opt"].flags or ()
     try:
         return parse_settings(spec.update_args.text, flags, spec.update_args.line)
     except Problem as problem:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from checkgen.lowering.blame import diagnostics
 from checkgen.lowering.subset import Module
-from checkgen.matrix.cells import Cell, module_text
+from checkgen.matrix.cells import MatrixCell, module_text
 from checkgen.matrix.layout import Draft, Refusal, Tried, drafts, ptxas_features
-from checkgen.matrix.spec import Command, Target
+from checkgen.matrix.spec import Command, SpecTarget
 from checkgen.problems import Message, Problem
 from utc.commands.lowering.compiler import Compiler, printing_text
 from utc.commands.lowering.isolate import Compiled, Failure, compile_each
@@ -75,7 +75,9 @@ class Trial:
                     raise Problem(cause, spec.output.line, "Change `output`, or a label.")
         return list(found.values())
 
-    def _compile(self, cells: Sequence[Cell], target: Target, command: Command) -> _Outcome:
+    def _compile(
+        self, cells: Sequence[MatrixCell], target: SpecTarget, command: Command
+    ) -> _Outcome:
         module = Module(module_text(cells))
         compiler = Compiler(self._shell, (printing_text(command.stage),))
         try:
@@ -108,7 +110,7 @@ class Trial:
         compiled: Compiled,
         module: Module,
         compiler: Compiler,
-        target: Target,
+        target: SpecTarget,
         gate: list[str],
     ) -> set[str]:
         if self._assembler and ptxas.ptxas_features(self._assembler.path).issuperset(gate):
@@ -124,7 +126,7 @@ class Trial:
             for path, cells in groups.items()
             for cell in cells
         ]
-        causes: dict[str, list[tuple[Failure, Module, Cell]]] = {}
+        causes: dict[str, list[tuple[Failure, Module, MatrixCell]]] = {}
         for found in filter(None, unparsed):
             causes.setdefault(found[0].message, []).append(found)
         for (failure, module, cell), *others in causes.values():
@@ -136,7 +138,7 @@ class Trial:
             self.warnings.append((path, Message("warning", message.cause, message.line, detail)))
 
     def _place(
-        self, failure: Failure, module: Module, cells: Sequence[Cell]
+        self, failure: Failure, module: Module, cells: Sequence[MatrixCell]
     ) -> tuple[str, Message]:
         """A parser's error, moved to the line of the template."""
         lines = module.text.split("\n")[: failure.line]
@@ -148,20 +150,20 @@ class Trial:
         return template.path, Message("error", cause, template.line_of(cell.point, text), detail)
 
 
-def _failures(cell: Cell, outcome: _Outcome) -> list[Failure]:
+def _failures(cell: MatrixCell, outcome: _Outcome) -> list[Failure]:
     if outcome.target not in cell.targets:
         return []
     return [outcome.failures[name] for name in cell.functions if name in outcome.failures]
 
 
 def _parse_failures(
-    cell: Cell, outcomes: Sequence[_Outcome]
-) -> Iterator[tuple[Failure, Module, Cell]]:
+    cell: MatrixCell, outcomes: Sequence[_Outcome]
+) -> Iterator[tuple[Failure, Module, MatrixCell]]:
     for outcome in outcomes:
         yield from ((each, outcome.module, cell) for each in _failures(cell, outcome) if each.line)
 
 
-def _refusal(cell: Cell, compiler: Compiler, target: Target, command: Command) -> Refusal:
+def _refusal(cell: MatrixCell, compiler: Compiler, target: SpecTarget, command: Command) -> Refusal:
     """How a cell fails when it is alone, as it will be in the error test."""
     piped = compiler.run(module_text([cell]))
     if not piped.failed:
@@ -171,7 +173,7 @@ def _refusal(cell: Cell, compiler: Compiler, target: Target, command: Command) -
     return Refusal(target.name, command, piped.status < 0, said)
 
 
-def _tried(cell: Cell, outcomes: Sequence[_Outcome]) -> Tried:
+def _tried(cell: MatrixCell, outcomes: Sequence[_Outcome]) -> Tried:
     refusals = [found for each in outcomes if (found := each.refusals.get(cell.point.name))]
     rejected = [each.target for each in outcomes if not each.rejected.isdisjoint(cell.functions)]
     return Tried(cell, refusals, rejected)

@@ -1,21 +1,20 @@
 """Compare the two versions of each changed test, and group what they have in common."""
 
 import os
-import re
 from collections.abc import Sequence
-from functools import lru_cache, partial
+from functools import partial
 
 from checkgen.problems import Message, Problem
 from checkgen.review.files import review_file
 from checkgen.review.groups import group_edits
 from checkgen.review.model import FileReview, FileStatus, Review
-from checkgen.review.snapshot import Snapshot, script_lines
-from checkgen.testfile.runs import CheckRun
+from checkgen.review.snapshot import Snapshot
+from checkgen.testfile.conflicts import CONFLICT
+from checkgen.testfile.file import TestFile
 from utc.commands.review.gather import Versions, from_git, from_paths
 from utc.runner.script import possible_runs
 from utc.system.workers import Pool
 
-_CONFLICT = re.compile(r"^<{7} .*\n(?s:.*?)^={7}$", re.M)
 _WORTH_A_POOL = 2**20
 """Characters of input. Below this, starting processes costs more than it saves."""
 
@@ -39,7 +38,7 @@ def review(
         tests = from_git(revisions, paths, os.fspath(folder))
     else:
         raise Problem("--before and --after must be given together")
-    size = sum(len(each.old or "") + len(each.new or "") for each in tests)
+    size = sum(len(test.text) for each in tests for test in (each.old, each.new) if test)
     pool = Pool(jobs if size > _WORTH_A_POOL else 1)
     killed = partial(_unread, Message("error", "the process that was reading it was killed"))
     by_path = {each[0].path: each for each in pool.each_file(_review_test, tests, killed)}
@@ -66,9 +65,9 @@ def _unread(message: Message, versions: Versions) -> tuple[FileReview, str]:
 
 def _compare(versions: Versions) -> FileReview:
     file, snapshots = _file(versions), []
-    for age, path, text in (("old", file.old_path, versions.old), ("new", file.path, versions.new)):
+    for age, test in (("old", versions.old), ("new", versions.new)):
         try:
-            snapshots.append(_snapshot(text or "", os.path.splitext(path)[1]))
+            snapshots.append(_snapshot(test or TestFile("", os.path.splitext(file.path)[1])))
         except Problem as problem:
             where = f"line {problem.message.line} of the {age} version"
             return file._replace(not_understood=f"{where}: {problem.message.cause}")
@@ -79,16 +78,11 @@ def _compare(versions: Versions) -> FileReview:
     return file
 
 
-def _snapshot(text: str, suffix: str) -> Snapshot:
-    if "<<<<<<< " in text and (conflict := _CONFLICT.search(text)):
+def _snapshot(test: TestFile) -> Snapshot:
+    text = test.text
+    if "<<<<<<<" in text and (conflict := CONFLICT.search(text)):
         raise Problem("a merge conflict starts here", text.count("\n", 0, conflict.start()) + 1)
-    return Snapshot(text, suffix, _runs(script_lines(text), suffix))
-
-
-@lru_cache(maxsize=1)
-def _runs(script: str, suffix: str) -> list[CheckRun]:
-    """Both versions of a test usually have the same RUN lines."""
-    return possible_runs(script, suffix)
+    return Snapshot(test, possible_runs(test))
 
 
 def _file(versions: Versions) -> FileReview:

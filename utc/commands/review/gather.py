@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from checkgen.problems import Problem
 from checkgen.review.moves import pair_moves
+from checkgen.testfile.file import TestFile
 from utc.system import files
 from utc.system.git import Entry, Repository
 
@@ -21,13 +22,13 @@ _LINK = "this is a symbolic link, which is not followed"
 class Versions(NamedTuple):
     path: str
     old_path: str
-    old: str | None
+    old: TestFile | None
     """None where the file does not exist."""
-    new: str | None
+    new: TestFile | None
     problem: Problem | None = None
 
 
-Source = Callable[[], str] | None
+_Reader = Callable[[], TestFile] | None
 
 
 def from_git(revisions: str, paths: Sequence[str], folder: str) -> list[Versions]:
@@ -41,14 +42,14 @@ def from_git(revisions: str, paths: Sequence[str], folder: str) -> list[Versions
     names = [entry.blob for _, *entries in changes for entry in entries if entry and entry.blob]
     blobs = repository.blobs(names, files.MAX_INPUT)
 
-    def read(path: str, entry: Entry) -> str:
+    def read(path: str, entry: Entry) -> TestFile:
         if not entry.is_regular:
             raise Problem(_LINK)
         if not entry.blob:
             return _read_without_links(os.path.join(repository.root, path))
         if entry.blob not in blobs:
             raise Problem(f"this file is missing from git, or over {files.MAX_INPUT >> 20} MiB")
-        return files.decode(blobs[entry.blob]).text
+        return TestFile.parse(blobs[entry.blob], os.path.splitext(path)[1])
 
     return _tests(
         _load(path, old and partial(read, path, old), new and partial(read, path, new))
@@ -65,8 +66,9 @@ def from_paths(before: str, after: str, paths: Sequence[str] = ()) -> list[Versi
     if not os.path.isdir(before):
         if paths:
             raise Problem("paths select files in folders, but --before and --after name files")
-        only = _load(after, lambda: files.read(before).text, lambda: files.read(after).text)
-        return [only] if only.problem or only.old != only.new else []
+        only = _load(after, partial(files.read, before), partial(files.read, after))
+        same = only.old and only.new and only.old.text == only.new.text
+        return [] if same and not only.problem else [only]
     old, new = (
         {os.path.relpath(path, top): partial(_read_without_links, path) for path in files.walk(top)}
         for top in (before, after)
@@ -96,20 +98,20 @@ def _same_bytes(one: str, other: str) -> bool:
         return False
 
 
-def _read_without_links(path: str) -> str:
+def _read_without_links(path: str) -> TestFile:
     """A link in a stranger's change could bring any file on this machine into the report."""
     if os.path.islink(path):
         raise Problem(_LINK)
-    return files.read(path).text
+    return files.read(path)
 
 
-def _load(path: str, *sources: Source) -> Versions:
+def _load(path: str, *sources: _Reader) -> Versions:
     texts, problem = [], None
     for source in sources:
         try:
             texts.append(source() if source else None)
         except Problem as error:
-            texts.append("")
+            texts.append(TestFile("", ""))
             problem = error
     return Versions(path, path, texts[0], texts[1], problem)
 
@@ -117,12 +119,12 @@ def _load(path: str, *sources: Source) -> Versions:
 def _is_test(versions: Versions) -> bool:
     if versions.path.endswith(_NOT_TESTS):
         return False
-    texts = [text for text in (versions.old, versions.new) if text]
+    texts = [test.text for test in (versions.old, versions.new) if test]
     return versions.path.endswith(_TEST_SUFFIXES) or any(map(_has_run_line, texts))
 
 
 def _has_run_line(text: str) -> bool:
-    """Source code that only speaks of RUN lines has other words or a quote before them."""
+    """_Reader code that only speaks of RUN lines has other words or a quote before them."""
     return "RUN:" in text and bool(_RUN_LINE.search(text))
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from checkgen.matrix.cells import Cell, Point, make_cell, points
+from checkgen.matrix.cells import MatrixCell, Point, make_cell, points
 from checkgen.matrix.spec import Spec, fill, read_spec
 from checkgen.problems import Problem
 from utc.commands.specs.template import Template
@@ -16,7 +16,7 @@ class Matrix(NamedTuple):
     path: str
     spec: Spec
     template: Template
-    groups: dict[str, list[Cell]]
+    groups: dict[str, list[MatrixCell]]
     """The cells of each output file, by its path from the spec's folder."""
 
 
@@ -24,8 +24,8 @@ def load_matrix(path: str) -> Matrix:
     stem = os.path.basename(path).removesuffix(".toml")
     spec = read_spec(files.read(path).text, stem)
     template = Template(spec, path)
-    groups: dict[str, list[Cell]] = {}
-    owners: dict[str, Cell] = {}
+    groups: dict[str, list[MatrixCell]] = {}
+    owners: dict[str, MatrixCell] = {}
     for point, targets in _included(spec, template):
         text = template.render(point)
         if not text.strip():
@@ -71,7 +71,7 @@ def _included(spec: Spec, template: Template) -> Iterator[tuple[Point, tuple[str
             yield point, tuple(targets)
 
 
-def _check_shared(cells: list[Cell], template: Template) -> None:
+def _check_shared(cells: list[MatrixCell], template: Template) -> None:
     """LLVM would silently merge two attribute groups with one number, or take the last triple."""
     definitions: dict[str, str] = {}
     for cell in cells:
@@ -84,7 +84,9 @@ def _check_shared(cells: list[Cell], template: Template) -> None:
                 raise Problem(cause, line, f"{first}\n{entity}\n{advice}", template.path)
 
 
-def _check_names(cell: Cell, owners: dict[str, Cell], spec: Spec, template: Template) -> None:
+def _check_names(
+    cell: MatrixCell, owners: dict[str, MatrixCell], spec: Spec, template: Template
+) -> None:
     """Cells may share a helper function, but each needs one that is its own."""
     if not cell.functions:
         detail = f"In the cell {cell.point.describe()}."

@@ -4,11 +4,10 @@ import os
 from collections.abc import Sequence
 
 from checkgen.problems import Message, Problem
-from checkgen.testfile.languages.ir import part_starts
+from checkgen.testfile.file import TestFile
 from checkgen.testfile.releases import Release
-from checkgen.testfile.runs import CheckRun, check_runs
-from checkgen.update.kinds import load_kind
-from checkgen.update.model import Job
+from checkgen.testfile.runs import COMPILERS, CheckRun, check_runs
+from checkgen.update.model import Job, Kind
 from checkgen.update.plan import infer_kind, plan_runs, with_options
 from checkgen.update.regenerate import base_options
 from checkgen.update.repairs import repairs_in_use
@@ -16,7 +15,7 @@ from utc.commands.request import Request
 from utc.runner.execute import Captured, Execution
 from utc.runner.project import Project
 from utc.runner.shell import Shell
-from utc.toolchain.tools import COMPILERS, ToolVersion
+from utc.toolchain.tools import ToolVersion
 
 _UNKNOWN_RELEASE = 22
 
@@ -24,38 +23,36 @@ _UNKNOWN_RELEASE = 22
 class Session:
     _execution: Execution
 
-    def __init__(self, project: Project, shell: Shell, request: Request, suffix: str) -> None:
+    def __init__(self, project: Project, shell: Shell, request: Request) -> None:
         self._project = project
         self._shell = shell
         self._request = request
-        self._suffix = suffix
         self._witnesses: list[CheckRun] = []
         self.llvm = ""
         """The LLVM that is used, once it is known."""
 
-    def plan(self, text: str, kind_name: str, same_commands: bool = False) -> Job:
+    def plan(self, test: TestFile, kind: Kind | None, same_commands: bool = False) -> Job:
         """A job without outputs. With `same_commands`, those captured so far stay valid."""
         request = self._request
-        parts = list(part_starts(text.split("\n")).values()) if "split-file" in text else []
-        steps = self._project.read_script(text, self._suffix).steps
+        parts = test.part_names
+        steps = self._project.read_script(test).steps
         commands = check_runs(steps, parts)
-        kind = load_kind(kind_name or infer_kind(commands, steps, self._suffix))
+        kind = kind or infer_kind(commands, steps, test)
         if not same_commands:
             self._execution = Execution(self._shell, steps)
         version = self._tool_version(commands, kind.tool)
         release = Release(request.release or version.major or _UNKNOWN_RELEASE)
-        options = base_options(text, kind, request.settings, release)
+        options = base_options(test, kind, request.settings, release)
         if options.clang_args:
             steps = with_options(steps, options)
             commands = check_runs(steps, parts)
             self._execution = Execution(self._shell, steps)
         if options.tool:
             self._shell.alias(options.tool, kind.tool)
-        plan = plan_runs(text, self._suffix, kind, options, commands, parts, request.adopt)
+        plan = plan_runs(test, kind, options, commands, request.adopt)
         self._witnesses = plan.witnesses
         return Job(
-            text,
-            self._suffix,
+            test,
             kind,
             options,
             plan.runs,
@@ -63,13 +60,13 @@ class Session:
             release,
             plan.adopted,
             version.default_triple,
-            repairs_in_use(text),
+            repairs_in_use(test.text),
             request.fix_prefixes or request.merge_prefixes,
         )
 
     def execute(self, job: Job) -> Job:
         """The job with each run's output."""
-        if not job.kind.runs_whole_file:
+        if not job.kind.runs_to_capture(job.runs):
             return job
         runs = []
         for run, captured in zip(job.runs, self.outputs(job), strict=True):
@@ -88,10 +85,10 @@ class Session:
             )
         return job._replace(runs=runs)
 
-    def start_over(self, text: str, job: Job) -> Job:
-        """The job for a text that is not on disk, whose commands must be run anew."""
-        self._shell.substitute_test(text.encode(errors="surrogateescape"))
-        return self.execute(self.plan(text, job.kind.name))
+    def start_over(self, test: TestFile, job: Job) -> Job:
+        """The job for a test that is not on disk, whose commands must be run anew."""
+        self._shell.substitute_test(bytes(test))
+        return self.execute(self.plan(test, job.kind))
 
     def outputs(self, job: Job) -> list[Captured]:
         outputs = []

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 
 from checkgen.problems import Problem
-from checkgen.testfile.languages.ir import part_starts
+from checkgen.testfile.file import TestFile
 from checkgen.testfile.runs import CheckRun, Stage, is_test_file, names_part
 from utc.runner.shell import Shell
 
@@ -13,14 +13,14 @@ _DEMANDING = ("match-full-lines", "strict-whitespace", "implicit-check-not")
 
 
 def first_rejection(
-    shell: Shell, path: str, text: str, runs: Sequence[tuple[CheckRun, str]]
+    shell: Shell, path: str, test: TestFile, runs: Sequence[tuple[CheckRun, str]]
 ) -> Problem | None:
-    """Why FileCheck rejects `text` for the earliest of these runs, given each one's input."""
+    """Why FileCheck rejects `test` for the earliest of these runs, given each one's input."""
     saved: dict[str, str] = {}
     calls: dict[tuple[Stage, str], CheckRun] = {}
     for run, output in runs:
         if run.check_file not in saved:
-            checks = _checks_read(run, text).encode(errors="surrogateescape")
+            checks = _checks_read(run, test).encode(errors="surrogateescape")
             saved[run.check_file] = shell.save(f"utc-checks-{len(saved)}", checks)
         calls.setdefault((_command(run, saved[run.check_file], shell), output), run)
 
@@ -47,14 +47,11 @@ class _Rejected(Problem):
     pass
 
 
-def _checks_read(run: CheckRun, text: str) -> str:
+def _checks_read(run: CheckRun, test: TestFile) -> str:
     if is_test_file(run.check_file):
-        return text
-    lines = text.split("\n")
-    starts = part_starts(lines)
-    start = next(line for line, part in starts.items() if names_part(run.check_file, part))
-    end = next((line - 1 for line in starts if line > start), len(lines))
-    return "\n" * start + "\n".join(lines[start:end])
+        return test.text
+    part = next(part for part in test.parts[1:] if names_part(run.check_file, part.name))
+    return "\n" * part.line + "\n".join(test.lines[part.line : part.end])
 
 
 def _command(run: CheckRun, check_file: str, shell: Shell) -> Stage:

@@ -127,7 +127,7 @@ def _flag(flagged: digest.Flagged) -> str:
     return f"- **{flag.name}**: {_sentence(flag.detail)} — {_code(file.path)}{names}"
 
 
-def _family(family: digest.Family) -> str:
+def _family(family: digest.Story) -> str:
     first, *others = family.groups
     entry = f"- {_sentence(family.summary)} in **{counted(family.functions, 'function')}**"
     if family.summary != first.summary:

@@ -19,7 +19,7 @@ Pieces = list[tuple[str, bool]]
 """Stretches of text, each marked or not."""
 
 
-class Line(NamedTuple):
+class _PageRow(NamedTuple):
     kind: str
     old: Pieces | None
     new: Pieces | None
@@ -43,7 +43,7 @@ def render(review: Review) -> str:
     )
 
 
-def _side_by_side(rows: Sequence[Row]) -> Iterator[Line]:
+def _side_by_side(rows: Sequence[Row]) -> Iterator[_PageRow]:
     for is_lone, stretch in groupby(rows, key=lambda row: (row.old is None) != (row.new is None)):
         if not is_lone:
             yield from map(_facing, stretch)
@@ -52,19 +52,19 @@ def _side_by_side(rows: Sequence[Row]) -> Iterator[Line]:
         kind = "explained" if all(row.explained for row in lone) else "differs"
         old = [[(visible(row.old), False)] for row in lone if row.old is not None]
         new = [[(visible(row.new), False)] for row in lone if row.new is not None]
-        yield from (Line(kind, *sides) for sides in zip_longest(old, new))
+        yield from (_PageRow(kind, *sides) for sides in zip_longest(old, new))
 
 
-def _facing(row: Row) -> Line:
+def _facing(row: Row) -> _PageRow:
     if row == GAP:
-        return Line("gap", None, None)
+        return _PageRow("gap", None, None)
     old, new = visible(row.old or ""), visible(row.new or "")
     if not row.edits:
-        return Line("same", [(old, False)], [(new, False)])
+        return _PageRow("same", [(old, False)], [(new, False)])
     words = _WORD.findall(old), _WORD.findall(new)
     common = matches(*words)
     sides = (_marked(words[side], {pair[side] for pair in common}) for side in (0, 1))
-    return Line("explained" if row.explained else "differs", *sides)
+    return _PageRow("explained" if row.explained else "differs", *sides)
 
 
 def _marked(words: Sequence[str], common: set[int]) -> Pieces:

@@ -8,7 +8,7 @@ from checkgen.review.model import COSMETIC, Review
 from checkgen.words import counted
 from utc.report.terminal import visible
 
-Line = tuple[str, str]
+_StyledLine = tuple[str, str]
 """A style of `rich`, and the text."""
 
 _DIFF_STYLES = {"-": "red", "+": "green", " ": "dim"}
@@ -28,7 +28,7 @@ def print_in_colour(review: Review, diff_lines: int, stream: IO[str]) -> None:
     console.print(Text.assemble(*styled), soft_wrap=True, end="")
 
 
-def _lines(review: Review, diff_lines: int) -> Iterator[Line]:
+def _lines(review: Review, diff_lines: int) -> Iterator[_StyledLine]:
     yield "bold", digest.headline(review)
     sections = {
         "Flags": _flags(review, diff_lines),
@@ -46,7 +46,7 @@ def _lines(review: Review, diff_lines: int) -> Iterator[Line]:
             yield from [("", ""), ("bold underline", title), *lines]
 
 
-def _flags(review: Review, diff_lines: int) -> Iterator[Line]:
+def _flags(review: Review, diff_lines: int) -> Iterator[_StyledLine]:
     shown = set()
     for flag, file, functions in digest.flagged(review):
         yield "bold red", f"  {flag.name}: {flag.detail}"
@@ -57,7 +57,7 @@ def _flags(review: Review, diff_lines: int) -> Iterator[Line]:
             yield from _diff(digest.short_diff(file.rows, limit=diff_lines, context=0))
 
 
-def _groups(review: Review) -> Iterator[Line]:
+def _groups(review: Review) -> Iterator[_StyledLine]:
     for summary, functions, groups in digest.families(review):
         yield "cyan", f"  {summary} in {counted(functions, 'function')}"
         example = groups[0].example
@@ -70,7 +70,7 @@ def _groups(review: Review) -> Iterator[Line]:
             yield "cyan", f"    {lead}{group.summary} in {group.functions:,}"
 
 
-def _diffs(review: Review, diff_lines: int) -> Iterator[Line]:
+def _diffs(review: Review, diff_lines: int) -> Iterator[_StyledLine]:
     told = {group.summary for group in review.groups}
     seen: dict[tuple[str, ...], str] = {}
     for file, function, comparison in digest.items(review):
@@ -90,11 +90,11 @@ def _diffs(review: Review, diff_lines: int) -> Iterator[Line]:
             )
 
 
-def _rest(review: Review) -> Iterator[Line]:
+def _rest(review: Review) -> Iterator[_StyledLine]:
     yield from (("", f"  {note}") for note in digest.file_notes(review))
     for file, change, names in digest.by_file(review, ("added", "removed", *COSMETIC)):
         yield "", f"  {change} in {file.path}: {digest.listing(names, _MOST_NAMES)}"
 
 
-def _diff(lines: Sequence[str]) -> Iterator[Line]:
+def _diff(lines: Sequence[str]) -> Iterator[_StyledLine]:
     return ((_DIFF_STYLES[line[0]], f"    {line}".rstrip()) for line in lines)

@@ -6,10 +6,17 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from checkgen.targets.ir import IrFunction, cut_ir
-from checkgen.testfile.languages.ir import C_SUFFIXES, unquote
+from checkgen.testfile.languages.ir import unquote
 from checkgen.testfile.releases import Change
 from checkgen.update.dialects.ir.module_lines import ModuleLines
-from checkgen.update.dialects.ir.old_names import HOLE, Line, keep_old_names, old_blocks, old_line
+from checkgen.update.dialects.ir.old_names import (
+    HOLE,
+    TIGHT_DEFINE,
+    NamedLine,
+    keep_old_names,
+    old_blocks,
+    old_line,
+)
 from checkgen.update.dialects.ir.replace import replace_values
 from checkgen.update.dialects.ir.tbaa import tbaa_types
 from checkgen.update.dialects.ir.tokens import Tokenised, Tokeniser
@@ -21,8 +28,8 @@ from checkgen.update.dialects.lines import (
     cut_stress_test,
     escape_openers,
 )
-from checkgen.update.model import Dialect, Function, GlobalsSite, Job, Repair, Run, Site
-from checkgen.update.repairs import NARROW_PATTERN
+from checkgen.update.model import Dialect, Function, GlobalsSite, Job, Run, Site
+from checkgen.update.repairs import NARROW_PATTERN, Repair
 
 _TRAILING_ATTRIBUTES = re.compile(r"(?: #\d+)+$", re.M)
 _ATTACHMENTS = re.compile(r"(?:!(?!dbg\b)[a-zA-Z_]\w*(?:\s+!\d+)?\s?)+")
@@ -37,7 +44,6 @@ class Ir(Dialect):
     """A function's `heading` is its head, its signature and its attributes."""
 
     closes_blocks = True
-    has_globals = True
 
     def __init__(self, job: Job, runs: Sequence[Run]) -> None:
         super().__init__(job, runs)
@@ -109,7 +115,7 @@ class Ir(Dialect):
         elif site.options.checks_signature:
             opening = "define {{[^@]+}}"
         else:
-            opening = "{{^define .*}}" if tight else ""
+            opening = TIGHT_DEFINE if tight else ""
         label = f"{lead}-LABEL: {opening}{function.label}"
         if "[[" not in signature:
             checks.append(label + signature[1:])
@@ -163,7 +169,7 @@ class Ir(Dialect):
         new, start = [], 0
         for shape in HOLE.join(body.literals).split("\n"):
             end = start + shape.count(HOLE)
-            new.append(Line(shape.strip(), mentions[start:end]))
+            new.append(NamedLine(shape.strip(), mentions[start:end]))
             start = end
         whole_labels = self.job.release.has(Change.LABELS_KEEP_NAMES)
         before = [old_line(pattern, whole_labels) for pattern in old]
@@ -209,11 +215,11 @@ class Ir(Dialect):
         job = self.job
         if (
             job.options.reset_variable_names
-            or job.suffix in C_SUFFIXES
-            or "-LABEL:" not in job.text
+            or job.test.language.is_c
+            or "-LABEL:" not in job.test.text
         ):
             return {}
-        return old_blocks(job.text.split("\n"))
+        return old_blocks(job.test.lines)
 
     @cached_property
     def _tbaa_types(self) -> dict[str, dict[str, str]]:

@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from checkgen.testfile.languages.ir import C_SUFFIXES
 from checkgen.testfile.releases import Change
 from checkgen.update.dialects.lines import escape_openers
-from checkgen.update.model import GlobalsSite, Job, Repair, Run
+from checkgen.update.model import GlobalsSite, Job, Run
+from checkgen.update.repairs import Repair
 
 _SORTS = {
     "numbered": r"@\d+ = .*",
@@ -20,7 +20,7 @@ _PRODUCER_VERSION = re.compile(r'"(?:.* )?(\w+) version [\d.][^ "]*(?: \([^)]*\)
 _DIFILE = re.compile(r'(!DIFile\(filename: ")(?:[^"]*/)?([^"/]*", directory: )(".*)')
 
 
-class Entry(NamedTuple):
+class _ModuleLine(NamedTuple):
     offset: int
     text: str
 
@@ -43,7 +43,6 @@ class ModuleLines:
         self._runs = runs
         self._spell = spell
         self._known_nodes = known_nodes
-        self._is_c = job.suffix in C_SUFFIXES
         self._strict = Repair.STRICT_VARIABLES in job.repairs
 
     def section(self, site: GlobalsSite) -> list[str]:
@@ -55,9 +54,9 @@ class ModuleLines:
             sort: self._choose(sort, site) if mode == "all" or sort == "metadata" else {}
             for sort in sorts
         }
-        spelled: dict[tuple[str, Entry], str] = {}
+        spelled: dict[tuple[str, _ModuleLine], str] = {}
 
-        def check(prefix: str, run: Run, entry: Entry) -> str:
+        def check(prefix: str, run: Run, entry: _ModuleLine) -> str:
             if (prefix, entry) not in spelled:
                 text = self._generalise(entry.text, prefix, run, site)
                 spelled[prefix, entry] = f"{site.marker} {prefix}: {text}"
@@ -83,7 +82,7 @@ class ModuleLines:
         return [*lines, f"{site.marker}."] if lines else []
 
     def _groups(
-        self, chosen: dict[str, dict[str, tuple[Run, list[Entry]]]]
+        self, chosen: dict[str, dict[str, tuple[Run, list[_ModuleLine]]]]
     ) -> list[tuple[str, list[str]]]:
         """Each group of the section in order: its prefix, and the sorts of line in it."""
         both = [each for each in chosen.get("metadata", ()) if each in chosen["attributes"]]
@@ -95,9 +94,9 @@ class ModuleLines:
                     break
         return [(prefix, sorts) for (prefix, _), sorts in groups.items()]
 
-    def _choose(self, sort: str, site: GlobalsSite) -> dict[str, tuple[Run, list[Entry]]]:
+    def _choose(self, sort: str, site: GlobalsSite) -> dict[str, tuple[Run, list[_ModuleLine]]]:
         merged = self._merge(sort)
-        chosen: dict[str, tuple[Run, list[Entry]]] = {}
+        chosen: dict[str, tuple[Run, list[_ModuleLine]]] = {}
         for run in self._runs:
             if self._strict and any(prefix in chosen for prefix in run.prefixes):
                 continue
@@ -109,15 +108,15 @@ class ModuleLines:
                     break
         return chosen
 
-    def _merge(self, sort: str) -> dict[str, list[Entry] | None]:
+    def _merge(self, sort: str) -> dict[str, list[_ModuleLine] | None]:
         """The lines under each prefix; None where its runs disagree."""
-        merged: dict[str, list[Entry] | None] = {}
+        merged: dict[str, list[_ModuleLine] | None] = {}
         finder = re.compile(rf"\n({_SORTS[sort]})$", re.M)
         for run in self._runs:
             # The file's name comes first, and depends on how the RUN line passes the file.
             origin = run.output.find("\n", run.output.find("source_filename") + 1)
             found = finder.finditer(run.output)
-            entries = [Entry(each.start() - origin, each[1]) for each in found]
+            entries = [_ModuleLine(each.start() - origin, each[1]) for each in found]
             for prefix in run.prefixes:
                 kept = merged.setdefault(prefix, entries)
                 if kept != entries and not (self._strict and _texts(kept) == _texts(entries)):
@@ -128,8 +127,8 @@ class ModuleLines:
         return merged
 
     def _select(
-        self, entries: list[Entry], prefix: str, run: Run, site: GlobalsSite
-    ) -> list[Entry]:
+        self, entries: list[_ModuleLine], prefix: str, run: Run, site: GlobalsSite
+    ) -> list[_ModuleLine]:
         if site.options.globals_mode == "smart":
             entries = _reachable(entries, self._known_nodes(prefix, run))
         if patterns := site.options.global_value_regex:
@@ -150,7 +149,9 @@ class ModuleLines:
         if "!DIFile" not in line:
             return line
         own_names = ("<stdin>", *(path.rpartition("/")[2] for path in run.paths[:1]))
-        if self._is_c and any(f'{name}", directory' in line for name in own_names):
+        if self._job.test.language.is_c and any(
+            f'{name}", directory' in line for name in own_names
+        ):
             # A test cannot hold its own checksum.
             line = re.sub(r'(?<=checksum: ")\w+', "{{.*}}", line)
         return _DIFILE.sub(self._hide_folders, line)
@@ -163,7 +164,7 @@ class ModuleLines:
         return f"{file[1]}{{{{.*}}}}{file[2]}{{{{.*}}}}{file[3][end + 1 :]}"
 
 
-def _texts(entries: list[Entry] | None) -> list[str] | None:
+def _texts(entries: list[_ModuleLine] | None) -> list[str] | None:
     return None if entries is None else [entry.text for entry in entries]
 
 
@@ -171,7 +172,7 @@ def _defines(line: str, sigil: str, patterns: Sequence[str]) -> bool:
     return any(re.match(f"{sigil}{pattern} = ", line) for pattern in patterns)
 
 
-def _reachable(entries: list[Entry], roots: Iterable[str]) -> list[Entry]:
+def _reachable(entries: list[_ModuleLine], roots: Iterable[str]) -> list[_ModuleLine]:
     unvisited = {entry.text.partition(" ")[0]: entry for entry in entries}
     pending, reached = list(roots), []
     while pending:

@@ -9,28 +9,29 @@ import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
 from checkgen.filecheck.directives import parse_check_line
+from checkgen.filecheck.pattern import Pattern, Piece
 from checkgen.testfile.languages.ir import IR_NAME, unquote
 from checkgen.update.repairs import NARROW_PATTERN
 
 HOLE = "\0"
+TIGHT_DEFINE = "{{^define .*}}"
 
-_FUNCTION_LABEL = re.compile(rf"(?:define [^@]*|\{{\{{\^define .*?\}}\}})?@({IR_NAME})\(")
-_VARIABLE = rf"\[\[([A-Z0-9_]+)(?::(?:label )?%?{re.escape(NARROW_PATTERN)}:?|:[^\]]+)?\]\]"
-_OLD_HOLE = re.compile(_VARIABLE)
-_OLD_HOLE_WITH_LABELS = re.compile(rf"label %{_VARIABLE}|(?:^|(?<=\]\])){_VARIABLE}:|{_VARIABLE}")
+_FUNCTION_LABEL = re.compile(rf"(?:define [^@]*)?@({IR_NAME})\(")
+_WHOLE_LABEL = re.compile(rf"label %{HOLE}|(?:^|(?<={HOLE})|(?<=\]\])){HOLE}:")
 
 
-class Line(NamedTuple):
+class NamedLine(NamedTuple):
     shape: str
     names: Sequence[str]
 
 
-Pair = tuple[int, int]
-Region = tuple[range, range]
+_Match = tuple[int, int]
+_Region = tuple[range, range]
 
 
 def old_blocks(lines: Sequence[str]) -> dict[tuple[str, str], list[str]]:
@@ -41,7 +42,7 @@ def old_blocks(lines: Sequence[str]) -> dict[tuple[str, str], list[str]]:
         wanted = (block is not None or "-LABEL:" in line) and line.lstrip().startswith(";")
         check = parse_check_line(line) if wanted else None
         if check and check[1] == "LABEL":
-            named = _FUNCTION_LABEL.match(check[2])
+            named = _FUNCTION_LABEL.match(check[2].removeprefix(TIGHT_DEFINE))
             block, block_prefix = None, check[0]
             if named:
                 block = blocks[unquote(named[1]), block_prefix] = []
@@ -52,25 +53,30 @@ def old_blocks(lines: Sequence[str]) -> dict[tuple[str, str], list[str]]:
     return blocks
 
 
-def old_line(pattern: str, whole_labels: bool) -> Line:
-    if "[[" not in pattern:
-        return Line(pattern, ())
-    if whole_labels:
-        names = ["".join(groups) for groups in _OLD_HOLE_WITH_LABELS.findall(pattern)]
-        return Line(_OLD_HOLE_WITH_LABELS.sub(HOLE, pattern), names)
-    pieces = _OLD_HOLE.split(pattern)
-    return Line(HOLE.join(pieces[::2]), pieces[1::2])
+def old_line(written: str, whole_labels: bool) -> NamedLine:
+    pieces = Pattern.parse(written).pieces
+    shape = "".join([HOLE if _is_hole(piece) else piece.written for piece in pieces])
+    names = [piece.name for piece in pieces if _is_hole(piece)]
+    return NamedLine(_WHOLE_LABEL.sub(HOLE, shape) if whole_labels else shape, names)
+
+
+@lru_cache(1 << 14)
+def _is_hole(piece: Piece) -> bool:
+    """Quirk: a name in lower case, or a definition that holds a `]`, counts as text."""
+    definition = (piece.definition or "").replace(NARROW_PATTERN, "")
+    is_generated = piece.kind == "variable" and re.fullmatch(r"[A-Z0-9_]+", piece.name)
+    return bool(is_generated) and "]" not in definition
 
 
 def keep_old_names(
-    old: Sequence[Line], new: Sequence[Line], is_fixed: Callable[[str], bool]
+    old: Sequence[NamedLine], new: Sequence[NamedLine], is_fixed: Callable[[str], bool]
 ) -> dict[str, str]:
     """The final name for each name of the new lines. Fixed names are neither given nor changed."""
     new_names = dict.fromkeys(name for line in new for name in line.names)
     old_names = {name for line in old for name in line.names}
     taken = set(filter(is_fixed, old_names.union(new_names)))
     settled = {name: name for name in new_names if name in taken}
-    regions: list[Region] = [(range(len(old)), range(len(new)))]
+    regions: list[_Region] = [(range(len(old)), range(len(new)))]
     while regions:
         olds, news = region = regions.pop()
         chain = _longest_chain(_candidate_pairs(old, new, region, settled, taken))
@@ -105,12 +111,12 @@ def keep_old_names(
 
 
 def _candidate_pairs(
-    old: Sequence[Line],
-    new: Sequence[Line],
-    region: Region,
+    old: Sequence[NamedLine],
+    new: Sequence[NamedLine],
+    region: _Region,
     settled: dict[str, str],
     taken: set[str],
-) -> Iterator[Pair]:
+) -> Iterator[_Match]:
     """Pairs of alike lines, the rarest first, within a budget that keeps the work linear."""
     olds, news = region
     classes: dict[tuple[str | None, ...], tuple[list[int], list[int]]] = defaultdict(
@@ -131,7 +137,7 @@ def _candidate_pairs(
         yield from ((before, after) for before in left for after in right)
 
 
-def _longest_chain(pairs: Iterator[Pair]) -> list[Pair]:
+def _longest_chain(pairs: Iterator[_Match]) -> list[_Match]:
     listed = sorted(pairs, key=lambda pair: (pair[0], -pair[1]))
     lowest_ends: list[int] = []
     ranks = []
@@ -139,7 +145,7 @@ def _longest_chain(pairs: Iterator[Pair]) -> list[Pair]:
         rank = bisect_left(lowest_ends, after)
         lowest_ends[rank : rank + 1] = [after]
         ranks.append(rank)
-    chain: list[Pair] = []
+    chain: list[_Match] = []
     for pair, rank in zip(reversed(listed), reversed(ranks), strict=True):
         if rank == len(lowest_ends) - 1 - len(chain):
             chain.append(pair)
@@ -147,7 +153,7 @@ def _longest_chain(pairs: Iterator[Pair]) -> list[Pair]:
 
 
 class _Group(NamedTuple):
-    pairs: list[Pair]
+    pairs: list[_Match]
     forward: dict[str, str]
     backward: dict[str, str]
 
@@ -159,8 +165,8 @@ class _Group(NamedTuple):
 
 
 def _largest_consistent_group(
-    old: Sequence[Line], new: Sequence[Line], chain: list[Pair], settled: dict[str, str]
-) -> tuple[list[Pair], dict[str, str]]:
+    old: Sequence[NamedLine], new: Sequence[NamedLine], chain: list[_Match], settled: dict[str, str]
+) -> tuple[list[_Match], dict[str, str]]:
     groups: list[_Group] = []
     for pair in chain:
         facing = zip(new[pair[1]].names, old[pair[0]].names, strict=True)

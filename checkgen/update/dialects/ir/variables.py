@@ -3,11 +3,11 @@
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
+from checkgen.filecheck.pattern import Pattern, Piece
 from checkgen.update.dialects.ir.tokens import Token, Tokenised
 from checkgen.update.dialects.lines import reads_as_lit_keyword
 
 _MOST_BACK_REFERENCES = 9
-_VARIABLE = re.compile(r"\[\[(\w+)(?::(.*?))?\]\](?!\])")
 
 
 class FileValues:
@@ -149,11 +149,11 @@ def limit_back_references(line: str) -> str:
         return line
     patterns: list[tuple[str, str]] = []
 
-    def respell(found: re.Match[str]) -> str:
-        if found[2] is not None:
-            patterns.append((found[1], found[2]))
-            return found[0]
+    def respell(piece: Piece) -> str:
+        if piece.definition is not None:
+            patterns.append((piece.name, piece.definition))
+            return piece.written
         late = dict(patterns[_MOST_BACK_REFERENCES:])
-        return f"{{{{{late[found[1]]}}}}}" if found[1] in late else found[0]
+        return f"{{{{{late[piece.name]}}}}}" if piece.name in late else piece.written
 
-    return _VARIABLE.sub(respell, line)
+    return Pattern.parse(line).respelled(respell)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from checkgen.testfile.languages.ir import unquote
+from checkgen.testfile.languages.mir import BLOCK_LABEL
 from checkgen.testfile.releases import Change
 from checkgen.update.dialects.lines import (
     apply_filters,
@@ -20,7 +21,6 @@ from checkgen.update.model import Dialect, Function, Run, Site
 _DOCUMENT = re.compile(r"^---\n(name: +(.+))\n", re.M)
 _BODY = re.compile(r"^body: +\|\n", re.M)
 _FIXED_STACK = re.compile(r"^fixedStack:.*\n((?:.*\n)*?)stack:", re.M)
-_BLOCK_LABEL = re.compile(r" *bb\.\d+.*:$")
 _VALUE_RECORDS = re.compile(r"^ *name: @(.+)((?:\n *%\S+:\S* (?:KnownBits|FPClasses):.*)+)", re.M)
 _GAP = "\0"
 """Starts a line that follows one which a filter removed."""
@@ -29,7 +29,6 @@ _GAP = "\0"
 class Mir(Dialect):
     """A function's `heading` is its fixed stack."""
 
-    follows_directly = True
     _first_suffix = ""
 
     def cut(self, run: Run, known_names: Sequence[str]) -> list[Function]:
@@ -47,14 +46,17 @@ class Mir(Dialect):
                 )
         return functions
 
+    def stands_apart_from(self, previous: Dialect) -> bool:
+        return previous is self
+
     def _filtered(self, lines: list[str]) -> list[str]:
         job = self.job
         filters = job.options.filters
-        if not (filters and job.kind.name == "mir" and job.release.has(Change.MIR_FILTERS)):
+        if not (filters and job.kind.dialect is Mir and job.release.has(Change.MIR_FILTERS)):
             return lines
         kept, after_gap = [], False
         for line in lines:
-            if _BLOCK_LABEL.match(line) or passes(line, filters):
+            if BLOCK_LABEL.match(line) or passes(line, filters):
                 if line.strip() or not after_gap:
                     kept.append(_GAP * after_gap + line)
                     after_gap = False
@@ -72,7 +74,7 @@ class Mir(Dialect):
             return []
         first = lines[0].removeprefix(_GAP)
         indent = len(first) - len(first.lstrip(" "))
-        at_body_indent = self.job.kind.dialect.follows_directly
+        at_body_indent = issubclass(self.job.kind.dialect, Mir)
         lead = f"{' ' * indent};" if at_body_indent else site.marker
         label = f"{{{{^}}}}{function.label}{{{{$}}}}" if tight else function.label
         checks = [f"{lead} {prefix}-LABEL: {label}"]

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 
+from checkgen.filecheck.pattern import Pattern, Piece
 from checkgen.testfile.releases import Change, Release
 
 _FLAGS = (
@@ -12,7 +13,6 @@ _FLAGS = (
 _LATER_FLAGS = " unpredictable noconvergent nneg nusw samesign inbounds lr-split nonnull"
 _RESULT = r"(?:(?:dead|undef) )*%\d+(?:\.[a-z0-9_]+)?(?::[a-z0-9_]+)?(?:\([<>a-z0-9 ]+\))?"
 _REGISTER = re.compile(r"(%\d+)\b")
-_VARIABLE = re.compile(r"\[\[(\w+)(?::%\[0-9\]\+)?\]\]")
 _SHORT_NAMES = {
     "IMPLICIT_DEF": "DEF",
     "GLOBAL_VALUE": "GV",
@@ -56,12 +56,12 @@ def define_at_first_use(lines: list[str]) -> list[str]:
     """Mend named lines from which a filter has removed some definitions."""
     defined = set()
 
-    def respell(variable: re.Match[str]) -> str:
-        known = variable[1] in defined
-        defined.add(variable[1])
-        return variable[0] if known else f"[[{variable[1]}:%[0-9]+]]"
+    def respell(piece: Piece) -> str:
+        known = not piece.name or piece.name in defined
+        defined.add(piece.name)
+        return piece.written if known else f"[[{piece.name}:%[0-9]+]]"
 
-    return [_VARIABLE.sub(respell, line) for line in lines]
+    return [Pattern.parse(line).respelled(respell) for line in lines]
 
 
 def _stem(opcode: str) -> str:

@@ -1,22 +1,22 @@
-"""Reduce lines of assembly, IR or FileCheck patterns to bare statements."""
+"""Reduce lines of assembly, IR or FileCheck patterns to their labels and instructions."""
 
 import re
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from checkgen.filecheck.pattern import Pattern
+
 REMEMBERED_LINES = 1 << 14
 """Generated code repeats itself, so whatever is worked out about a line is kept."""
 
 # A comment marker follows a space. That keeps PTX's closing `;`, ARM's `#1` and IR's `@name`.
 _COMMENT = re.compile(r"//|(?<!\S)(?:;|(?:#+|@|!)(?!\S))")
-_VARIABLE = re.compile(r"\[\[[#$]?(\w+)(?::(?:\[[^\]]*\]|[^\]])*?)?\]\]")
-_REGEX = re.compile(r"\{\{.*?\}\}+")
 # The lookahead keeps `atom.shared::cluster.add` from being read as a label.
 _LABEL = re.compile(r'([-\w.$]+|"[^"]*"):(?!:)\s*')
 
 
-class Statement(NamedTuple):
+class BareLine(NamedTuple):
     row: int
     """The index of its line."""
     text: str
@@ -24,23 +24,22 @@ class Statement(NamedTuple):
     is_label: bool = False
 
 
-def read_statements(lines: Sequence[str]) -> list[Statement]:
+def bare_lines(lines: Sequence[str]) -> list[BareLine]:
     """The labels and instructions of `lines`. A FileCheck variable is replaced by its name."""
     found = [
-        Statement(row, text, is_label)
+        BareLine(row, text, is_label)
         for row, line in enumerate(lines)
         for text, is_label in _read_line(line)
     ]
     for index in reversed([n for n, each in enumerate(found[:-1]) if each[1:] == ("lock", False)]):
         row, text, _ = found.pop(index + 1)
-        found[index] = Statement(row, f"lock {text}")
+        found[index] = BareLine(row, f"lock {text}")
     return found
 
 
 @lru_cache(REMEMBERED_LINES)
 def _read_line(line: str) -> tuple[tuple[str, bool], ...]:
-    if "[[" in line or "{{" in line:
-        line = _VARIABLE.sub(r"\1", _REGEX.sub("", line))
+    line = Pattern.parse(line).respelled(lambda piece: piece.name.removeprefix("$"))
     if comment := _COMMENT.search(line):
         line = line[: comment.start()]
     found = []

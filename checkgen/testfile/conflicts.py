@@ -1,0 +1,20 @@
+"""Merge conflicts, as git marks them."""
+
+import re
+
+from checkgen.problems import Problem
+
+_LINES = r"(?:.*\n)*?"
+CONFLICT = re.compile(
+    rf"^<<<<<<<.*\n({_LINES})(?:\|{{7}}.*\n{_LINES})?=======\n({_LINES})>>>>>>>.*\n?", re.M
+)
+_OPENING = re.compile(r"^<{7}(?: |$)", re.M)
+
+
+def our_side(text: str) -> str:
+    """The text with our side of each conflict."""
+    resolved = CONFLICT.sub(r"\1", text)
+    if stray := _OPENING.search(resolved):
+        line = text.count("\n", 0, text.rfind(stray[0])) + 1
+        raise Problem("this merge conflict has no end", line, "Resolve it by hand.")
+    return resolved

@@ -1,0 +1,86 @@
+"""Checks for what opt's analyses print."""
+
+import re
+from collections.abc import Sequence
+
+from checkgen.testfile.releases import Change
+from checkgen.update.dialects.lines import (
+    apply_filters,
+    body_lines,
+    collapse_blanks,
+    cut_stress_test,
+    escape_openers,
+)
+from checkgen.update.model import Dialect, Function, Job, Run, Site
+
+_VPLAN = "VPlan for loop in "
+# Each way of printing: what separates the pieces, and how a piece names its function.
+_PIECES = (
+    (re.compile("Printing analysis "), re.compile(r"'[^'\n]*' for function '(.+)':\n")),
+    (re.compile("(?:LV|LDist|HashRecognize): Checking a loop in "), re.compile(r"'([^'\n]+)'.*\n")),
+    (re.compile(_VPLAN), re.compile(r"'([^'\n]+)'.*\n")),
+)
+_COMMENT = re.compile(r"[ \t]*;.*")
+_ADDRESS = re.compile(r"0x[0-9a-f]+(?=\)?:)")
+_GROUP_ADDRESS = re.compile(r"(?<=group)0x[0-9a-f]+(?![^,()}\]:\s])")
+_VPLAN_VALUE = re.compile(r"(?<=vp<)%(\d+)(?=>(?![^,()}\]:\s]))")
+
+
+class Analysis(Dialect):
+    closes_blocks = True
+
+    def __init__(self, job: Job, runs: Sequence[Run]) -> None:
+        super().__init__(job, runs)
+        self._groups: dict[str, str] = {}
+
+    def cut(self, run: Run, known_names: Sequence[str]) -> list[Function]:
+        text = run.output
+        separator, naming = next((each for each in _PIECES if each[0].search(text)), _PIECES[0])
+        is_vplan = separator.pattern == _VPLAN
+        marks = list(separator.finditer(text))
+        functions = []
+        for mark, end in zip(
+            marks, [*(each.start() for each in marks[1:]), len(text)], strict=False
+        ):
+            if named := naming.match(text, mark.end(), end):
+                raw = re.sub(r"\A\s*\n", "", text[named.end() : end])
+                body = apply_filters(escape_openers(raw), self.job.options.filters)
+                body = body.removesuffix("\n") if is_vplan else collapse_blanks(body)
+                label = f"{_VPLAN * is_vplan}'{named[1]}'"
+                position = text.rfind("\n", 0, mark.start()) + 1
+                functions.append(
+                    Function(named[1], cut_stress_test(named[1], body), label, position)
+                )
+        return functions
+
+    def reconcile(self, kept: Function, new: Function) -> Function | None:
+        return new if _COMMENT.sub("", kept.body) == _COMMENT.sub("", new.body) else None
+
+    def block(
+        self, function: Function, prefix: str, visible: Sequence[str], site: Site, tight: bool
+    ) -> list[str]:
+        lead = f"{site.marker} {prefix}"
+        label = f"{{{{^.* (function|in) }}}}{function.label}" if tight else function.label
+        checks = [f"{lead}-LABEL: {label}"]
+        for line in body_lines(self._generalised(function.body)):
+            restarts = "VPlan" in line and self.job.release.has(Change.VPLAN)
+            directive = ":" if restarts or self.job.options.filtered else "-NEXT:"
+            checks.append(f"{lead}{directive}  {line}" if line.strip() else f"{lead}-EMPTY:")
+        return [*checks, site.marker] if len(checks) > 1 else checks
+
+    def _generalised(self, body: str) -> str:
+        release = self.job.release
+        defined = set()
+
+        def variable(name: str, pattern: str) -> str:
+            spelled = f"[[{name}]]" if name in defined else f"[[{name}:{pattern}]]"
+            defined.add(name)
+            return spelled
+
+        def group(address: re.Match[str]) -> str:
+            name = self._groups.setdefault(address[0], f"GRP{len(self._groups) + 1}")
+            return variable(name, "0x[0-9a-f]+")
+
+        if release.has(Change.VPLAN):
+            body = _VPLAN_VALUE.sub(lambda found: variable(f"VP{found[1]}", "%[0-9]+"), body)
+        return (_GROUP_ADDRESS if release.has(Change.ADDRESSES_STAY) else _ADDRESS).sub(group, body)
