@@ -79,7 +79,7 @@ def update(
 
 def audit(paths: _Path | Iterable[_Path]) -> Audit:
     """As `utc audit`."""
-    return audit_paths(_strings(paths)).audit
+    return audit_paths(_strings(paths))[0]
 
 
 def _strings(paths: _Path | Iterable[_Path]) -> list[str]:

@@ -132,7 +132,7 @@ def _set_defaults(config: Any, folder: str, output: str) -> None:
 def _program_substitutions(tools: Toolchain) -> list[tuple[str, str]]:
     commands = {"python": [sys.executable]}
     if tools.find("clang"):
-        headers = ["-internal-isystem", tools.clang_include(), "-nostdsysteminc"]
+        headers = ["-internal-isystem", tools.clang_include, "-nostdsysteminc"]
         commands["clang_cc1"] = ["clang", "-cc1", *headers]
         commands["clangxx"] = ["clang", "--driver-mode=g++"]
         commands["clang"] = ["clang"]

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from checkgen.testfile.attribution import Check, is_module_level
 from checkgen.testfile.file import TestFile
@@ -10,12 +9,9 @@ from checkgen.testfile.languages.base import SourceFunction
 from checkgen.testfile.runs import CheckRun, is_test_file, names_part
 
 
-class Unchecked(NamedTuple):
-    function: SourceFunction
-    run: CheckRun
-
-
-def find_unchecked(test: TestFile, runs: Sequence[CheckRun]) -> Iterator[Unchecked]:
+def find_unchecked(
+    test: TestFile, runs: Sequence[CheckRun]
+) -> Iterator[tuple[SourceFunction, CheckRun]]:
     lines, functions = test.lines, test.functions
     if not functions or not runs:
         return
@@ -44,7 +40,7 @@ def find_unchecked(test: TestFile, runs: Sequence[CheckRun]) -> Iterator[Uncheck
             if part and function.part and not names_part(function.part, part):
                 continue
             if not (emits_code and "available_externally" in lines[function.line - 1]):
-                yield Unchecked(function, run)
+                yield function, run
 
 
 def _compiles_test(run: CheckRun, part: str) -> bool:

@@ -23,7 +23,6 @@ _NOISE = re.compile(
     r"|.*\(ignoring \w+\)$|\s*$"
 )
 _ADDRESS = re.compile(r"\b0x[0-9a-f]{8,}\b")
-_UNKNOWN_SETTING = re.compile(r"^'.*' is not a recognized \w+ for this target", re.M)
 _PROGRAM = re.compile(r"^(?:[^:]*\b(?:llc|opt|clang)[-\w.]*: (?:error: (?=.*error: ))?)+")
 
 
@@ -79,13 +78,6 @@ def diagnostics(stderr: str) -> str:
     before_stack = re.split("PLEASE submit|Stack dump", stderr, maxsplit=1)[0]
     lines = re.findall(r"^.*(?:error|ERROR|warning): .*", before_stack, re.M)
     return _ADDRESS.sub("0x...", "\n".join(lines) or before_stack)
-
-
-def unknown_settings(stderr: str) -> list[str]:
-    """LLVM only warns about a misspelt `-mcpu` or feature, and compiles for something else."""
-    if "is not a recognized" not in stderr:
-        return []
-    return list(dict.fromkeys(_UNKNOWN_SETTING.findall(stderr)))
 
 
 def _diagnostic(line: str, inside: str) -> Diagnostic:

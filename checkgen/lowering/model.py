@@ -1,22 +1,14 @@
 """What `utc lowering` finds, as values."""
 
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from checkgen.problems import Message
 from checkgen.targets.atomics.classify import LoweringClass
 from checkgen.targets.atomics.instructions import Instruction
 
 CellClass = LoweringClass | Literal["error", "crash"]
-CLASSES: tuple[CellClass, ...] = (
-    "native",
-    "cas-loop",
-    "mixed",
-    "libcall",
-    "non-atomic",
-    "error",
-    "crash",
-)
+CLASSES: tuple[CellClass, ...] = (*get_args(LoweringClass), "error", "crash")
 
 
 class Cell(NamedTuple):

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection
+from functools import cached_property
 
 from checkgen.testfile.file import TestFile
 from checkgen.testfile.languages.base import SourceFunction
@@ -25,7 +26,6 @@ class Module:
         self.triple = module_triple(self.text)
         self._definitions = test.functions
         self.functions = {each.name: each for each in self._definitions}
-        self._stand_ins: dict[str, str] | None = None
 
     def source(self, name: str) -> str:
         """A function's definition, without comment lines and blank ones."""
@@ -39,8 +39,6 @@ class Module:
         """The module with only these functions defined. Every line keeps its number."""
         if len(names) == len(self.functions):
             return self.text
-        if self._stand_ins is None:
-            self._stand_ins = self._find_stand_ins()
         kept, lines = set(names), list(self._lines)
         for function in self._definitions:
             if function.name not in kept:
@@ -49,7 +47,8 @@ class Module:
                 lines[start] = self._stand_ins.get(function.name, "")
         return "\n".join(lines)
 
-    def _find_stand_ins(self) -> dict[str, str]:
+    @cached_property
+    def _stand_ins(self) -> dict[str, str]:
         """One line for each function that something else refers to."""
         mentions = Counter(map(unquote, _GLOBAL.findall(self.text)))
         aliased = set(map(unquote, _NEEDS_A_BODY.findall(self.text)))

@@ -7,22 +7,10 @@ from itertools import groupby
 from typing import NamedTuple
 
 from checkgen.align import common_ends
+from checkgen.review import model
 from checkgen.review.edits import DECLARATIONS
 from checkgen.review.groups import is_explained
-from checkgen.review.model import (
-    CLASSES,
-    COSMETIC,
-    FLAGS,
-    GAP,
-    TEST_FLAGS,
-    Comparison,
-    FileReview,
-    Flag,
-    FunctionReview,
-    Group,
-    Review,
-    Row,
-)
+from checkgen.review.model import Comparison, FileReview, Flag, FunctionReview, Group, Review, Row
 from checkgen.words import counted, quote
 
 _OPCODE_EDIT = re.compile(r"`([\w.:]+)` became `([\w.:]+)`")
@@ -30,11 +18,6 @@ _OPCODE = re.compile(r"(?<!\S)`(?:[A-Z] = )?([\w.]+)")
 _TYPE = re.compile(r"\.(?:[bsuf]\d+)?$")
 _MERGED_FLAGS = ("new-spills", "new-calls", "weaker-checks")
 _WIDTH = 150
-
-
-class Place(NamedTuple):
-    file: FileReview
-    function: FunctionReview
 
 
 class Item(NamedTuple):
@@ -59,8 +42,8 @@ class Story(NamedTuple):
     groups: list[Group]
 
 
-def places(review: Review) -> list[Place]:
-    return [Place(file, function) for file in review.files for function in file.functions]
+def places(review: Review) -> list[tuple[FileReview, FunctionReview]]:
+    return [(file, function) for file in review.files for function in file.functions]
 
 
 def headline(review: Review) -> str:
@@ -68,7 +51,9 @@ def headline(review: Review) -> str:
         return "No test changed."
     everything = places(review)
     tally = Counter(function.change for _, function in everything)
-    classes = ", ".join(f"{tally[name]:,} {name}" for name in reversed(CLASSES) if tally[name])
+    classes = ", ".join(
+        f"{tally[name]:,} {name}" for name in reversed(model.CLASSES) if tally[name]
+    )
     lines = counted(sum(file.changed_lines for file in review.files), "changed line")
     size = f"{lines} in {counted(len(review.files), 'test')}"
     if not everything:
@@ -89,7 +74,7 @@ def flagged(review: Review) -> list[Flagged]:
         functions: dict[Flag, list[str]] = {flag: [] for flag in file.flags}
         for function in file.functions:
             for flag in function.flags:
-                if flag.name not in TEST_FLAGS:
+                if flag.name not in model.TEST_FLAGS:
                     functions.setdefault(flag, []).append(function.name)
         for name in dict.fromkeys(flag.name for flag in functions):
             alike = {flag: names for flag, names in functions.items() if flag.name == name}
@@ -98,7 +83,7 @@ def flagged(review: Review) -> list[Flagged]:
                 merged = dict.fromkeys(each for names in alike.values() for each in names)
                 alike = {Flag(name, detail): list(merged)}
             found += [Flagged(flag, file, names) for flag, names in alike.items()]
-    return sorted(found, key=lambda each: FLAGS.index(each.flag.name))
+    return sorted(found, key=lambda each: model.FLAGS.index(each.flag.name))
 
 
 def families(review: Review) -> list[Story]:
@@ -150,7 +135,7 @@ def items(review: Review) -> list[Item]:
         for file, function in places(review)
         if not function.folded
         for comparison in function.comparisons
-        if comparison.change not in ("added", "removed", *COSMETIC)
+        if comparison.change not in ("added", "removed", *model.COSMETIC)
         and (comparison.flags or not is_explained(comparison))
     ]
     return sorted(found, key=gravity)
@@ -215,7 +200,8 @@ def short_diff(
         # What a flag is about comes before what happens to be first.
         near = {at + step for at, row in enumerate(shown) if row.flagged for step in (-1, 0, 1)}
         lines = (
-            _unified([row if at in near else GAP for at, row in enumerate(shown)], context) or lines
+            _unified([row if at in near else model.GAP for at, row in enumerate(shown)], context)
+            or lines
         )
     lines = lines[: limit - 1]
     hidden = total - _count_changes(lines)
@@ -230,7 +216,7 @@ def listing(names: Sequence[str], most: int) -> str:
 def by_file(review: Review, classes: Container[str]) -> Iterator[tuple[FileReview, str, list[str]]]:
     """The functions of some classes, for each file and class."""
     for file in review.files:
-        for change in reversed(CLASSES):
+        for change in reversed(model.CLASSES):
             names = [each.name for each in file.functions if each.change == change]
             if names and change in classes:
                 yield file, change, names
@@ -257,7 +243,7 @@ def _unified(rows: Sequence[Row], context: int) -> list[str]:
             lines += [f"- {old}" for old, _ in pairs if old is not None]
             lines += [f"+ {new}" for _, new in pairs if new is not None]
         else:
-            lines += ["  …" if row == GAP else f"  {_narrowed(row)[1]}" for row in stretch]
+            lines += ["  …" if row == model.GAP else f"  {_narrowed(row)[1]}" for row in stretch]
     return _near_changes(lines, context)
 
 
@@ -266,7 +252,9 @@ def _count_changes(lines: Sequence[str]) -> int:
 
 
 def gravity(item: Item) -> int:
-    return min((FLAGS.index(flag.name) for flag in item.comparison.flags), default=len(FLAGS))
+    return min(
+        (model.FLAGS.index(flag.name) for flag in item.comparison.flags), default=len(model.FLAGS)
+    )
 
 
 def _untold(rows: Sequence[Row], told: Container[str]) -> Iterator[Row]:

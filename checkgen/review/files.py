@@ -3,23 +3,16 @@
 import re
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
+from functools import cache
 
 from checkgen.align import align, matches
+from checkgen.review import model
 from checkgen.review.compare import Side, compare, near_changes, one_sided
-from checkgen.review.model import (
-    FLAGS,
-    MODULE,
-    Comparison,
-    FileReview,
-    Flag,
-    FunctionReview,
-    Row,
-    most_serious,
-)
+from checkgen.review.model import MODULE, Comparison, FileReview, Flag, FunctionReview, Row
 from checkgen.review.runs import RunPair, command, pair_runs
 from checkgen.review.scope import Shared, View, shared_variables
 from checkgen.review.snapshot import Snapshot
-from checkgen.review.statements import Assertion, Reader, Syntax
+from checkgen.review.statements import Assertion, Reader
 from checkgen.targets.triples import target_of
 from checkgen.testfile.attribution import is_module_level, source_name
 from checkgen.testfile.runs import CheckRun
@@ -72,7 +65,7 @@ class _Test:
             (old.asserted(pair.old) if pair.old else {}, new.asserted(pair.new) if pair.new else {})
             for pair in self._pairs
         ]
-        self._readers: dict[tuple[Syntax, str], Reader] = {}
+        self._reader = cache(Reader)
         self._shared: dict[tuple[int, int], Shared] = {}
         self._edited = [bool(a and b and command(a) != command(b)) for a, b in self._pairs]
         self._settings = [self._setting(index) for index in range(len(self._pairs))]
@@ -96,8 +89,8 @@ class _Test:
             was, now = old.input_of(name), new.input_of(name)
             if was and now and was != now:
                 flags.append(Flag("input-changed", "the function's input changed"))
-            flags = sorted(dict.fromkeys(flags), key=lambda flag: FLAGS.index(flag.name))
-            change = most_serious(each.change for each in comparisons)
+            flags = sorted(dict.fromkeys(flags), key=lambda flag: model.FLAGS.index(flag.name))
+            change = model.most_serious(each.change for each in comparisons)
             line = (old if change == "removed" else new).line_of(name)
             yield FunctionReview(name, line, change, tuple(flags), tuple(comparisons))
 
@@ -230,10 +223,8 @@ class _Test:
 
     def _side(self, snapshot: Snapshot, run: CheckRun, name: str) -> Side:
         assertions = snapshot.asserted(run)[name]
-        dialect = snapshot.dialect(run, assertions)
-        if dialect not in self._readers:
-            self._readers[dialect] = Reader(*dialect)
-        return Side(assertions, self._readers[dialect], snapshot.input_of(name))
+        reader = self._reader(*snapshot.dialect(run, assertions))
+        return Side(assertions, reader, snapshot.input_of(name))
 
     def _shared_variables(self, index: int) -> Shared:
         old, new = self._views[index]

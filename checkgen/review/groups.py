@@ -3,17 +3,10 @@
 from collections import Counter
 from collections.abc import Container, Sequence
 
-from checkgen.review.model import (
-    COSMETIC,
-    Comparison,
-    FileReview,
-    FunctionReview,
-    Group,
-    Review,
-    Row,
-)
+from checkgen.review import model
+from checkgen.review.model import Comparison, FileReview, FunctionReview, Group, Review, Row
 
-SMALLEST_GROUP = 2
+_SMALLEST_GROUP = 2
 
 
 def group_edits(files: Sequence[FileReview]) -> Review:
@@ -34,7 +27,7 @@ def group_edits(files: Sequence[FileReview]) -> Review:
     groups = tuple(
         Group(summary, count, lines[summary], *examples[summary])
         for summary, count in functions.most_common()
-        if count >= SMALLEST_GROUP
+        if count >= _SMALLEST_GROUP
     )
     grouped = {group.summary for group in groups}
     folded = (
@@ -46,7 +39,7 @@ def group_edits(files: Sequence[FileReview]) -> Review:
 
 def is_explained(comparison: Comparison) -> bool:
     """Whether nothing is left to read once the groups are known."""
-    if comparison.change in COSMETIC:
+    if comparison.change in model.COSMETIC:
         return True
     differing = [row for row in comparison.rows if row.edits]
     return bool(differing) and all(row.explained for row in differing)

@@ -5,15 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from checkgen.review.scope import Shared, without_swaps
-from checkgen.review.statements import (
-    HOLE,
-    LABEL,
-    VARIABLE,
-    VIRTUAL,
-    Statement,
-    Syntax,
-    binding,
-)
+from checkgen.review.statements import HOLE, LABEL, VARIABLE, VIRTUAL, Statement, Syntax, binding
 
 _RENAMABLE = VARIABLE + VIRTUAL + LABEL
 _PARAMETER = re.compile(r"([-\w.$]+)\s*(?:\[\w*\]\s*)?(?=[,)])")

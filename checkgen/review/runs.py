@@ -1,12 +1,9 @@
 """Which RUN line of the new test continues which of the old one."""
 
 from collections.abc import Callable, Hashable, Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 from checkgen.testfile.runs import CheckRun
-
-_PREFIX_OPTIONS = ("check-prefix", "check-prefixes")
 
 
 class RunPair(NamedTuple):
@@ -16,13 +13,8 @@ class RunPair(NamedTuple):
 
 def command(run: CheckRun) -> Hashable:
     """All that a RUN line does, apart from the choice of prefixes."""
-    args = run.filecheck.args
-    options = [
-        word.lstrip("-")
-        for before, word in pairwise(args)
-        if word.lstrip("-").partition("=")[0] not in (*_PREFIX_OPTIONS, "allow-unused-prefixes")
-        and before.lstrip("-") not in _PREFIX_OPTIONS
-    ]
+    words = run.filecheck.without("check-prefix", "check-prefixes").args[1:]
+    options = (word.lstrip("-") for word in words if "allow-unused-prefixes" not in word)
     return run.producers, tuple(sorted(options))
 
 

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Sequence
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 
 from checkgen.filecheck.directives import Directive, parse_check_line
 from checkgen.filecheck.pattern import MATCH_ANYTHING, Pattern, Piece
@@ -52,8 +52,8 @@ class Snapshot:
         self._positions: dict[str, list[int]] = {prefix: [] for prefix in prefixes}
         for index, check in enumerate(self.checks):
             self._positions[check.directive.prefix].append(index)
-        self._dialects: dict[int, tuple[Syntax | None, str]] = {}
-        self._inputs: dict[str, list[str]] = {}
+        self.input_of = cache(self._input_of)
+        self._dialect_of = cache(self._run_dialect)
         self.group_checks(by_instruction=False)
 
     def group_checks(self, by_instruction: bool) -> None:
@@ -115,12 +115,10 @@ class Snapshot:
         plain = name if name in self.definitions else source_name(name, self.definitions)
         return found or (self.definitions[plain][0] if plain else None)
 
-    def input_of(self, name: str) -> list[str]:
-        if name not in self._inputs:
-            function = self.definition(name)
-            numbers = range(function.line, function.end + 1) if function else ()
-            self._inputs[name] = [self.input[number] for number in numbers if number in self.input]
-        return self._inputs[name]
+    def _input_of(self, name: str) -> list[str]:
+        function = self.definition(name)
+        numbers = range(function.line, function.end + 1) if function else ()
+        return [self.input[number] for number in numbers if number in self.input]
 
     def line_of(self, name: str) -> int:
         if name in self.functions:
@@ -130,10 +128,7 @@ class Snapshot:
 
     def dialect(self, run: CheckRun, assertions: Sequence[Assertion]) -> tuple[Syntax, str]:
         """The language and the target of some of a RUN line's checks."""
-        if id(run) not in self._dialects:
-            triple = triple_of(run.producers, module_triple(self.test.text))
-            self._dialects[id(run)] = _language(run), triple.partition("-")[0]
-        language, target = self._dialects[id(run)]
+        language, target = self._dialect_of(run)
         first = assertions[0][1] if assertions else ""
         if language == "text" or first.startswith(("'", "name: @")):
             return "text", ""
@@ -147,6 +142,9 @@ class Snapshot:
         ):
             return "ptx", ""
         return "asm", target
+
+    def _run_dialect(self, run: CheckRun) -> tuple[Syntax | None, str]:
+        return _language(run), triple_of(run.producers, module_triple(self.test.text))
 
     def _assertion(self, directive: Directive, strictness: int) -> Assertion:
         line, prefix, suffix, pattern, literal = directive

@@ -83,12 +83,11 @@ class Reader:
         self.language = language
         self._bare_registers = target_of(target).bare_registers
         self._tokens = _token_pattern(language, target if language == "asm" else "")
-        self._known: dict[Assertion, Statement] = {}
+        self._statement = cache(self._read)
         self._shapes: dict[str, tuple[Sequence[int], Sequence[int], str]] = {}
 
     def read(self, assertions: Iterable[Assertion]) -> list[Statement]:
-        known = self._known
-        return [known.get(each) or known.setdefault(each, self._read(*each)) for each in assertions]
+        return [self._statement(*each) for each in assertions]
 
     def _read(self, directive: str, text: str) -> Statement:
         pieces, names, spellings, position = [], [], [], 0

@@ -1,16 +1,7 @@
 """AArch64, Arm and Thumb."""
 
-from checkgen.targets.model import (
-    END_COMMENT,
-    END_COMMENT_OR_ENDPROC,
-    INTRINSIC,
-    LOCAL_ALIAS,
-    NUMBER,
-    STARTPROC,
-    Bounds,
-    Target,
-    without_first_kill,
-)
+from checkgen.targets import model
+from checkgen.targets.model import INTRINSIC, NUMBER, STARTPROC, Bounds, Target, without_first_kill
 
 _A64_ORDER = r"(?:a|l|al)?[bh]?"
 _A32_SIZE = r"[bhd]?(?:eq|ne)?"
@@ -24,7 +15,7 @@ AARCH64 = Target(
     Bounds(STARTPROC, r"[ \t]*(?:\.Lfunc_end\d+|// -- End function)"),
     dict.fromkeys(
         (*_APPLE, "arm64_32", "arm64e-"),
-        Bounds(r"(?:[ \t]*\.cfi_startproc\s*)?", END_COMMENT_OR_ENDPROC, "keep"),
+        Bounds(r"(?:[ \t]*\.cfi_startproc\s*)?", model.END_COMMENT_OR_ENDPROC, "keep"),
     ),
     rf"(?<=[ ,\[{{][wxbhsdqvzp]){NUMBER}",
     atomics={
@@ -40,10 +31,10 @@ AARCH64 = Target(
 ARM = Target(
     "arm",
     ("arm", "thumb"),
-    Bounds(LOCAL_ALIAS + r"(?:[ \t]*\.fnstart\n)?", tail="keep"),
+    Bounds(model.LOCAL_ALIAS + r"(?:[ \t]*\.fnstart\n)?", tail="keep"),
     {
-        **dict.fromkeys(_APPLE_32 + _WATCH, Bounds("", END_COMMENT, "keep")),
-        "thumbv7-apple-darwin": Bounds("", END_COMMENT, "one"),
+        **dict.fromkeys(_APPLE_32 + _WATCH, Bounds("", model.END_COMMENT, "keep")),
+        "thumbv7-apple-darwin": Bounds("", model.END_COMMENT, "one"),
         "thumbv7s-apple-darwin": Bounds("", r"[ \t]*\.data_region\n", "one"),
         **dict.fromkeys(
             ("thumb-macho", "thumbv5-macho", "thumbv7em-apple-none-macho"),

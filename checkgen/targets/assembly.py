@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from checkgen.targets.model import ANY_END, Bounds
 from checkgen.targets.triples import bounds_of
-from checkgen.testfile.attribution import symbol_spellings
+from checkgen.testfile.attribution import by_spelling, symbol_spellings
 from checkgen.testfile.languages.ir import unquote
 
 _UNNAMED = "__unnamed_"
@@ -53,9 +53,7 @@ def cut_assembly(text: str, triple: str, known_names: Collection[str] = ()) -> l
     if bounds.shape == "spirv":
         return _cut_spirv(text)
     text = f"\n{text}\n"
-    names = {
-        spelling: name for name in known_names for spelling in (f"#{name}", *symbol_spellings(name))
-    } | {name: name for name in known_names}
+    names = by_spelling(known_names)
     if bounds.shape == "ptx":
         starts = list(_ptx_starts(text, names))
     else:

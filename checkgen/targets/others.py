@@ -1,29 +1,20 @@
 """The targets that need no more than a row."""
 
-from checkgen.targets.model import (
-    BEGIN_LABEL,
-    END_COMMENT_OR_ENDPROC,
-    LOCAL_ALIAS,
-    NUMBER,
-    STARTPROC,
-    TO_FIRST_BLOCK,
-    Bounds,
-    Target,
-    without_first_kill,
-)
+from checkgen.targets import model
+from checkgen.targets.model import NUMBER, STARTPROC, Bounds, Target, without_first_kill
 
 _LIKE_RISCV = rf"(?<![\w$.])(?:f?[astxrl]|[fvb]|[vf]r){NUMBER}"
 _LIKE_MIPS = rf"\$(?:[a-z]{{0,3}}{NUMBER}|fp|ra|gp)"
 _AFTER_PERCENT = rf"%(?:[a-z]|vm){NUMBER}"
 _R_AND_NUMBER = rf"(?<![\w$.])%?r{NUMBER}"
 _MIPS_FRAME = r"[ \t]+\.(?:frame|f?mask|set).*\n"
-_FROM_FIRST_BLOCK = Bounds(LOCAL_ALIAS + BEGIN_LABEL + TO_FIRST_BLOCK)
+_FROM_FIRST_BLOCK = Bounds(model.LOCAL_ALIAS + model.BEGIN_LABEL + model.TO_FIRST_BLOCK)
 
 RISCV = Target(
     "riscv",
     ("riscv",),
     _FROM_FIRST_BLOCK,
-    {"riscv32-apple-none-macho": Bounds(STARTPROC, END_COMMENT_OR_ENDPROC)},
+    {"riscv32-apple-none-macho": Bounds(STARTPROC, model.END_COMMENT_OR_ENDPROC)},
     _LIKE_RISCV,
     atomics={
         "fence": r"fence(?:\.\w+)?",
@@ -35,7 +26,7 @@ RISCV = Target(
 LOONGARCH = Target(
     "loongarch",
     ("loongarch",),
-    Bounds(BEGIN_LABEL + TO_FIRST_BLOCK),
+    Bounds(model.BEGIN_LABEL + model.TO_FIRST_BLOCK),
     registers=_LIKE_MIPS,
     atomics={
         "fence": "dbar",
@@ -89,7 +80,7 @@ OTHERS = (
     _row("csky", LOONGARCH.bounds, _LIKE_RISCV)._replace(scrub=without_first_kill),
     _row("hexagon", Bounds(tail="one"), rf"(?<![\w$.])[rvpq]{NUMBER}(?::\d+)?"),
     _row("lanai", Bounds(STARTPROC), _AFTER_PERCENT),
-    _row("m68k", Bounds(LOCAL_ALIAS), _AFTER_PERCENT),
+    _row("m68k", Bounds(model.LOCAL_ALIAS), _AFTER_PERCENT),
     _row("msp430", Bounds(end=r"(?:\.L|\$)func_end\d+:", tail="one"), _R_AND_NUMBER),
     _row("ve", _FROM_FIRST_BLOCK, _AFTER_PERCENT),
     _row("xtensa", Bounds(tail="one"), _LIKE_RISCV),

@@ -1,5 +1,6 @@
 """The table of targets, and the one way to tell which a RUN line compiles for."""
 
+import re
 from collections.abc import Sequence
 
 from checkgen.targets.arm import AARCH64, ARM
@@ -10,6 +11,8 @@ from checkgen.targets.powerpc import POWERPC
 from checkgen.targets.x86 import X86
 from checkgen.testfile.runs import Stage
 
+TRIPLE_OPTIONS = ("march", "mtriple", "triple", "target")
+CHIP_OPTIONS = ("mcpu", "target-cpu", "offload-arch", "mattr", "target-feature")
 TARGETS = (X86, AARCH64, ARM, NVPTX, AMDGPU, R600, SPIRV, POWERPC, *OTHERS)
 
 
@@ -35,3 +38,8 @@ def triple_of(stages: Sequence[Stage], fallback: str) -> str:
     if not march or target_of(march) is target_of(architecture):
         return triple
     return "-".join([march.replace("-", "_"), *rest])
+
+
+def unknown_settings(stderr: str) -> list[str]:
+    """LLVM only warns about a misspelt `-mcpu` or feature, and compiles for something else."""
+    return list(dict.fromkeys(re.findall(r"'.*' is not a recognized \w+ for this target", stderr)))

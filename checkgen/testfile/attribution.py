@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Sequence
 from typing import NamedTuple
 
 from checkgen.filecheck.directives import Directive
@@ -62,7 +62,20 @@ def label_name(pattern: str) -> str:
 def symbol_spellings(name: str) -> set[str]:
     """How back ends may spell the IR function `name` in assembly."""
     plain = name.removeprefix("\1")
-    return {plain, f"_{plain}", f".L{plain}", f".{plain}", re.sub(r"[^\w$]", "_$_", plain)}
+    return {
+        plain,
+        f"_{plain}",
+        f"#{plain}",
+        f".L{plain}",
+        f".{plain}",
+        re.sub(r"[^\w$]", "_$_", plain),
+    }
+
+
+def by_spelling(names: Collection[str]) -> dict[str, str]:
+    """The function that each symbol stands for. Its very name beats another's spelling."""
+    spelled = {each: name for name in names for each in symbol_spellings(name)}
+    return spelled | {name: name for name in names}
 
 
 def source_name(symbol: str, known: Container[str]) -> str:
@@ -110,11 +123,8 @@ class Finder:
         self._lines, self._is_code = lines, is_code
         self._functions, self._mangles = functions, mangles
         self._ends = [function.end for function in self._functions]
-        self._by_name = {
-            spelling: function
-            for function in self._functions
-            for spelling in symbol_spellings(function.name)
-        } | {function.name: function for function in self._functions}
+        named = {function.name: function for function in functions}
+        self._by_name = {symbol: named[name] for symbol, name in by_spelling(named).items()}
         self._symbols: dict[SourceFunction, str] = {}
         self._code_below = (0, 0)
 

@@ -1,6 +1,6 @@
 """RUN lines as values, after lit has parsed them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 # Stand-ins keep real paths, with their spaces and quotes, away from lit's word splitting.
@@ -62,6 +62,23 @@ class Stage(NamedTuple):
     def value(self, *names: str) -> str:
         """The last such value, or an empty string."""
         return "".join(self.values(*names)[-1:])
+
+    def without(self, *names: str) -> "Stage":
+        """The stage without these options and their values."""
+        kept, words = [], iter(self.args)
+        for word in words:
+            name, equals, _ = word.lstrip("-").partition("=")
+            if not word.startswith("-") or name not in names:
+                kept.append(word)
+            elif not equals:
+                next(words, None)
+        return self._replace(args=tuple(kept))
+
+    def without_file(self, is_meant: Callable[[str], bool]) -> "Stage":
+        args = tuple(word for word in self.args if not is_meant(word))
+        return self._replace(
+            args=args, redirects=tuple(r for r in self.redirects if not is_meant(r.target))
+        )
 
     def redirected(self, descriptor: int) -> str:
         """The file that a descriptor is redirected to, or an empty string."""
@@ -169,10 +186,5 @@ def _with_writers(
 
 
 def _first_positional(filecheck: Stage) -> str:
-    words = iter(filecheck.args[1:])
-    for word in words:
-        if not word.startswith("-"):
-            return word
-        if word.lstrip("-") in _FILECHECK_VALUED:
-            next(words, None)
-    return ""
+    words = filecheck.without(*_FILECHECK_VALUED).args[1:]
+    return next((word for word in words if not word.startswith("-")), "")

@@ -6,11 +6,10 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from checkgen.update.layouts.ir_source import ir_layout
 from checkgen.update.merge import Choice, Outputs
-from checkgen.update.model import Appendix, Body, Gap, GlobalsSite, Job, Placed, Site, Source
+from checkgen.update.model import Appendix, Body, Gap, GlobalsSite, Job, Kind, Placed, Site, Source
 from checkgen.update.repairs import Repair
-
-Layout = Callable[[Job, Source, Outputs], list[Placed]]
 
 
 class _Block(NamedTuple):
@@ -18,10 +17,14 @@ class _Block(NamedTuple):
     site: Site
 
 
-def regenerate_functions(layout: Layout, job: Job, source: Source) -> Body:
-    """The way of every kind that checks function by function."""
-    table = Outputs(job, source.test)
-    return _Splicer(job, table).splice(layout(job, source, table))
+class FunctionKind(Kind):
+    """A kind that checks function by function."""
+
+    layout: Callable[[Job, Source, Outputs], list[Placed]] = staticmethod(ir_layout)
+
+    def regenerate(self, job: Job, source: Source) -> Body:
+        table = Outputs(job, source.test)
+        return _Splicer(job, table).splice(self.layout(job, source, table))
 
 
 class _Splicer:

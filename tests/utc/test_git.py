@@ -1,9 +1,10 @@
 import json
+import os
 
 import pytest
 
 from tests.checkgen.review.samples import make
-from utc.system.git import changed_files
+from utc.commands.selection import changed_tests
 
 
 def version(opcode, name="f"):
@@ -64,7 +65,8 @@ def test_the_working_tree_with_added_deleted_and_moved_tests(commit, reviewed, t
     assert reviewed("edited.ll").keys() == {"edited.ll"}
     assert reviewed("--", "../fresh.ll", cwd=tmp_path / "sub").keys() == {"fresh.ll"}
     names = ("edited.ll", "fresh.ll", "sub/new näme.ll")
-    assert changed_files(folder=str(tmp_path)) == [str(tmp_path / name) for name in names]
+    changed = changed_tests("HEAD", [str(tmp_path)])
+    assert [*map(os.path.abspath, changed)] == [str(tmp_path / name) for name in names]
 
 
 def test_revisions_and_ranges(git, commit, reviewed):

@@ -15,49 +15,25 @@ _LISTED_BINARIES = ("--llc-binary", "--opt-binary", "--clang")
 def add_tool_options(parser: argparse.ArgumentParser, show_all: bool = False) -> None:
     """The options that say which tools to run, and how."""
     group = parser.add_argument_group("tools")
-    group.add_argument("--llvm-bin", metavar="DIR", default="", help="the folder with LLVM's tools")
+    add = group.add_argument
+    add("--llvm-bin", metavar="DIR", default="", help="the folder with LLVM's tools")
     for flag, tool in BINARY_OPTIONS.items():
-        group.add_argument(
-            flag,
-            dest="binaries",
-            action="append",
-            type=partial(_binary, tool),
-            metavar="PATH",
-            help=f"the {tool} to run"
-            if show_all or flag in _LISTED_BINARIES
-            else argparse.SUPPRESS,
-        )
-    group.add_argument(
-        "-j",
-        "--jobs",
-        type=positive_int,
-        default=0,
-        metavar="N",
-        help="tools to run at once (all cores)",
-    )
-    group.add_argument(
-        "--timeout",
-        type=_seconds,
-        default=0,
-        metavar="SECONDS",
-        help=f"stop a tool after this long ({DEFAULT_TIMEOUT:g})",
-    )
-    group.add_argument(
-        "--lit-config",
-        metavar="DIR",
-        default="",
-        help="load substitutions and features through lit",
-    )
+        listed = show_all or flag in _LISTED_BINARIES
+        words = f"the {tool} to run" if listed else argparse.SUPPRESS
+        paired = partial(lambda *pair: pair, tool)
+        add(flag, dest="binaries", action="append", type=paired, metavar="PATH", help=words)
+    words = "tools to run at once (all cores)"
+    add("-j", "--jobs", type=positive_int, default=0, metavar="N", help=words)
+    words = f"stop a tool after this long ({DEFAULT_TIMEOUT:g})"
+    add("--timeout", type=_seconds, default=0, metavar="SECONDS", help=words)
+    add("--lit-config", metavar="DIR", default="", help="load substitutions and features with lit")
     add_subst_option(group)
 
 
 def add_subst_option(parser: "argparse._ActionsContainer") -> None:
+    words = "define a substitution"
     parser.add_argument(
-        "--subst",
-        action="append",
-        type=_assignment,
-        metavar="NAME=VALUE",
-        help="define a substitution",
+        "--subst", action="append", type=_assignment, metavar="NAME=VALUE", help=words
     )
 
 
@@ -72,10 +48,6 @@ def positive_int(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"`{text}` is not a whole number above 0")
     return int(text)
-
-
-def _binary(tool: str, path: str) -> tuple[str, str]:
-    return tool, path
 
 
 def _seconds(text: str) -> float:

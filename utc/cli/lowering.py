@@ -11,7 +11,7 @@ from utc.cli.common import add_tool_options, tool_request
 from utc.commands.lowering.survey import survey
 from utc.report.lowering import coloured
 from utc.report.lowering.formats import as_html, as_json, as_markdown, as_text
-from utc.system import files
+from utc.report.terminal import deliver
 
 _EXAMPLES = """\
 examples:
@@ -63,19 +63,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _show(report: Report, style: str, brief: bool, output: str | None) -> None:
     if style == "text" and not output and sys.stdout.isatty():
         coloured.show(report, brief)
-        return
-    if style in ("text", "markdown"):
-        text = (as_text if style == "text" else as_markdown)(report, brief)
+    elif style in ("text", "markdown"):
+        deliver((as_text if style == "text" else as_markdown)(report, brief), output)
     else:
-        text = (as_json if style == "json" else as_html)(report)
-    data = text.encode(errors="backslashreplace")
-    if not output or output == "-":
-        sys.stdout.buffer.write(data)
-    elif os.path.exists(output) and not os.path.isfile(output):
-        with open(output, "wb") as device:  # Such as /dev/stdout, which must not be replaced.
-            device.write(data)
-    else:
-        try:
-            files.replace(output, data)
-        except Problem as problem:
-            raise Problem(problem.message.cause, 1, problem.message.detail, output) from None
+        deliver((as_json if style == "json" else as_html)(report), output)

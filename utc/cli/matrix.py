@@ -6,7 +6,7 @@ import sys
 
 from utc.cli.common import add_tool_options, tool_request
 from utc.commands.matrix.generate import generate
-from utc.report.update import report_outputs
+from utc.report.update import report
 
 _OUT_OF_DATE = ("stale", "missing", "left-over")
 _EXAMPLES = """\
@@ -48,7 +48,7 @@ def run(arguments: argparse.Namespace) -> int:
     request = tool_request(arguments, write=write, want_diff=arguments.diff)
 
     outputs = list(generate(arguments.specs, request, not arguments.no_ptxas))
-    report_outputs(outputs, arguments.format)
+    report(outputs, arguments.format, listed=("updated", "removed", *_OUT_OF_DATE))
     statuses = {each.status for each in outputs}
     if statuses.intersection(_OUT_OF_DATE):
         # argparse accepts any abbreviation of an option.

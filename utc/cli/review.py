@@ -10,7 +10,7 @@ from checkgen.problems import Problem
 from checkgen.review.model import CLASSES, FLAGS, Review
 from utc.commands.review.compare import review
 from utc.report.review import as_json, markdown, page, text
-from utc.report.terminal import uses_colour, visible
+from utc.report.terminal import deliver, uses_colour, visible
 from utc.system.git import Repository
 from utc.system.workers import core_count
 
@@ -113,26 +113,16 @@ def _operands(arguments: argparse.Namespace) -> tuple[str, list[str]]:
 
 
 def _write(result: Review, arguments: argparse.Namespace) -> None:
-    if arguments.format == "text" and not arguments.output and _wants_colour(arguments.color):
+    style, output, colour = arguments.format, arguments.output, arguments.color
+    coloured = colour == "always" or (colour == "auto" and uses_colour(sys.stdout))
+    if style == "text" and coloured and not output:
         text.print_in_colour(result, arguments.diff_lines, sys.stdout)
-        return
-    report = {
-        "text": lambda: text.render(result, arguments.diff_lines),
-        "markdown": lambda: markdown.render(result, arguments.diff_lines),
-        "json": lambda: as_json.render(result),
-        "html": lambda: page.render(result),
-    }[arguments.format]()
-    if arguments.output:
-        with open(arguments.output, "w", encoding="utf-8") as file:
-            file.write(report)
-    elif arguments.format == "text":
-        sys.stdout.write(report)
+    elif style in ("text", "markdown"):
+        deliver(
+            (text if style == "text" else markdown).render(result, arguments.diff_lines), output
+        )
     else:
-        sys.stdout.buffer.write(report.encode())  # These formats are UTF-8 in any locale.
-
-
-def _wants_colour(choice: str) -> bool:
-    return choice == "always" or (choice == "auto" and uses_colour(sys.stdout))
+        deliver((as_json if style == "json" else page).render(result), output)
 
 
 def _occurring(result: Review) -> Collection[str]:

@@ -31,13 +31,10 @@ class Audit(NamedTuple):
     file_count: int
 
 
-class Findings(NamedTuple):
-    audit: Audit
-    unread: list[str]
-    """The files in a language whose functions utc cannot tell."""
-
-
-def audit_paths(paths: Iterable[str], subst: tuple[tuple[str, str], ...] = ()) -> Findings:
+def audit_paths(
+    paths: Iterable[str], subst: tuple[tuple[str, str], ...] = ()
+) -> tuple[Audit, list[str]]:
+    """Also gives the files in a language whose functions utc cannot tell."""
     configs = ConfigFinder()
     found = selection.expand(paths, _may_have_functions)
     audit, unread = Audit([], [], len(found)), []
@@ -54,7 +51,7 @@ def audit_paths(paths: Iterable[str], subst: tuple[tuple[str, str], ...] = ()) -
         except Problem as problem:
             problem.path = problem.path or path
             audit.errors.append(problem)
-    return Findings(audit, unread)
+    return audit, unread
 
 
 def _may_have_functions(path: str) -> bool:

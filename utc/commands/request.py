@@ -34,7 +34,10 @@ class Subject(NamedTuple):
     """The test to regenerate, if that is not what the file holds now."""
 
 
-Status = Literal["updated", "unchanged", "stale", "skipped", "failed"]
+Status = Literal[
+    "updated", "removed", "stale", "missing", "left-over", "unchanged", "skipped", "failed", ""
+]
+"""Only a matrix has removed, missing and left-over files. A spec's warnings have no status."""
 
 
 class FileResult(NamedTuple):
@@ -45,14 +48,3 @@ class FileResult(NamedTuple):
     """The change as a unified diff, if one was asked for."""
     llvm: str = ""
     """The LLVM that was used, such as `LLVM 22.1.8 (/usr/lib/llvm-22/bin)`."""
-
-
-class Output(NamedTuple):
-    """What became of one file of a matrix."""
-
-    path: str
-    status: str
-    """Also `removed`, `missing` or `left-over`; empty for a spec that only has warnings."""
-    messages: tuple[Message, ...] = ()
-    diff: str = ""
-    llvm: str = ""

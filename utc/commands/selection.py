@@ -10,7 +10,7 @@ from checkgen.problems import Problem
 from checkgen.testfile.header import HEADER
 from utc.runner.litconfig import source_root
 from utc.system import files
-from utc.system.git import changed_files
+from utc.system.git import Repository
 
 _FAILING_CODES = ("FAIL", "UNRESOLVED", "TIMEOUT")
 _LAST_RUN = ".lit_test_times.txt"
@@ -118,7 +118,8 @@ def _suite_folders(starts: list[str], record: str) -> Iterator[str]:
 
 
 def changed_tests(revision: str, roots: list[str]) -> list[str]:
-    """The files that differ from a revision, in the repository that holds `roots`."""
+    """The files that differ from a revision, untracked ones too, in the repository of `roots`."""
     start = next(filter(os.path.exists, roots), os.curdir)
-    folder = start if os.path.isdir(start) else os.path.dirname(start) or os.curdir
-    return [os.path.relpath(path) for path in changed_files(revision, folder=folder)]
+    repository = Repository(start if os.path.isdir(start) else os.path.dirname(start) or os.curdir)
+    found = (os.path.join(repository.root, each.path) for each in repository.changes(revision))
+    return [os.path.relpath(path) for path in found if os.path.isfile(path)]

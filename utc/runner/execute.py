@@ -15,6 +15,7 @@ from checkgen.testfile.runs import (
 )
 from checkgen.update.model import Answer, Question
 from utc.runner.shell import Piped, Shell
+from utc.system.process import text_of
 
 
 class Captured(NamedTuple):
@@ -107,20 +108,20 @@ class Execution:
             piped = self._run(stages, run.line)
             if piped.failed:
                 return self._shell.explain(stages, piped, run.line)
-            output = self._read(run.input_file, run.line) if run.input_file else piped.stdout
+            output = self._shell.read(run.input_file, run.line) if run.input_file else piped.stdout
         except Problem as problem:
             return problem
         compilers = [index for index, stage in enumerate(stages) if stage.program in COMPILERS]
         tool_input = piped.outputs[compilers[-1] - 1] if compilers and compilers[-1] else b""
         tool_output = piped.outputs[compilers[0]] if compilers and len(stages) > 1 else b""
-        return Captured(*map(_text, (output, piped.stderr, tool_input, tool_output)))
+        return Captured(*map(text_of, (output, piped.stderr, tool_input, tool_output)))
 
     def _answer(self, question: Question) -> Answer:
         stdin = question.stdin.encode(errors="surrogateescape")
         piped = self._run(question.stages, question.run.line, stdin)
         if piped.failed and not (question.may_fail and piped.status >= 0):
             raise self._shell.explain(question.stages, piped, question.run.line)
-        return Answer(_text(piped.stdout), _text(piped.stderr), piped.status)
+        return Answer(text_of(piped.stdout), text_of(piped.stderr), piped.status)
 
     def _run(self, stages: Sequence[Stage], line: int, stdin: bytes = b"") -> Piped:
         try:
@@ -129,20 +130,6 @@ class Execution:
             return self._shell.run(stages, stdin)
         except Problem as problem:
             raise Problem(problem.message.cause, line, problem.message.detail) from None
-
-    def _read(self, word: str, line: int) -> bytes:
-        try:
-            with open(self._shell.path(word), "rb") as file:
-                return file.read()
-        except OSError as error:
-            raise Problem(
-                f"FileCheck cannot read {error.filename}: {error.strerror}", line
-            ) from None
-
-
-def _text(data: bytes) -> str:
-    text = data.decode(errors="surrogateescape")
-    return text.replace("\r\n", "\n") if "\r" in text else text
 
 
 def _is_check(step: Step) -> bool:

@@ -4,16 +4,12 @@ import os
 import subprocess
 import sys
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
+from utc.runner.project import Setup
 from utc.system import files
 
 _SITE_CONFIGS = ("lit.site.cfg.py", "lit.site.cfg")
-
-
-class _Suite(NamedTuple):
-    config_folder: str
-    llvm_bin: str
 
 
 def install(config: Any, lit_config: Any, folder: str, llvm_bin: str) -> None:
@@ -21,7 +17,7 @@ def install(config: Any, lit_config: Any, folder: str, llvm_bin: str) -> None:
     # A configuration that is loaded by a build's site configuration may not work on its own.
     build = str(config.test_exec_root)
     has_site_config = any(os.path.exists(os.path.join(build, name)) for name in _SITE_CONFIGS)
-    config.utc_suite = _Suite(build if has_site_config else folder, llvm_bin)
+    config.utc_suite = Setup(llvm_bin, lit_config=build if has_site_config else folder)
     updaters = getattr(lit_config, "test_updaters", [])
     if update_failed_test not in updaters:
         # First, because LLVM's own hook answers for every file with a header.
@@ -36,12 +32,12 @@ def update_failed_test(result: Any, test: Any, commands: Any = None) -> str | No
 
 
 @cache
-def _update_once(path: str, suite: _Suite, variables: tuple[tuple[str, str], ...]) -> str | None:
+def _update_once(path: str, suite: Setup, variables: tuple[tuple[str, str], ...]) -> str | None:
     """Cached, because lit calls its hooks for each failed command of a test."""
     before = files.read(path)
     if not before.header:
         return None
-    options = ["--lit-config", suite.config_folder]
+    options = ["--lit-config", suite.lit_config]
     environment = {**os.environ, **dict(variables)}
     if suite.llvm_bin:
         # The option is for utc, and the variable for the configuration that it loads.

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import lit
 from lit import discovery
@@ -16,20 +16,13 @@ from lit.LitConfig import LitConfig
 from checkgen.problems import Problem
 
 
-class LitSettings(NamedTuple):
-    substitutions: tuple[tuple[str, str], ...]
-    features: frozenset[str]
-    environment: dict[str, str]
-    recursion_limit: int | None
-
-
 def source_root(suite_folder: str) -> str:
     """Where the tests of the suite that is configured in a folder are."""
     with _loading(suite_folder):
         return str(_load_suite(suite_folder)[1].source_root)
 
 
-def load_lit_config(suite_folder: str, test_folder: str) -> LitSettings:
+def load_lit_config(suite_folder: str, test_folder: str) -> Any:
     """What lit would use for a test in `test_folder`, given the suite's source or build folder."""
     below = os.path.relpath(
         os.path.realpath(test_folder), os.path.realpath(source_root(suite_folder))
@@ -37,13 +30,7 @@ def load_lit_config(suite_folder: str, test_folder: str) -> LitSettings:
     inside = () if below == "." or below.startswith("..") else tuple(below.split(os.sep))
     with _loading(suite_folder):
         lit_config, suite = _load_suite(suite_folder)
-        config = discovery.getLocalConfig(suite, inside, lit_config, {})
-    return LitSettings(
-        tuple((pattern, str(value)) for pattern, value in config.substitutions),
-        frozenset(config.available_features),
-        dict(config.environment),
-        config.recursiveExpansionLimit,
-    )
+        return discovery.getLocalConfig(suite, inside, lit_config, {})
 
 
 @contextmanager

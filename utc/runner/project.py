@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import cache, partial
 from typing import NamedTuple
 
 from checkgen.problems import Problem
@@ -75,7 +76,7 @@ class Projects:
         self._setup = setup
         self._configs = ConfigFinder()
         self._by_key: dict[tuple[Config, str], Project | Problem] = {}
-        self._toolchains: dict[tuple[Config, str | None], Toolchain] = {}
+        self._toolchain = cache(partial(Toolchain, dict(setup.binaries), setup.llvm_bin))
 
     def for_test(self, path: str) -> Project:
         folder = os.path.dirname(os.path.abspath(path))
@@ -100,15 +101,11 @@ class Projects:
         if suite := setup.lit_config or config.lit_config:
             lit = load_lit_config(os.path.abspath(suite), folder)
             environment |= lit.environment
-            substitutions += lit.substitutions
-            features, limit = features | lit.features, lit.recursion_limit
+            substitutions += tuple((pattern, str(value)) for pattern, value in lit.substitutions)
+            features, limit = features | lit.available_features, lit.recursiveExpansionLimit
             search_path = lit.environment.get("PATH")
         timeout = setup.timeout or config.timeout or process.DEFAULT_TIMEOUT
-        if (config, search_path) not in self._toolchains:
-            self._toolchains[config, search_path] = Toolchain(
-                dict(setup.binaries), setup.llvm_bin, config, search_path, timeout
-            )
-        tools = self._toolchains[config, search_path]
+        tools = self._toolchain(config, search_path, timeout)
         return Project(tools, timeout, environment, substitutions, features, bool(suite), limit)
 
 

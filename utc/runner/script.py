@@ -68,17 +68,11 @@ def _read(
 ) -> Script:
     kinds = TestRunner.ParserKind
     directives: list[Any] = []
-    parsers = {
-        keyword: TestRunner.IntegratedTestKeywordParser(keyword, kind, initial_value=value)
-        for keyword, kind, value in (
-            ("RUN:", kinds.COMMAND, directives),
-            ("DEFINE:", kinds.DEFINE, directives),
-            ("REDEFINE:", kinds.REDEFINE, directives),
-            ("REQUIRES:", kinds.BOOLEAN_EXPR, []),
-            ("UNSUPPORTED:", kinds.BOOLEAN_EXPR, []),
-            ("XFAIL:", kinds.LIST, []),
-        )
-    }
+    sorts = {"RUN:": kinds.COMMAND, "DEFINE:": kinds.DEFINE, "REDEFINE:": kinds.REDEFINE}
+    parser = TestRunner.IntegratedTestKeywordParser
+    parsers = {each: parser(each, sort, initial_value=directives) for each, sort in sorts.items()}
+    for keyword in ("REQUIRES:", "UNSUPPORTED:", "XFAIL:"):
+        parsers[keyword] = parser(keyword, kinds.BOOLEAN_EXPR, initial_value=[])
     leads, relevant = {}, []
     for line, lead, keyword, rest in lines:
         leads[line] = lead

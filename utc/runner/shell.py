@@ -7,6 +7,7 @@ import signal
 import subprocess
 from collections.abc import Sequence
 from contextlib import ExitStack
+from pathlib import Path
 from typing import NamedTuple
 
 from checkgen.problems import Problem
@@ -83,13 +84,19 @@ class Shell:
         if "utc-" not in word:
             return word
         if CLANG_INCLUDE in word:
-            word = word.replace(CLANG_INCLUDE, self.tools.clang_include())
+            word = word.replace(CLANG_INCLUDE, self.tools.clang_include)
         word = word.replace(f"{TEST_FOLDER}/{TEST_STEM}{self._suffix}", "\0").replace(SCRATCH, "\1")
         word = word.replace(TEST_FOLDER, self._folder).replace(TEST_STEM, self._stem)
         return word.replace("\0", self._test).replace("\1", self.scratch)
 
     def path(self, word: str) -> str:
         return os.path.join(self._cwd, self.real(word))
+
+    def read(self, word: str, line: int = 1) -> bytes:
+        try:
+            return Path(self.path(word)).read_bytes()
+        except OSError as error:
+            raise Problem(f"cannot read {error.filename}: {error.strerror}", line) from None
 
     def run(self, stages: Sequence[Stage], stdin: bytes = b"") -> Piped:
         """Run a pipeline, one stage after another. Raises `Problem` if one cannot be run."""

@@ -127,22 +127,9 @@ class Repository:
         return done.stdout
 
     def _run(self, *words: str, stdin: bytes = b"") -> process.Finished:
-        try:
-            return process.run(["git", *self._options, *words], stdin=stdin, cwd=self._folder)
-        except OSError as error:
-            raise Problem(f"cannot run git: {error.strerror}") from None
-        except process.LimitExceeded as error:
-            raise Problem(f"git {words[0]} {error}") from None
-
-
-def changed_files(
-    revision: str = "HEAD", paths: Sequence[str] = (), folder: str = "."
-) -> list[str]:
-    """The absolute paths of the files that exist and differ from `revision`, untracked ones too."""
-    repository = Repository(folder)
-    changes = repository.changes(revision, paths)
-    found = (os.path.join(repository.root, change.path) for change in changes if change.new)
-    return [path for path in found if os.path.isfile(path)]
+        return process.ask(
+            ["git", *self._options, *words], stdin, process.DEFAULT_TIMEOUT, self._folder
+        )
 
 
 def _fields(output: bytes) -> list[str]:

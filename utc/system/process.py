@@ -2,12 +2,16 @@
 
 import os
 import select
+import selectors
 import signal
 import subprocess
+import tempfile
 import time
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from typing import IO, NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from typing import NamedTuple
+
+from checkgen.problems import Problem
 
 DEFAULT_TIMEOUT = 300.0
 MAX_OUTPUT = 256 * 2**20
@@ -37,22 +41,23 @@ def run(
     timeout: float = DEFAULT_TIMEOUT,
 ) -> Finished:
     """Run `argv` in a process group of its own. Raises `OSError` if it cannot start."""
-    data = stdin if isinstance(stdin, bytes) else b""
-    source = stdin if isinstance(stdin, int) else subprocess.PIPE if data else subprocess.DEVNULL
-    with subprocess.Popen(
-        argv,
-        bufsize=0,
-        stdin=source,
-        stdout=stdout,
-        stderr=stderr,
-        cwd=cwd,
-        env=env,
-        start_new_session=True,
-    ) as child:
+    with (
+        _readable(stdin) as source,
+        subprocess.Popen(
+            argv,
+            bufsize=0,
+            stdin=source,
+            stdout=stdout,
+            stderr=stderr,
+            cwd=cwd,
+            env=env,
+            start_new_session=True,
+        ) as child,
+    ):
         _running.add(child.pid)
         try:
             deadline = time.monotonic() + timeout
-            output, errors = _exchange(child, data, deadline)
+            output, errors = _collect(child, deadline)
             return Finished(_wait(child, max(deadline - time.monotonic(), 0.1)), output, errors)
         except (subprocess.TimeoutExpired, TimeoutError):
             raise LimitExceeded(f"timed out after {timeout:g} s") from None
@@ -60,6 +65,18 @@ def run(
             if child.returncode is None:
                 _kill_group(child.pid)
             _running.discard(child.pid)
+
+
+def ask(
+    argv: Sequence[str], stdin: bytes = b"", timeout: float = 60, cwd: str | None = None
+) -> Finished:
+    """Like `run`, for a tool that utc itself needs. Raises `Problem` if it gives no answer."""
+    try:
+        return run(argv, stdin=stdin, timeout=timeout, cwd=cwd)
+    except OSError as error:
+        raise Problem(f"cannot run {argv[0]}: {error.strerror}") from None
+    except LimitExceeded as limit:
+        raise Problem(f"{argv[0]} {limit}") from None
 
 
 def kill_all() -> None:
@@ -73,40 +90,35 @@ def _kill_group(group: int) -> None:
         os.killpg(group, signal.SIGKILL)
 
 
-def _exchange(child: "subprocess.Popen[bytes]", data: bytes, deadline: float) -> list[bytes]:
+@contextmanager
+def _readable(stdin: bytes | int) -> Iterator[int]:
+    """From a file, a program can take its input at any pace."""
+    if isinstance(stdin, int) or not stdin:
+        yield stdin if isinstance(stdin, int) else subprocess.DEVNULL
+        return
+    with tempfile.TemporaryFile() as file:
+        file.write(stdin)
+        file.seek(0)
+        yield file.fileno()
+
+
+def _collect(child: "subprocess.Popen[bytes]", deadline: float) -> list[bytes]:
     """Like `communicate`, which cannot limit how much it reads."""
-    received: dict[int, list[bytes]] = {
-        stream.fileno(): [] for stream in (child.stdout, child.stderr) if stream
-    }
-    poller = select.poll()
-    for descriptor in received:
-        poller.register(descriptor, select.POLLIN)
-    open_count, size, unsent = len(received), 0, memoryview(data)
-    if child.stdin:
-        os.set_blocking(child.stdin.fileno(), False)
-        poller.register(child.stdin, select.POLLOUT)
-        open_count += 1
-    while open_count:
-        remaining = deadline - time.monotonic()
-        if remaining <= 0:
-            raise TimeoutError
-        for descriptor, _ in poller.poll(min(remaining, 3600) * 1000):
-            if descriptor in received:
-                chunk = os.read(descriptor, 1 << 16)
-                received[descriptor].append(chunk)
-                size += len(chunk)
-                done = not chunk
-            else:
-                assert child.stdin
-                unsent = _feed(child.stdin, unsent)
-                done = not unsent
-            if done:
-                poller.unregister(descriptor)
-                open_count -= 1
-        if size > MAX_OUTPUT:
-            raise LimitExceeded(f"printed more than the limit of {MAX_OUTPUT >> 20} MiB")
     streams = (child.stdout, child.stderr)
-    return [b"".join(received[stream.fileno()]) if stream else b"" for stream in streams]
+    received = {stream.fileno(): bytearray() for stream in streams if stream}
+    with selectors.PollSelector() as waiting:
+        for descriptor in received:
+            waiting.register(descriptor, selectors.EVENT_READ)
+        while waiting.get_map():
+            if (remaining := deadline - time.monotonic()) <= 0:
+                raise TimeoutError
+            for key, _ in waiting.select(min(remaining, 3600)):
+                received[key.fd] += (chunk := os.read(key.fd, 1 << 16))
+                if not chunk:
+                    waiting.unregister(key.fd)
+            if sum(map(len, received.values())) > MAX_OUTPUT:
+                raise LimitExceeded(f"printed more than the limit of {MAX_OUTPUT >> 20} MiB")
+    return [bytes(received[stream.fileno()]) if stream else b"" for stream in streams]
 
 
 def _wait(child: "subprocess.Popen[bytes]", timeout: float) -> int:
@@ -119,11 +131,6 @@ def _wait(child: "subprocess.Popen[bytes]", timeout: float) -> int:
     return child.wait(timeout)
 
 
-def _feed(stream: IO[bytes], unsent: memoryview) -> memoryview:
-    try:
-        unsent = unsent[os.write(stream.fileno(), unsent) :]
-    except BrokenPipeError:
-        unsent = unsent[:0]
-    if not unsent:
-        stream.close()
-    return unsent
+def text_of(data: bytes) -> str:
+    """Bytes that are not UTF-8 become surrogates, and so survive."""
+    return data.decode(errors="surrogateescape").replace("\r\n", "\n")

@@ -42,8 +42,10 @@ class Pool:
             with _signals_held():
                 futures += (threads.submit(work, item) for item in items)
             for future in futures:
-                if not _ended(future).cancelled() and future.exception():
-                    threads.shutdown(wait=False, cancel_futures=True)
+                # In short waits: a signal that another thread receives does not wake this one.
+                while not future.done():
+                    wait([future], 0.1)
+                future.result()
             return [future.result() for future in futures]
         except KeyboardInterrupt:
             threads.shutdown(wait=False, cancel_futures=True)
@@ -51,7 +53,7 @@ class Pool:
                 process.kill_all()
             raise
         finally:
-            threads.shutdown()
+            threads.shutdown(cancel_futures=True)
 
     def each_file(
         self,
@@ -105,13 +107,6 @@ class Pool:
                 pipe.close()
             for worker in workers.values():
                 worker.join()
-
-
-def _ended(future: Future[_Result]) -> Future[_Result]:
-    # In short waits: a signal that another thread receives does not wake this one.
-    while not future.done():
-        wait([future], 0.1)
-    return future
 
 
 def _serve(

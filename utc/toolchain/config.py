@@ -3,6 +3,7 @@
 import os
 import re
 import tomllib
+from functools import cache
 from typing import Any, NamedTuple
 
 from checkgen.problems import Problem
@@ -31,20 +32,17 @@ class ConfigFinder:
     """Finds the configuration for a folder: the nearest above it, else the working folder's."""
 
     def __init__(self) -> None:
-        self._by_folder: dict[str, Config | None] = {}
+        self._nearest = cache(self._search)
 
     def for_folder(self, folder: str) -> Config:
         return self._nearest(os.path.abspath(folder)) or self._nearest(os.getcwd()) or Config()
 
-    def _nearest(self, folder: str) -> Config | None:
-        if folder not in self._by_folder:
-            parent = os.path.dirname(folder)
-            self._by_folder[folder] = (
-                _read(os.path.join(folder, "utc.toml"))
-                or _read(os.path.join(folder, "pyproject.toml"))
-                or (self._nearest(parent) if parent != folder else None)
-            )
-        return self._by_folder[folder]
+    def _search(self, folder: str) -> Config | None:
+        parent = os.path.dirname(folder)
+        own = _read(os.path.join(folder, "utc.toml")) or _read(
+            os.path.join(folder, "pyproject.toml")
+        )
+        return own or (self._nearest(parent) if parent != folder else None)
 
 
 def _read(path: str) -> Config | None:

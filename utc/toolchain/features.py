@@ -3,7 +3,6 @@
 import platform
 from collections.abc import Mapping
 
-from checkgen.problems import Problem
 from checkgen.targets.triples import target_of
 from utc.system import process
 from utc.toolchain.tools import Toolchain
@@ -26,12 +25,8 @@ def llvm_features(tools: Toolchain, probes: Mapping[str, str] = PARSE_PROBES) ->
         features.update([f"target={version.default_triple}"] if version.default_triple else [])
         features.update(["asserts"] if version.assertions else [])
     if opt := tools.find("opt"):
-        features.update(feature for feature, ir in probes.items() if _parses(opt, ir))
+        parse = [opt, "-disable-output"]
+        features.update(
+            name for name, ir in probes.items() if not process.ask(parse, ir.encode()).status
+        )
     return features
-
-
-def _parses(opt: str, ir: str) -> bool:
-    try:
-        return process.run([opt, "-disable-output"], stdin=ir.encode(), timeout=60).status == 0
-    except (OSError, process.LimitExceeded) as error:
-        raise Problem(f"cannot ask {opt} which syntax it reads: {error}") from None

@@ -115,7 +115,7 @@ def verify(
     if re.search(r"\.address_size\s+32\b", code) and _has_32_bit_mode(path):
         argv.append("-m32")
     argv += ["-c", "-o", os.devnull, *options, "-"]
-    done = _run(path, argv, ptx.encode(errors="surrogateescape"), timeout)
+    done = process.ask([path, *argv], ptx.encode(errors="surrogateescape"), timeout)
     messages = _read_messages((done.stderr + done.stdout).decode(errors="replace"))
     verdict = Verdict(done.status == 0, arch, messages)
     if verdict.ok or verdict.errors:
@@ -149,7 +149,7 @@ def _native_archs(path: str) -> tuple[str, ...]:
 
 @cache
 def _has_32_bit_mode(path: str) -> bool:
-    return _run(path, ["-m32", "--version"]).status == 0
+    return process.ask([path, "-m32", "--version"]).status == 0
 
 
 def _isa_versions(path: str) -> list[str]:
@@ -181,16 +181,7 @@ def _read_messages(output: str) -> tuple[PtxasMessage, ...]:
 
 
 def _ask(path: str, option: str) -> str:
-    return _run(path, [option]).stdout.decode(errors="replace")
-
-
-def _run(path: str, argv: list[str], stdin: bytes = b"", timeout: float = 60) -> process.Finished:
-    try:
-        return process.run([path, *argv], stdin=stdin, timeout=timeout)
-    except OSError as error:
-        raise Problem(f"cannot run {path}: {error.strerror}") from None
-    except process.LimitExceeded as limit:
-        raise Problem(f"{path} {limit}") from None
+    return process.ask([path, option]).stdout.decode(errors="replace")
 
 
 def _not_ptxas(path: str, symptom: str) -> Problem:

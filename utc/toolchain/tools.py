@@ -5,6 +5,7 @@ import re
 import shutil
 import sys
 from collections.abc import Iterator, Mapping
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 from checkgen.problems import Problem
@@ -64,19 +65,13 @@ class Toolchain:
         config = config or Config()
         self._binaries = dict(binaries or {})
         self._search = (search_path or os.environ.get("PATH", os.defpath)).split(os.pathsep)
-        self._found: dict[str, str | None] = {}
-        self._versions: dict[str, ToolVersion] = {}
         self._timeout = min(timeout, _QUESTION_TIMEOUT)
-        self._clang_include = ""
+        self.find = cache(self._look_up)
+        self.version_at = cache(partial(ask_version, timeout=self._timeout))
         folder = llvm_bin or os.environ.get("UTC_LLVM_BIN") or config.llvm_bin
         if not folder and config.llvm_version:
             folder = require_llvm(config.llvm_version, os.path.dirname(config.path))
         self.folder = folder and os.path.abspath(folder)
-
-    def find(self, name: str) -> str | None:
-        if name not in self._found:
-            self._found[name] = self._look_up(name)
-        return self._found[name]
 
     def overrides(self, name: str) -> bool:
         """Whether the user named the program to run for this tool."""
@@ -94,21 +89,11 @@ class Toolchain:
     def version(self, name: str) -> ToolVersion:
         return self.version_at(self.require(name))
 
-    def version_at(self, path: str) -> ToolVersion:
-        if path not in self._versions:
-            self._versions[path] = ask_version(path, self._timeout)
-        return self._versions[path]
-
+    @cached_property
     def clang_include(self) -> str:
         """The folder of clang's own headers, which `%clang_cc1` names."""
-        if not self._clang_include:
-            argv = [self.require("clang"), "-print-file-name=include"]
-            try:
-                answer = process.run(argv, timeout=self._timeout)
-            except (OSError, process.LimitExceeded) as error:
-                raise Problem(f"cannot ask clang for its headers: {error}") from None
-            self._clang_include = os.fsdecode(answer.stdout).strip()
-        return self._clang_include
+        argv = [self.require("clang"), "-print-file-name=include"]
+        return os.fsdecode(process.ask(argv, timeout=self._timeout).stdout).strip()
 
     def _look_up(self, name: str) -> str | None:
         if name in self._binaries:
@@ -164,9 +149,8 @@ def _likely_folders(major: int, project: str) -> Iterator[str]:
 
 
 def _which(name: str, folders: list[str]) -> str | None:
-    paths = [name] if os.sep in name else [os.path.join(each, name) for each in folders if each]
-    found = (path for path in paths if os.access(path, os.X_OK) and os.path.isfile(path))
-    return next(map(os.path.abspath, found), None)
+    found = shutil.which(name, path=os.pathsep.join(filter(None, folders)))
+    return found and os.path.abspath(found)
 
 
 def _is_wheel_launcher(path: str) -> bool:

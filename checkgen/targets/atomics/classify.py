@@ -5,14 +5,7 @@ from typing import Literal, NamedTuple
 
 from checkgen.targets.atomics.bare import bare_lines
 from checkgen.targets.atomics.flow import FlowGraph
-from checkgen.targets.atomics.instructions import (
-    Instruction,
-    is_atomic,
-    is_fence,
-    recognise_statement,
-)
-
-__all__ = ["Lowering", "LoweringClass", "Operation", "classify", "is_atomic", "is_fence"]
+from checkgen.targets.atomics.instructions import Instruction, recognise_statement
 
 LoweringClass = Literal["native", "cas-loop", "mixed", "libcall", "non-atomic"]
 

@@ -1,7 +1,6 @@
 """The control-flow graph of one function, with a node for each statement."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
@@ -31,6 +30,10 @@ class FlowGraph:
         self._variables = {_as_variable(name): node for name, node in self._labels.items()}
         self.successors = [list(self._follow(node)) for node in range(len(statements))]
         self._connect_jump_tables()
+        self.predecessors: list[list[int]] = [[] for _ in statements]
+        for node, targets in enumerate(self.successors):
+            for target in targets:
+                self.predecessors[target].append(node)
 
     def on_cycle(self, node: int) -> bool:
         component = self._components
@@ -40,7 +43,6 @@ class FlowGraph:
     def _components(self) -> dict[int, int]:
         """Each node's strongly connected component, by Kosaraju's two searches."""
         finished: list[int] = []
-        predecessors: defaultdict[int, list[int]] = defaultdict(list)
         seen: set[int] = set()
         pending = [(node, False) for node in range(len(self.successors))]
         while pending:
@@ -50,16 +52,14 @@ class FlowGraph:
             elif node not in seen:
                 seen.add(node)
                 pending.append((node, True))
-                for successor in self.successors[node]:
-                    predecessors[successor].append(node)
-                    pending.append((successor, False))
+                pending += ((successor, False) for successor in self.successors[node])
         components: dict[int, int] = {}
         for root in reversed(finished):
             members = [root]
             while members:
                 if (node := members.pop()) not in components:
                     components[node] = root
-                    members += predecessors[node]
+                    members += self.predecessors[node]
         return components
 
     def _follow(self, node: int) -> Iterator[int]:

@@ -77,9 +77,3 @@ def is_atomic(line: str) -> bool:
     """Whether a line holds an atomic instruction or a call to an atomic library function."""
     found = recognise(line)
     return found is not None and found.role != "fence"
-
-
-def is_fence(line: str) -> bool:
-    """Whether a line holds a fence, or a cache write-back or invalidation that serves as one."""
-    found = recognise(line)
-    return found is not None and found.role == "fence"

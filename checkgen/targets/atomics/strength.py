@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -123,7 +123,6 @@ class _Code:
             if not is_label and (name := _ordering_instruction(text))
         ]
         self._by_node = {each.node: each for each in self.emitted}
-        self._edges: dict[bool, list[list[int]]] = {}
 
     def is_straight(self) -> bool:
         """Whether the atomics run in the order of the text, which block layout may upset."""
@@ -154,7 +153,7 @@ class _Code:
 
     def _leads_away(self, fence: int, atomic: int, forward: bool) -> bool:
         """A fence at the top of a CAS loop follows only the attempts that fail."""
-        edges = self._edges_towards(forward)
+        edges = self._edges[forward]
         seen, pending = {atomic}, [fence]
         while pending:
             if (node := pending.pop()) not in seen:
@@ -167,7 +166,7 @@ class _Code:
 
     def _neighbours(self, start: int, forward: bool) -> Iterator[_Emitted]:
         """The fences and atomics that control reaches without passing another atomic."""
-        edges = self._edges_towards(forward)
+        edges = self._edges[forward]
         seen, pending = {start}, list(edges[start])
         while pending:
             if (node := pending.pop()) in seen:
@@ -178,12 +177,7 @@ class _Code:
             if not emitted or emitted.family == "fence":
                 pending += edges[node]
 
-    def _edges_towards(self, forward: bool) -> list[list[int]]:
-        if not self._edges:
-            successors = FlowGraph(self._statements).successors
-            predecessors: list[list[int]] = [[] for _ in successors]
-            for node, targets in enumerate(successors):
-                for target in targets:
-                    predecessors[target].append(node)
-            self._edges = {True: successors, False: predecessors}
-        return self._edges[forward]
+    @cached_property
+    def _edges(self) -> dict[bool, list[list[int]]]:
+        graph = FlowGraph(self._statements)
+        return {True: graph.successors, False: graph.predecessors}

@@ -4,13 +4,7 @@ import re
 from collections.abc import Sequence
 
 from checkgen.testfile.releases import Change
-from checkgen.update.dialects.lines import (
-    apply_filters,
-    body_lines,
-    collapse_blanks,
-    cut_stress_test,
-    escape_openers,
-)
+from checkgen.update.dialects import scrub
 from checkgen.update.model import Dialect, Function, Job, Run, Site
 
 _VPLAN = "VPlan for loop in "
@@ -44,12 +38,12 @@ class Analysis(Dialect):
         ):
             if named := naming.match(text, mark.end(), end):
                 raw = re.sub(r"\A\s*\n", "", text[named.end() : end])
-                body = apply_filters(escape_openers(raw), self.job.options.filters)
-                body = body.removesuffix("\n") if is_vplan else collapse_blanks(body)
+                body = scrub.apply_filters(scrub.escape_openers(raw), self.job.options.filters)
+                body = body.removesuffix("\n") if is_vplan else scrub.collapse_blanks(body)
                 label = f"{_VPLAN * is_vplan}'{named[1]}'"
                 position = text.rfind("\n", 0, mark.start()) + 1
                 functions.append(
-                    Function(named[1], cut_stress_test(named[1], body), label, position)
+                    Function(named[1], scrub.cut_stress_test(named[1], body), label, position)
                 )
         return functions
 
@@ -62,7 +56,7 @@ class Analysis(Dialect):
         lead = f"{site.marker} {prefix}"
         label = f"{{{{^.* (function|in) }}}}{function.label}" if tight else function.label
         checks = [f"{lead}-LABEL: {label}"]
-        for line in body_lines(self._generalised(function.body)):
+        for line in scrub.body_lines(self._generalised(function.body)):
             restarts = "VPlan" in line and self.job.release.has(Change.VPLAN)
             directive = ":" if restarts or self.job.options.filtered else "-NEXT:"
             checks.append(f"{lead}{directive}  {line}" if line.strip() else f"{lead}-EMPTY:")

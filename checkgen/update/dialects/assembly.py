@@ -7,14 +7,7 @@ from collections.abc import Sequence
 from checkgen.targets.assembly import cut_assembly, cut_selection_dump
 from checkgen.targets.triples import target_of, triple_of
 from checkgen.testfile.languages.ir import module_triple
-from checkgen.update.dialects.lines import (
-    apply_filters,
-    body_lines,
-    cut_stress_test,
-    escape_openers,
-    normalise_blanks,
-    strip_line_ends,
-)
+from checkgen.update.dialects import scrub
 from checkgen.update.model import Dialect, Function, Job, Run, Site
 from checkgen.update.repairs import Repair
 
@@ -46,13 +39,13 @@ class Assembly(Dialect):
         options = self.job.options
         functions = []
         for name, label, raw, position in found:
-            filtered = apply_filters(escape_openers(raw), options.filters)
-            whole = strip_line_ends(
-                target.scrub(normalise_blanks(filtered), options, self.job.release)
+            filtered = scrub.apply_filters(scrub.escape_openers(raw), options.filters)
+            whole = scrub.strip_line_ends(
+                target.scrub(scrub.normalise_blanks(filtered), options, self.job.release)
             )
             loose = target.loosen(whole)
             functions.append(
-                Function(name, cut_stress_test(name, whole), label, position, (), loose)
+                Function(name, scrub.cut_stress_test(name, whole), label, position, (), loose)
             )
         return functions
 
@@ -64,11 +57,11 @@ class Assembly(Dialect):
         self, function: Function, prefix: str, visible: Sequence[str], site: Site, tight: bool
     ) -> list[str]:
         lead = f"{site.marker} {prefix}"
-        label = escape_openers(function.label)
+        label = scrub.escape_openers(function.label)
         if tight:
             label = f"{{{{^(.* )?}}}}{label}" if label[-1] == "(" else f"{{{{^(_|\\.L?)?}}}}{label}"
         checks = [f"{lead}-LABEL: {label}"]
-        lines = body_lines(function.body)
+        lines = scrub.body_lines(function.body)
         if self.job.options.filtered:
             following = f"{lead}:  "
         else:

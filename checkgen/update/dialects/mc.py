@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from checkgen.problems import Problem
-from checkgen.testfile.runs import Stage, is_test_file
+from checkgen.testfile.runs import is_test_file
 from checkgen.update.model import Answer, Job, Question, Run
 
 _BATCH = 500
@@ -28,7 +28,7 @@ class _Tester:
     def __init__(self, job: Job, run: Run) -> None:
         self._job = job
         self._run = run
-        self._stages = tuple(map(_reading_stdin, run.command.producers))
+        self._stages = tuple(each.without_file(is_test_file) for each in run.command.producers)
         self._disassembles = job.test.suffix == ".txt"
         self._known: dict[str, str] = {}
         self._lines: Sequence[str] = ()
@@ -127,13 +127,6 @@ class _Tester:
                     self._known.update(zip(batch, printed[::2], strict=True))
                 elif len(batch) > 16:
                     pending += (batch[: len(batch) // 2], batch[len(batch) // 2 :])
-
-
-def _reading_stdin(stage: Stage) -> Stage:
-    return stage._replace(
-        args=tuple(word for word in stage.args if not is_test_file(word)),
-        redirects=tuple(each for each in stage.redirects if not is_test_file(each.target)),
-    )
 
 
 def _text(output: str) -> str:

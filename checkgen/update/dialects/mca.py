@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from checkgen.problems import Problem
-from checkgen.update.dialects.lines import escape_openers
+from checkgen.update.dialects.scrub import escape_openers
 from checkgen.update.model import Run
 
 Paragraph = list[tuple[str, bool, str]]

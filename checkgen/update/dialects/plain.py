@@ -3,13 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from checkgen.update.dialects.lines import (
-    apply_filters,
-    body_lines,
-    escape_openers,
-    normalise_blanks,
-    strip_line_ends,
-)
+from checkgen.update.dialects import scrub
 from checkgen.update.model import Dialect, Function, Run, Site
 
 # A parse error comes wrapped in another, with the tool's name and a location between the two.
@@ -32,12 +26,14 @@ class PlainText(Dialect):
     whole_file = True
 
     def cut(self, run: Run, known_names: Sequence[str]) -> list[Function]:
-        text = escape_openers(self._relevant(run.output))
+        text = scrub.escape_openers(self._relevant(run.output))
         for path in run.paths:
             text = text.replace(path, "{{.*}}")
         for pattern, replacement in _UNSTABLE:
             text = pattern.sub(replacement, text)
-        body = strip_line_ends(normalise_blanks(apply_filters(text, self.job.options.filters)))
+        body = scrub.strip_line_ends(
+            scrub.normalise_blanks(scrub.apply_filters(text, self.job.options.filters))
+        )
         return [Function("", body.strip("\n"))] if body.strip() else []
 
     def _relevant(self, output: str) -> str:
@@ -50,7 +46,7 @@ class PlainText(Dialect):
         self, function: Function, prefix: str, visible: Sequence[str], site: Site, tight: bool
     ) -> list[str]:
         checks, adjacent = [], False
-        for line in body_lines(function.body):
+        for line in scrub.body_lines(function.body):
             if line:
                 checks.append(f"{site.marker} {prefix}{'-NEXT' * adjacent}: {line}")
             adjacent = bool(line) and self._is_unbroken()

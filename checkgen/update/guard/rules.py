@@ -10,7 +10,7 @@ from checkgen.problems import Message, Problem
 from checkgen.testfile import header
 from checkgen.testfile.file import TestFile
 from checkgen.testfile.options import Setting
-from checkgen.update.model import Job, Run
+from checkgen.update.model import Job
 from checkgen.update.regenerate import Regenerated
 
 _BARE_COMMENTS = frozenset(marker + dot for marker in (";", "#", "//") for dot in ("", "."))
@@ -67,15 +67,10 @@ def _beyond_the_bodies(old: list[Directive], new: list[Directive], job: Job) -> 
     printed = {word for run in job.runs for word in _WORD.findall(run.output)}
     lost = "\n".join(printed - checked)
     kept = "\n".join(checked).lower()
-    return [
-        each
-        for each in old
-        if each.suffix != "LABEL"
-        and any(
-            w in lost and w.lower() not in kept
-            for w in _WORD.findall(_IR_VALUE.sub(" ", each.parsed.masked))
-        )
-    ]
+    words = {
+        e: _WORD.findall(_IR_VALUE.sub(" ", e.parsed.masked)) for e in old if e.suffix != "LABEL"
+    }
+    return [e for e in words if any(word in lost and word.lower() not in kept for word in words[e])]
 
 
 def require_source_kept(job: Job, new_text: str) -> None:
@@ -97,10 +92,3 @@ def require_source_kept(job: Job, new_text: str) -> None:
 
 def _words(text: str) -> list[str]:
     return [word for word in text.split() if word not in _BARE_COMMENTS]
-
-
-def unrecognised_targets(run: Run, said: str) -> Iterator[Message]:
-    """llc only warns about a misspelt `-mcpu` or `-mattr`, then compiles for something else."""
-    complaints = re.findall(r"'.*' is not a recognized .*", said) if "recognized" in said else ()
-    for complaint in dict.fromkeys(complaints):
-        yield Message("warning", complaint, run.line, "Check the RUN line's -mcpu and -mattr.")

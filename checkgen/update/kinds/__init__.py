@@ -3,11 +3,10 @@
 from checkgen.testfile.runs import CheckRun
 from checkgen.update.kinds.analyze import AnalyzeKind
 from checkgen.update.kinds.clang import ClangKind
-from checkgen.update.kinds.gisel import GiselKind
 from checkgen.update.kinds.llc import LlcKind
 from checkgen.update.kinds.mc import McKind
 from checkgen.update.kinds.mca import McaKind
-from checkgen.update.kinds.mir import MirKind
+from checkgen.update.kinds.mir import GiselKind, MirKind
 from checkgen.update.kinds.opt import OptKind
 from checkgen.update.model import Kind
 

@@ -9,15 +9,15 @@ from checkgen.testfile.runs import CheckRun, Stage
 from checkgen.update.dialects.assembly import Assembly
 from checkgen.update.dialects.ir.dialect import Ir
 from checkgen.update.layouts.c_file import c_layout
-from checkgen.update.model import Body, Dialect, Job, Kind, Source
-from checkgen.update.splice import regenerate_functions
+from checkgen.update.model import Dialect
+from checkgen.update.splice import FunctionKind
 
 _ASKS_FOR_ITS_LINE = re.compile(r"__LINE__|__builtin_LINE|\bassert\s*\(|source_location")
 # Debug information, OpenMP's kernel names and source locations, sanitisers and inline assembly.
 _HOLDS_POSITIONS = re.compile(r"\bline: \d|_l\d+\b|;\d+;\d+;;|__ubsan_handle|!srcloc|annotation")
 
 
-class ClangKind(Kind):
+class ClangKind(FunctionKind):
     name = "clang"
     script = "update_cc_test_checks.py"
     tool = "clang"
@@ -30,9 +30,7 @@ class ClangKind(Kind):
         "--check-globals",
     )
     dialect = Ir
-
-    def regenerate(self, job: Job, source: Source) -> Body:
-        return regenerate_functions(c_layout, job, source)
+    layout = staticmethod(c_layout)
 
     def recognises(self, stage: Stage) -> bool:
         return stage.is_clang

@@ -8,12 +8,11 @@ from checkgen.testfile.runs import CheckRun
 from checkgen.update.dialects.assembly import Assembly
 from checkgen.update.dialects.mir.dialect import Mir
 from checkgen.update.kinds.mir import MirKind
-from checkgen.update.layouts.ir_source import ir_layout
-from checkgen.update.model import Body, Dialect, Job, Kind, Source
-from checkgen.update.splice import regenerate_functions
+from checkgen.update.model import Dialect
+from checkgen.update.splice import FunctionKind
 
 
-class LlcKind(Kind):
+class LlcKind(FunctionKind):
     name = "llc"
     script = "update_llc_test_checks.py"
     tool = "llc"
@@ -29,9 +28,6 @@ class LlcKind(Kind):
         "--default-march",
     )
     dialect = Assembly
-
-    def regenerate(self, job: Job, source: Source) -> Body:
-        return regenerate_functions(ir_layout, job, source)
 
     def manages(self, stages: Sequence[str], options: Options) -> bool:
         return stages[-1].partition(" ")[0] in ("llc", options.tool)

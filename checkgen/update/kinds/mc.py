@@ -8,8 +8,8 @@ from checkgen.filecheck.directives import check_prefix
 from checkgen.problems import Problem, Skip
 from checkgen.testfile.options import Options
 from checkgen.testfile.releases import Change
-from checkgen.update.dialects.lines import body_lines, escape_openers
 from checkgen.update.dialects.mc import results
+from checkgen.update.dialects.scrub import body_lines, escape_openers
 from checkgen.update.model import Body, Dialect, Gap, Job, Kind, Run, Source
 from checkgen.update.repairs import Repair
 

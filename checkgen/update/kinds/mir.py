@@ -1,4 +1,4 @@
-"""Machine IR from llc."""
+"""Machine IR from llc, and GlobalISel's value tracking, which is laid out like it."""
 
 from collections.abc import Sequence
 
@@ -6,22 +6,23 @@ from checkgen.testfile import header
 from checkgen.testfile.options import Options
 from checkgen.testfile.releases import Change
 from checkgen.testfile.runs import Stage
-from checkgen.update.dialects.mir.dialect import Mir
+from checkgen.update.dialects.mir.dialect import Mir, ValueTracking
 from checkgen.update.layouts.mir_source import mir_layout
-from checkgen.update.model import Body, Dialect, Job, Kind, Run, Source
-from checkgen.update.splice import regenerate_functions
+from checkgen.update.model import Body, Dialect, Job, Run, Source
+from checkgen.update.splice import FunctionKind
 
 
-class MirKind(Kind):
+class MirKind(FunctionKind):
     name = "mir"
     script = "update_mir_test_checks.py"
     tool = "llc"
     flags: tuple[str, ...] = ("--print-fixed-stack",)
     dialect: type[Dialect] = Mir
+    layout = staticmethod(mir_layout)
 
     def regenerate(self, job: Job, source: Source) -> Body:
         runs = [run._replace(prefixes=self._in_order(run, job)) for run in job.runs]
-        body = regenerate_functions(mir_layout, job._replace(runs=runs), source)
+        body = super().regenerate(job._replace(runs=runs), source)
         return body._replace(used=job.prefixes)  # Its script lists no unused prefixes.
 
     def _in_order(self, run: Run, job: Job) -> tuple[str, ...]:
@@ -40,3 +41,16 @@ class MirKind(Kind):
         # Quirk: a header with other options survives below the new one.
         start = start if job.release.has(Change.MIR_OLD_HEADER_GOES) else new_header
         return header.note_lines(lines, start, with_trailer=False)
+
+
+class GiselKind(MirKind):
+    name = "gisel"
+    script = "update_givaluetracking_test_checks.py"
+    flags = ()
+    dialect = ValueTracking
+
+    def recognises(self, stage: Stage) -> bool:
+        return "print<gisel-value-tracking" in stage.value("passes")
+
+    def _in_order(self, run: Run, job: Job) -> tuple[str, ...]:
+        return run.prefixes

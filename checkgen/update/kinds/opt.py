@@ -7,11 +7,10 @@ from functools import partial
 from checkgen.testfile.options import Options
 from checkgen.update.dialects.ir.dialect import Ir
 from checkgen.update.layouts.ir_source import ir_layout
-from checkgen.update.model import Body, Job, Kind, Source
-from checkgen.update.splice import regenerate_functions
+from checkgen.update.splice import FunctionKind
 
 
-class OptKind(Kind):
+class OptKind(FunctionKind):
     name = "opt"
     script = "update_test_checks.py"
     tool = "opt"
@@ -27,9 +26,7 @@ class OptKind(Kind):
         "--reset-variable-names",
     )
     dialect = Ir
-
-    def regenerate(self, job: Job, source: Source) -> Body:
-        return regenerate_functions(partial(ir_layout, for_opt=True), job, source)
+    layout = staticmethod(partial(ir_layout, for_opt=True))
 
     def stages_read(self, written: str) -> list[str]:
         first_branch = re.search(r"%if.*?%\{(.*?)%\}", written)

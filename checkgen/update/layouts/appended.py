@@ -1,8 +1,8 @@
 """`--include-generated-funcs`: all checks at the end of the file."""
 
 from checkgen.filecheck.directives import check_prefix
+from checkgen.testfile.attribution import label_name
 from checkgen.update.layouts.loose import LooseChecks
-from checkgen.update.layouts.overlooked import overlooked_functions
 from checkgen.update.merge import Outputs
 from checkgen.update.model import Appendix, GlobalsSite, Job, Placed, Source
 from checkgen.update.repairs import Repair
@@ -32,3 +32,23 @@ def appended_layout(
         return [*items, appendix]
     leading, closing = (GlobalsSite(each, options, marker) for each in (True, False))
     return [*items, leading, appendix, closing]
+
+
+def overlooked_functions(job: Job, table: Outputs) -> set[str]:
+    """The quoted functions without checks whose every RUN line has other functions to check.
+
+    LLVM's scripts pass over them, and clang's existing tests stay as they are. Each gets a warning,
+    and `--fix-prefixes` gives it checks for good.
+    """
+    quoted = [
+        {f.name for f in each.values() if f.label.startswith('@"')} for each in table.versions
+    ]
+    if job.closes_holes or not any(quoted):
+        return set()
+    alone = (
+        names for names, each in zip(quoted, table.versions, strict=True) if len(names) == len(each)
+    )
+    found = job.test.directives(job.prefixes)
+    checked = {label_name(each.pattern) for each in found if each.suffix == "LABEL"}
+    written = {function.name for function in table.ir_functions}
+    return set[str]().union(*quoted).difference(*alone, checked, written)

@@ -6,10 +6,9 @@ from collections import defaultdict
 from checkgen.filecheck.directives import check_prefix
 from checkgen.problems import Problem
 from checkgen.testfile.options import Options
-from checkgen.update.layouts.appended import appended_layout
+from checkgen.update.layouts.appended import appended_layout, overlooked_functions
 from checkgen.update.layouts.clang_ast import Definition, ast_command, definitions
 from checkgen.update.layouts.loose import LooseChecks
-from checkgen.update.layouts.overlooked import overlooked_functions
 from checkgen.update.merge import Outputs
 from checkgen.update.model import GlobalsSite, Job, Placed, Question, Site, Source
 from checkgen.update.repairs import Repair

@@ -1,10 +1,9 @@
 """Tell the checks outside functions that an update replaces from those written by hand."""
 
 from collections.abc import Collection
-from functools import cached_property
 
 from checkgen.filecheck.directives import parse_check_line
-from checkgen.testfile.attribution import is_module_level, label_name, symbol_spellings
+from checkgen.testfile.attribution import by_spelling, is_module_level, label_name
 
 
 class LooseChecks:
@@ -12,7 +11,7 @@ class LooseChecks:
 
     def __init__(self, marker: str, functions: Collection[str]) -> None:
         self._marker = marker
-        self._functions = functions
+        self._functions = by_spelling(functions)
         self.generated = False
         """Whether it is part of a globals section."""
         self.about_module = False
@@ -35,8 +34,4 @@ class LooseChecks:
         if self.about_module:
             self.function = ""
         elif self._functions and (suffix == "LABEL" or pattern.startswith(("define", "@"))):
-            self.function = self._by_spelling.get(label_name(pattern), "")
-
-    @cached_property
-    def _by_spelling(self) -> dict[str, str]:
-        return {each: name for name in self._functions for each in (*symbol_spellings(name), name)}
+            self.function = self._functions.get(label_name(pattern), "")

@@ -4,10 +4,9 @@ import re
 from collections.abc import Callable, Collection, Sequence
 from itertools import count
 
+from checkgen.targets.triples import CHIP_OPTIONS, TRIPLE_OPTIONS
 from checkgen.testfile.runs import CheckRun
 
-_TELLING_OPTIONS = ("mcpu", "target-cpu", "offload-arch", "mattr", "target-feature")
-_TRIPLE_OPTIONS = ("march", "mtriple", "triple", "target")
 _RESERVED = re.compile(r"RUN|COM|.*-(?:NEXT|SAME|NOT|DAG|LABEL|EMPTY|COUNT(?:-\d+)?)")
 
 
@@ -15,14 +14,14 @@ def traits(run: CheckRun) -> list[str]:
     """Words that describe a run, the most telling first."""
     words: list[str] = []
     stages = run.producers
-    for value in (each for stage in stages for each in stage.values(*_TELLING_OPTIONS)):
+    for value in (each for stage in stages for each in stage.values(*CHIP_OPTIONS)):
         words += (re.sub(r"^-", "no-", each.lstrip("+")) for each in value.split(","))
-    for value in (each for stage in stages for each in stage.values(*_TRIPLE_OPTIONS)):
+    for value in (each for stage in stages for each in stage.values(*TRIPLE_OPTIONS)):
         words += value.split("-")
     words += (stage.program for stage in stages)
     for word in (each for stage in stages for each in stage.args[1:] if "/utc-" not in each):
         name, _, value = word.lstrip("-").partition("=")
-        if name not in (*_TELLING_OPTIONS, *_TRIPLE_OPTIONS, "o", "S"):
+        if name not in (*CHIP_OPTIONS, *TRIPLE_OPTIONS, "o", "S"):
             if value in ("0", "false"):
                 words.append(f"no-{name}")
             else:

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from checkgen.targets.atomics.classify import classify
-from checkgen.targets.atomics.instructions import is_atomic, is_fence
+from checkgen.targets.atomics.instructions import is_atomic, recognise
 
 ADD = "atomicrmw add ptr %p, i32 %v seq_cst"
 NAND = "atomicrmw nand ptr %p, i32 %v seq_cst"
@@ -145,7 +145,7 @@ def test_fences_keep_their_operands():
 
 def test_single_lines():
     assert is_atomic("[[R:%.*]] = atomicrmw fadd ptr [[P]], half 0xH0 monotonic")
-    assert is_fence("lock orl $0, -{{[0-9]+}}(%rsp)")
+    assert recognise("lock orl $0, -{{[0-9]+}}(%rsp)").role == "fence"
     for line in (
         "; atom.add.u32",
         "atomicrmw.start:",
@@ -156,7 +156,7 @@ def test_single_lines():
         "ds_read_b32 v0, v1",
         "redux.sync.add.s32 %r1, %r2, 1;",
     ):
-        assert not is_atomic(line) and not is_fence(line), line
+        assert recognise(line) is None, line
 
 
 @given(st.lists(st.text("ab1:;[]{}%@ .lock", max_size=12) | st.just("casal w0, w1, [x0]")))

@@ -10,14 +10,14 @@ from checkgen.testfile.header import header_line
 from checkgen.testfile.options import Filter, Options, parse_settings
 from checkgen.testfile.releases import Release
 from checkgen.testfile.runs import CheckRun, Stage, Step
-from checkgen.update.dialects.ir.replace import replace_values
-from checkgen.update.dialects.lines import (
+from checkgen.update.dialects.mir.registers import name_registers
+from checkgen.update.dialects.scrub import (
     apply_filters,
     collapse_blanks,
     cut_stress_test,
     normalise_blanks,
+    replace_values,
 )
-from checkgen.update.dialects.mir.registers import name_registers
 from checkgen.update.kinds import KINDS
 from checkgen.update.merge import choose_prefixes
 from checkgen.update.model import Job, Run

@@ -1,7 +1,7 @@
 """A RUN line's compilers, rewritten to read a module from a pipe and print text."""
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from tempfile import NamedTemporaryFile
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from utc.runner.shell import Piped, Shell
 from utc.system.process import MAX_OUTPUT
 
 _OUTPUT_OPTIONS = ("o", "filetype", "pass-remarks-output")
+_CLANG_TEXTUAL = {"-emit-obj": "-S", "-c": "-S", "-emit-llvm-bc": "-emit-llvm"}
 _SILENCING = ("-disable-output", "--disable-output")
 
 
@@ -63,33 +64,10 @@ class Compiler(NamedTuple):
 
 def printing_text(stage: Stage) -> Stage:
     """The stage, made to succeed and to print assembly or IR to standard output."""
-    args = _without(stage.args, _OUTPUT_OPTIONS, _SILENCING)
+    args = [word for word in stage.without(*_OUTPUT_OPTIONS).args if word not in _SILENCING]
     if stage.is_clang:
-        args = _clang_printing_text(args)
+        args = [_CLANG_TEXTUAL.get(word, word) for word in args]
     elif stage.program == "opt" and not {"-S", "--S"} & set(args):
         args.append("-S")
     inputs = tuple(each for each in stage.redirects if each.descriptor == 0)
     return Stage((*args, "-o", "-"), inputs, stage.env)
-
-
-def reading_pipe(stage: Stage, input_file: str) -> Stage:
-    args = tuple(word for word in stage.args if word != input_file)
-    return stage._replace(args=args, redirects=())
-
-
-def _clang_printing_text(args: list[str]) -> list[str]:
-    textual = {"-emit-obj": "-S", "-c": "-S", "-emit-llvm-bc": "-emit-llvm"}
-    return [textual.get(word, word) for word in args]
-
-
-def _without(args: Sequence[str], valued: Sequence[str], flags: Sequence[str]) -> list[str]:
-    kept = []
-    words = iter(args)
-    for word in words:
-        name, equals, _ = word.lstrip("-").partition("=")
-        if word.startswith("-") and name in valued:
-            if not equals:
-                next(words, None)
-        elif word not in flags:
-            kept.append(word)
-    return kept

@@ -8,12 +8,14 @@ import signal
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from checkgen.lowering.blame import Blame, Diagnostic, read_blame, unknown_settings
+from checkgen.lowering.blame import Blame, Diagnostic, read_blame
 from checkgen.lowering.subset import Module
 from checkgen.targets.atomics.instructions import is_atomic
 from checkgen.targets.atomics.strength import requests_of
+from checkgen.targets.triples import unknown_settings
 from utc.commands.lowering.compiler import Compiler
 from utc.runner.shell import Piped
+from utc.system.process import text_of
 
 # A crash wastes the work on the rest of its batch, and the markers take quadratic time; but each
 # batch costs a start of the compiler.
@@ -46,7 +48,7 @@ def compile_each(module: Module, compiler: Compiler) -> Compiled:
 
 def failure_of(piped: Piped, blame: Blame | None = None) -> Failure:
     """What a failed run says about its input as a whole."""
-    blame = blame or read_blame(_text(piped.stderr), piped.status < 0)
+    blame = blame or read_blame(text_of(piped.stderr), piped.status < 0)
     parsing = next((each for each in blame.errors if each.line), None)
     if piped.status < 0:
         words = blame.fatal.text if blame.fatal else ""
@@ -80,8 +82,8 @@ class _Search:
             self._broken = self._broken or failure_of(whole)
         if self._broken:
             self._bodies, self._failures = {}, dict.fromkeys(names, self._broken)
-        output = "" if whole.failed else _text(whole.stdout)
-        unknown = unknown_settings(_text(whole.stderr))
+        output = "" if whole.failed else text_of(whole.stdout)
+        unknown = unknown_settings(text_of(whole.stderr))
         return Compiled(self._bodies, self._failures, self._triple, output, self._broken, unknown)
 
     def _run(self, batch: Sequence[str]) -> Piped:
@@ -93,7 +95,7 @@ class _Search:
             self._sound = True
             self._keep(batch, self._cut(piped))
             return
-        blame = read_blame(_text(piped.stderr), piped.status < 0)
+        blame = read_blame(text_of(piped.stderr), piped.status < 0)
         if len(piped.outputs) > 1:  # Line numbers refer to an earlier stage's output.
             blame = blame._replace(errors=[each._replace(line=0) for each in blame.errors])
         finished = self._cut(piped) if len(piped.outputs) == len(self._compiler.stages) else {}
@@ -126,7 +128,7 @@ class _Search:
         quick, size = self._compiler.up_to_expander(), 2 * _BATCH_SIZE
         for start in range(0, len(suspects), size):
             piped = quick.run(self._module.only(suspects[start : start + size]), marked=True)
-            found += read_blame(_text(piped.stderr), piped.status < 0).errors
+            found += read_blame(text_of(piped.stderr), piped.status < 0).errors
         same = sorted(each.text for each in found) == sorted(each.text for each in errors)
         return found if same and all(each.function for each in found) else []
 
@@ -175,11 +177,7 @@ class _Search:
     def _cut(self, piped: Piped) -> dict[str, str]:
         if not piped.stdout:
             return {}
-        return self._compiler.cut(_text(piped.stdout), self._triple, self._module.functions)
+        return self._compiler.cut(text_of(piped.stdout), self._triple, self._module.functions)
 
     def _keep(self, batch: Sequence[str], bodies: dict[str, str]) -> None:
         self._bodies |= {n: bodies[n] for n in batch if n in bodies and n not in self._failures}
-
-
-def _text(data: bytes) -> str:
-    return data.decode(errors="surrogateescape")

@@ -4,14 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
 
-from checkgen.lowering.blame import unknown_settings
 from checkgen.lowering.model import Cell
 from checkgen.lowering.subset import Module
 from checkgen.problems import Message
-from checkgen.targets.atomics.classify import LoweringClass, classify
-from checkgen.targets.atomics.instructions import Instruction
-from checkgen.targets.atomics.strength import Asked, requests_of, weaker_than_asked
-from checkgen.targets.triples import target_of
+from checkgen.targets.atomics.classify import classify
+from checkgen.targets.atomics.strength import requests_of, weaker_than_asked
+from checkgen.targets.triples import target_of, unknown_settings
 from utc.commands.lowering.compiler import Compiler
 from utc.commands.lowering.isolate import Compiled, compile_each, failure_of
 from utc.commands.lowering.plan import Task
@@ -19,6 +17,8 @@ from utc.commands.lowering.verdicts import Assembler
 
 _FUNCTION_NUMBER = re.compile(r"BB\d+_")
 _REMEMBERED_FUNCTIONS = 4096
+_classify = lru_cache(_REMEMBERED_FUNCTIONS)(classify)
+_weaker = lru_cache(_REMEMBERED_FUNCTIONS)(weaker_than_asked)
 
 
 def measure(task: Task, assembler: Assembler | None) -> tuple[list[Cell], list[Message]]:
@@ -70,32 +70,16 @@ def _compile_whole(compiler: Compiler) -> Compiled:
 
 def _classified(name: str, line: int, source: str, output: str, is_ptx: bool) -> Cell:
     # Without their names and the numbers of their labels, many functions are the same.
-    code = _FUNCTION_NUMBER.sub("BB_", output.replace(f"{name}_param_", "param_"))
-    kind, instructions, marked = _read(code)
-    weaker = _weaker(_requests(source), code) if is_ptx and kind != "libcall" else ()
+    code = tuple(
+        _FUNCTION_NUMBER.sub("BB_", output.replace(f"{name}_param_", "param_")).split("\n")
+    )
+    kind, operations = _classify(code)
+    instructions = tuple(each.instruction for each in operations)
+    marked = tuple(each.row for each in operations)
+    weaker = _weaker(requests_of(source.split("\n")), code) if is_ptx and kind != "libcall" else ()
     return Cell(
         name, line, kind, instructions, "", weaker, source=source, output=output, marked=marked
     )
-
-
-@lru_cache(_REMEMBERED_FUNCTIONS)
-def _read(code: str) -> tuple[LoweringClass, tuple[Instruction, ...], tuple[int, ...]]:
-    kind, operations = classify(code.split("\n"))
-    return (
-        kind,
-        tuple(each.instruction for each in operations),
-        tuple(each.row for each in operations),
-    )
-
-
-@lru_cache(_REMEMBERED_FUNCTIONS)
-def _requests(source: str) -> tuple[Asked, ...]:
-    return requests_of(source.split("\n"))
-
-
-@lru_cache(_REMEMBERED_FUNCTIONS)
-def _weaker(asked: tuple[Asked, ...], code: str) -> tuple[str, ...]:
-    return weaker_than_asked(asked, code.split("\n"))
 
 
 def _messages(task: Task, compiled: Compiled) -> Iterator[Message]:

@@ -10,7 +10,7 @@ from checkgen.matrix.cells import module_text
 from checkgen.problems import Message, Problem
 from checkgen.testfile.file import TestFile
 from checkgen.testfile.runs import Stage, Step, is_test_file, written_files
-from utc.commands.lowering.compiler import Compiler, printing_text, reading_pipe
+from utc.commands.lowering.compiler import Compiler, printing_text
 from utc.commands.specs.load import Matrix
 from utc.runner.shell import Shell
 
@@ -108,13 +108,14 @@ def _task(step: Step, shell: Shell, modules: dict[str, Module]) -> Task:
     input_file = _input_file(stages[first], shell)
     if stages[last].is_clang or input_file.endswith(".mir") or stages[last].value("x") == "mir":
         return Task(step.line, Compiler(shell, tuple(stages)), None, "", expects_failure)
-    data = _read(shell.path(input_file)) if input_file else _output_of(stages[:first], step, shell)
+    data = shell.read(input_file) if input_file else _output_of(stages[:first], step, shell)
     if data.startswith(_BITCODE):
         data = _output_of([Stage(("opt", "-S"))], step, shell, data)
     text = TestFile.parse(data, ".ll").text
     if text not in modules:
         modules[text] = Module(text)
-    compiler = Compiler(shell, (reading_pipe(stages[first], input_file), *stages[first + 1 :]))
+    from_pipe = stages[first].without_file(input_file.__eq__)._replace(redirects=())
+    compiler = Compiler(shell, (from_pipe, *stages[first + 1 :]))
     return Task(step.line, compiler, modules[text], "", expects_failure)
 
 
@@ -127,14 +128,6 @@ def _input_file(stage: Stage, shell: Shell) -> str:
         if not word.endswith((".so", ".dylib", ".dll"))
     ]
     return stage.redirected(0) or "".join(named[-1:])
-
-
-def _read(path: str) -> bytes:
-    try:
-        with open(path, "rb") as file:
-            return file.read()
-    except OSError as error:
-        raise Problem(f"cannot read {path}: {error.strerror}") from None
 
 
 def _output_of(stages: Sequence[Stage], step: Step, shell: Shell, stdin: bytes = b"") -> bytes:

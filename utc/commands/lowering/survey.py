@@ -25,12 +25,6 @@ _TEST_SUFFIXES = (".ll", ".mir", ".test", ".c", ".cpp", ".cl", ".cu", ".hip")
 _FILES_IN_A_ROUND = 32
 
 
-class _Input(NamedTuple):
-    path: str
-    named: bool
-    """Whether the user named the file itself, and not its folder."""
-
-
 class _Planned(NamedTuple):
     path: str
     tasks: list[Task]
@@ -42,14 +36,14 @@ def survey(
     paths: Sequence[str], request: Request, against: str = "", use_ptxas: bool = True
 ) -> Report:
     """With `against`, a folder of other LLVM tools, only the cells that differ are kept."""
-    inputs = list(_inputs(paths))
+    inputs = [each for path in dict.fromkeys(paths) for each in _tests_in(path) or [path]]
     program = ptxas.find_ptxas() if use_ptxas else None
-    ours = _Survey(request, program)
+    ours = _Survey(request, program, paths)
     tables = list(ours.tables(inputs))
     if not against:
         return Report(tables, ours.compiler)
     setup = request.setup._replace(llvm_bin=against, binaries=())
-    theirs = _Survey(request._replace(setup=setup), program)
+    theirs = _Survey(request._replace(setup=setup), program, paths)
     changed = list(map(differences, tables, theirs.tables(inputs)))
     other = (
         f"{theirs.compiler} in {against}" if theirs.compiler == ours.compiler else theirs.compiler
@@ -57,25 +51,23 @@ def survey(
     return Report(changed, ours.compiler, other, sum(len(list(each.cells)) for each in tables))
 
 
-def _inputs(paths: Sequence[str]) -> Iterator[_Input]:
-    for path in dict.fromkeys(paths):
-        found = [each for each in files.walk(path) if each.endswith(_TEST_SUFFIXES)]
-        yield from [_Input(each, False) for each in found] or [_Input(path, True)]
+def _tests_in(folder: str) -> list[str]:
+    return [each for each in files.walk(folder) if each.endswith(_TEST_SUFFIXES)]
 
 
 class _Survey:
     """The work with one compiler."""
 
-    def __init__(self, request: Request, ptxas_path: str | None) -> None:
+    def __init__(self, request: Request, ptxas_path: str | None, named: Sequence[str]) -> None:
         self._projects, self._pool = Projects(request.setup), Pool(request.jobs)
-        self._ptxas_path = ptxas_path
+        self._ptxas_path, self._named = ptxas_path, named
         self._versions: dict[str, None] = {}
 
     @property
     def compiler(self) -> str:
         return f"LLVM {', '.join(filter(None, self._versions)) or 'of unknown version'}"
 
-    def tables(self, inputs: Sequence[_Input]) -> Iterator[Table]:
+    def tables(self, inputs: Sequence[str]) -> Iterator[Table]:
         for start in range(0, len(inputs), _FILES_IN_A_ROUND):
             with ExitStack() as shells:
                 plans = [
@@ -86,8 +78,8 @@ class _Survey:
             for plan in plans:
                 yield _table(plan, [next(results) for _ in plan.tasks])
 
-    def _plan(self, source: _Input, shells: ExitStack) -> _Planned:
-        path, messages = source.path, list[Message]()
+    def _plan(self, path: str, shells: ExitStack) -> _Planned:
+        messages: list[Message] = []
         try:
             if os.path.isdir(path):
                 raise Problem("this folder holds no test")
@@ -97,7 +89,7 @@ class _Survey:
                 tasks = list(tasks_of_matrix(load_matrix(path), shell))
             else:
                 tasks = tasks_of_test(_steps(path, project), shell, messages)
-            if source.named and not tasks and not messages:
+            if path in self._named and not tasks and not messages:
                 advice = "Add one, such as `; RUN: llc < %s -mtriple=nvptx64 | FileCheck %s`."
                 raise Problem("no RUN line has llc, opt or clang print assembly or IR", 1, advice)
         except Problem as problem:

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 
 from checkgen.lowering.model import Cell, Column, Table
+from checkgen.targets.triples import CHIP_OPTIONS, TRIPLE_OPTIONS
 from checkgen.testfile.runs import SCRATCH, TEST_FOLDER, Stage
 from utc.commands.lowering.plan import Task, describe
 
-_TARGET_OPTIONS = ("mcpu", "target-cpu", "mattr", "target-feature")
-_TRIPLE_OPTIONS = ("march", "mtriple", "triple", "target")
 _UNTELLING = ("-o", "-", "-S", "-cc1")
 
 
@@ -61,7 +60,7 @@ def differences(table: Table, other: Table) -> Table:
 
 def _labels(commands: Sequence[Sequence[Stage]]) -> list[str]:
     """Each command's chip and features, then as much more as it takes to tell it from the rest."""
-    labels = [_values(stages, _TARGET_OPTIONS) or _architecture(stages) for stages in commands]
+    labels = [_values(stages, CHIP_OPTIONS) or _architecture(stages) for stages in commands]
     for index, stages in enumerate(commands):
         if stages[-1].program != "llc" or not labels[index]:
             labels[index] = f"{stages[-1].program} {labels[index]}".strip()
@@ -82,7 +81,7 @@ def _values(stages: Sequence[Stage], options: Sequence[str]) -> str:
 
 
 def _architecture(stages: Sequence[Stage]) -> str:
-    return _values(stages, _TRIPLE_OPTIONS).partition(" ")[0].partition("-")[0]
+    return _values(stages, TRIPLE_OPTIONS).partition(" ")[0].partition("-")[0]
 
 
 def _architecture_words(stages: Sequence[Stage]) -> list[str]:

@@ -12,7 +12,7 @@ from checkgen.update.kinds import KINDS
 from utc.commands.lowering.verdicts import Assembler
 from utc.commands.matrix.outputs import output_path, require_ownership, stamp_for, written_earlier
 from utc.commands.matrix.trial import Trial
-from utc.commands.request import Output, Request, Subject
+from utc.commands.request import FileResult, Request, Subject
 from utc.commands.specs.load import Matrix, find_specs, load_matrix
 from utc.commands.update.batch import update_files
 from utc.runner.project import Projects
@@ -21,20 +21,22 @@ from utc.system.workers import Pool
 from utc.toolchain import ptxas
 
 
-def generate(paths: Sequence[str], request: Request, use_ptxas: bool = True) -> Iterator[Output]:
+def generate(
+    paths: Sequence[str], request: Request, use_ptxas: bool = True
+) -> Iterator[FileResult]:
     """For specs and folders of them. Never raises for a bad spec: every outcome is a result."""
     for path in dict.fromkeys(paths):
         specs = list(find_specs(path)) if os.path.isdir(path) else [path]
         if not specs:
-            yield Output(path, "failed", (Message("error", "this folder holds no spec"),))
+            yield FileResult(path, "failed", (Message("error", "this folder holds no spec"),))
         for spec in specs:
             try:
                 yield from list(_generate(load_matrix(spec), request, use_ptxas))
             except Problem as problem:
-                yield Output(problem.path or spec, "failed", (problem.message,))
+                yield FileResult(problem.path or spec, "failed", (problem.message,))
 
 
-def _generate(matrix: Matrix, request: Request, use_ptxas: bool) -> Iterator[Output]:
+def _generate(matrix: Matrix, request: Request, use_ptxas: bool) -> Iterator[FileResult]:
     settings = _settings(matrix.spec)
     earlier = written_earlier(matrix)
     recorded = {pair for path in earlier for pair in recorded_rejections(files.read(path).text)}
@@ -46,7 +48,7 @@ def _generate(matrix: Matrix, request: Request, use_ptxas: bool) -> Iterator[Out
         drafts = {output_path(matrix, each.path): each for each in trial.drafts()}
     for path in drafts:
         require_ownership(path, matrix)
-    yield from (Output(path, "", (message,)) for path, message in trial.warnings)
+    yield from (FileResult(path, "", (message,)) for path, message in trial.warnings)
     if request.write:
         _make_folders(list(drafts), matrix.spec)
     results = sorted(_update(drafts, matrix, request, settings))
@@ -56,7 +58,7 @@ def _generate(matrix: Matrix, request: Request, use_ptxas: bool) -> Iterator[Out
         current = set(map(os.path.realpath, drafts))
         left_over = (path for path in earlier if os.path.realpath(path) not in current)
         yield from (
-            _remove(path) if request.write else Output(path, "left-over") for path in left_over
+            _remove(path) if request.write else FileResult(path, "left-over") for path in left_over
         )
 
 
@@ -80,7 +82,7 @@ def _make_folders(paths: list[str], spec: Spec) -> None:
 
 def _update(
     drafts: dict[str, Draft], matrix: Matrix, request: Request, settings: tuple[Setting, ...]
-) -> Iterator[Output]:
+) -> Iterator[FileResult]:
     request = request._replace(fix_prefixes=True)
     # A filter that is meant for code would hide the diagnostics of an error test.
     requests = {False: request._replace(merge_prefixes=True, settings=settings), True: request}
@@ -91,15 +93,16 @@ def _update(
             if draft.expects_errors == expects_errors
         ]
         for result in update_files(targets, fitting):
-            status: str = "failed" if result.status == "skipped" else result.status
-            if status == "stale" and not os.path.exists(result.path):
-                status = "missing"
-            yield Output(result.path, status, result.messages, result.diff, result.llvm)
+            if result.status == "stale" and not os.path.exists(result.path):
+                result = result._replace(status="missing")
+            yield result._replace(status="failed") if result.status == "skipped" else result
 
 
-def _remove(path: str) -> Output:
+def _remove(path: str) -> FileResult:
     try:
         os.unlink(path)
     except OSError as error:
-        return Output(path, "failed", (Message("error", f"cannot remove it: {error.strerror}"),))
-    return Output(path, "removed")
+        return FileResult(
+            path, "failed", (Message("error", f"cannot remove it: {error.strerror}"),)
+        )
+    return FileResult(path, "removed")

@@ -7,16 +7,13 @@ from functools import partial
 from checkgen.problems import Message, Problem
 from checkgen.review.files import review_file
 from checkgen.review.groups import group_edits
-from checkgen.review.model import FileReview, FileStatus, Review
+from checkgen.review.model import FileReview, Review
 from checkgen.review.snapshot import Snapshot
 from checkgen.testfile.conflicts import CONFLICT
 from checkgen.testfile.file import TestFile
 from utc.commands.review.gather import Versions, from_git, from_paths
 from utc.runner.script import possible_runs
 from utc.system.workers import Pool
-
-_WORTH_A_POOL = 2**20
-"""Characters of input. Below this, starting processes costs more than it saves."""
 
 
 def review(
@@ -38,10 +35,10 @@ def review(
         tests = from_git(revisions, paths, os.fspath(folder))
     else:
         raise Problem("--before and --after must be given together")
-    size = sum(len(test.text) for each in tests for test in (each.old, each.new) if test)
-    pool = Pool(jobs if size > _WORTH_A_POOL else 1)
     killed = partial(_unread, Message("error", "the process that was reading it was killed"))
-    by_path = {each[0].path: each for each in pool.each_file(_review_test, tests, killed)}
+    by_path = {
+        each[0].path: each for each in Pool(max(jobs, 1)).each_file(_review_test, tests, killed)
+    }
     outcomes = [by_path[each.path] for each in tests]
     errors = tuple(error for _, error in outcomes if error)
     return group_edits([file for file, _ in outcomes])._replace(errors=errors)
@@ -86,10 +83,7 @@ def _snapshot(test: TestFile) -> Snapshot:
 
 
 def _file(versions: Versions) -> FileReview:
-    return FileReview(versions.path, versions.old_path, _status(versions))
-
-
-def _status(versions: Versions) -> FileStatus:
-    if versions.old is None or versions.new is None:
-        return "added" if versions.old is None else "deleted"
-    return "modified" if versions.path == versions.old_path else "renamed"
+    path, old_path, old, new, _ = versions
+    if old and new:
+        return FileReview(path, old_path, "modified" if path == old_path else "renamed")
+    return FileReview(path, old_path, "added" if new else "deleted")

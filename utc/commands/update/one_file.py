@@ -4,6 +4,7 @@ import os
 from contextlib import closing
 
 from checkgen.problems import Message, Problem, Skip
+from checkgen.targets.triples import unknown_settings
 from checkgen.testfile.conflicts import our_side
 from checkgen.testfile.edits import Edit
 from checkgen.testfile.file import TestFile
@@ -30,11 +31,7 @@ _MOST_ROUNDS = 4
 
 
 def update_file(
-    subject: Subject,
-    request: Request,
-    projects: Projects,
-    pool: Pool,
-    scratch: str,
+    subject: Subject, request: Request, projects: Projects, pool: Pool, scratch: str
 ) -> FileResult:
     """Never raises for a bad file: every outcome is a result."""
     update = _Update(subject, request)
@@ -134,8 +131,9 @@ class _Update:
         self.messages += rules.option_messages(job, new, request.settings)
         if job.kind.runs_to_capture(job.runs):
             for run, captured in zip(job.runs, self._session.outputs(job), strict=True):
-                said = captured.stderr + captured.output[:2000]
-                self.messages += rules.unrecognised_targets(run, said)
+                for cause in unknown_settings(captured.stderr + captured.output[:2000]):
+                    advice = "Check the RUN line's -mcpu and -mattr."
+                    self.messages.append(Message("warning", cause, run.line, advice))
         for run in job.runs if job.options.verbose else ():
             command = self._shell.describe(run.command.producers)
             self.messages.append(Message("note", f"ran {command}", run.line))

@@ -24,7 +24,7 @@ def first_rejection(
             saved[run.check_file] = shell.save(f"utc-checks-{len(saved)}", checks)
         calls.setdefault((_command(run, saved[run.check_file], shell), output), run)
 
-    def check(call: tuple[Stage, str]) -> None:
+    def check(call: tuple[Stage, str]) -> Problem | None:
         piped = shell.run([call[0]], call[1].encode(errors="surrogateescape"))
         if piped.failed:
             run = calls[call]
@@ -34,17 +34,10 @@ def first_rejection(
             if demands := [flag for flag in _DEMANDING if run.filecheck.values(flag)]:
                 advice += f"\nGenerated checks may not satisfy --{' or --'.join(demands)}."
             cause = f"the new checks would fail {run.describe()}"
-            raise _Rejected(cause, run.line, "\n".join([*quoted, advice]))
+            return Problem(cause, run.line, "\n".join([*quoted, advice]))
+        return None
 
-    try:
-        shell.pool.map(check, list(calls))
-    except _Rejected as rejection:
-        return rejection
-    return None
-
-
-class _Rejected(Problem):
-    pass
+    return next(filter(None, shell.pool.map(check, list(calls))), None)
 
 
 def _checks_read(run: CheckRun, test: TestFile) -> str:

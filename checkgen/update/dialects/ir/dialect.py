@@ -8,25 +8,16 @@ from functools import cached_property
 from checkgen.targets.ir import IrFunction, cut_ir
 from checkgen.testfile.languages.ir import unquote
 from checkgen.testfile.releases import Change
+from checkgen.update.dialects import scrub
+from checkgen.update.dialects.ir import old_names
 from checkgen.update.dialects.ir.module_lines import ModuleLines
-from checkgen.update.dialects.ir.old_names import (
-    HOLE,
-    TIGHT_DEFINE,
-    NamedLine,
-    keep_old_names,
-    old_blocks,
-    old_line,
-)
-from checkgen.update.dialects.ir.replace import replace_values
-from checkgen.update.dialects.ir.tbaa import tbaa_types
+from checkgen.update.dialects.ir.old_names import HOLE, TIGHT_DEFINE, NamedLine
 from checkgen.update.dialects.ir.tokens import Tokenised, Tokeniser
-from checkgen.update.dialects.ir.variables import FileValues, Namer, limit_back_references
-from checkgen.update.dialects.lines import (
-    apply_filters,
-    body_lines,
-    collapse_blanks,
-    cut_stress_test,
-    escape_openers,
+from checkgen.update.dialects.ir.variables import (
+    FileValues,
+    Namer,
+    limit_back_references,
+    tbaa_types,
 )
 from checkgen.update.model import Dialect, Function, GlobalsSite, Job, Run, Site
 from checkgen.update.repairs import NARROW_PATTERN, Repair
@@ -57,18 +48,25 @@ class Ir(Dialect):
 
     def _scrubbed(self, function: IrFunction) -> Function:
         options = self.job.options
-        body = collapse_blanks(apply_filters(escape_openers(function.body), options.filters))
+        body = scrub.collapse_blanks(
+            scrub.apply_filters(scrub.escape_openers(function.body), options.filters)
+        )
         if options.scrub_attributes:
             body = _TRAILING_ATTRIBUTES.sub("", body)
-        name, spelling = function.name, escape_openers(function.spelling)
+        name, spelling = function.name, scrub.escape_openers(function.spelling)
         if any(re.match(pattern, name) for pattern in options.replace_value_regex):
-            spelling = replace_values(spelling, options.replace_value_regex)
+            spelling = scrub.replace_values(spelling, options.replace_value_regex)
             name = unquote(spelling) if options.include_generated_funcs else name
         head = signature = ""
         if options.checks_signature:
-            head, signature = function.head, collapse_blanks(escape_openers(function.signature))
+            head, signature = (
+                function.head,
+                scrub.collapse_blanks(scrub.escape_openers(function.signature)),
+            )
         heading = (head, signature, function.attributes if options.check_attributes else "")
-        checked = cut_stress_test(name, replace_values(body, options.replace_value_regex))
+        checked = scrub.cut_stress_test(
+            name, scrub.replace_values(body, options.replace_value_regex)
+        )
         return Function(name, checked, f"@{spelling}(", function.position, heading, body)
 
     def reconcile(self, kept: Function, new: Function) -> Function | None:
@@ -100,7 +98,7 @@ class Ir(Dialect):
         if options.globals_mode == "none" and "!" in signature:
             signature = _ATTACHMENTS.sub("{{.*}}", signature)
         signature = signature.partition(";")[0].rstrip()
-        raw = body_lines(function.body)
+        raw = scrub.body_lines(function.body)
         cut_at = "; preds = " if site.options.check_inst_comments else ";"
         lines = [line.partition(cut_at)[0].rstrip() if ";" in line else line for line in raw]
         if not site.options.preserve_names or options.include_generated_funcs:
@@ -172,10 +170,12 @@ class Ir(Dialect):
             new.append(NamedLine(shape.strip(), mentions[start:end]))
             start = end
         whole_labels = self.job.release.has(Change.LABELS_KEEP_NAMES)
-        before = [old_line(pattern, whole_labels) for pattern in old]
+        before = [old_names.old_line(pattern, whole_labels) for pattern in old]
         if [name for line in before for name in line.names] == mentions:
             return
-        final = keep_old_names(before, new, lambda name: name in fixed or namer.is_file_name(name))
+        final = old_names.keep_old_names(
+            before, new, lambda name: name in fixed or namer.is_file_name(name)
+        )
         namer.names = {key: final.get(name, name) for key, name in names.items()}
 
     def globals_section(self, site: GlobalsSite) -> list[str]:
@@ -219,7 +219,7 @@ class Ir(Dialect):
             or "-LABEL:" not in job.test.text
         ):
             return {}
-        return old_blocks(job.test.lines)
+        return old_names.old_blocks(job.test.lines)
 
     @cached_property
     def _tbaa_types(self) -> dict[str, dict[str, str]]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from checkgen.testfile.releases import Change
-from checkgen.update.dialects.lines import escape_openers
+from checkgen.update.dialects.scrub import escape_openers
 from checkgen.update.model import GlobalsSite, Job, Run
 from checkgen.update.repairs import Repair
 
@@ -25,6 +25,7 @@ class _ModuleLine(NamedTuple):
     text: str
 
 
+KnownNodes = Callable[[str, Run], Iterable[str]]
 Spell = Callable[[str, str, Run], str]
 """Turns the values of a line into variables, for a prefix of a run."""
 
@@ -33,16 +34,9 @@ class ModuleLines:
     """Writes the two globals sections of one file."""
 
     def __init__(
-        self,
-        job: Job,
-        runs: Sequence[Run],
-        spell: Spell,
-        known_nodes: Callable[[str, Run], Iterable[str]],
+        self, job: Job, runs: Sequence[Run], spell: Spell, known_nodes: KnownNodes
     ) -> None:
-        self._job = job
-        self._runs = runs
-        self._spell = spell
-        self._known_nodes = known_nodes
+        self._job, self._runs, self._spell, self._known_nodes = job, runs, spell, known_nodes
         self._strict = Repair.STRICT_VARIABLES in job.repairs
 
     def section(self, site: GlobalsSite) -> list[str]:

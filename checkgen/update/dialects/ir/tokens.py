@@ -1,6 +1,7 @@
 """Find the values in IR text that become FileCheck variables, in one pass."""
 
 import re
+from functools import cache
 from typing import NamedTuple
 
 from checkgen.testfile.releases import Change, Release
@@ -55,7 +56,7 @@ class Tokeniser:
         )
         self._in_globals = re.compile(rf"(attributes #\d+|@\d+|!\d+){end}")
         self._dot = "." if release.has(Change.DOT_NAMES_ARE_ONE) else "dot"
-        self._known: dict[str, Token] = {}
+        self._token = cache(self._classify)
 
     def function_text(self, text: str) -> Tokenised:
         pieces = self._in_functions.split(f"\n{text}")
@@ -74,19 +75,14 @@ class Tokeniser:
                         literals[-1] += spelling + after
                         continue
                     literals[-1], spelling = before[:-1], before[-1] + spelling
-            tokens.append(self._known.get(spelling) or self._learn(spelling))
+            tokens.append(self._token(spelling))
             literals.append(after)
         literals[0] = literals[0][1:]
         return Tokenised(literals, tokens)
 
     def global_line(self, line: str) -> Tokenised:
         pieces = self._in_globals.split(line)
-        tokens = [self._known.get(each) or self._learn(each) for each in pieces[1::2]]
-        return Tokenised(pieces[::2], tokens)
-
-    def _learn(self, spelling: str) -> Token:
-        token = self._known[spelling] = self._classify(spelling)
-        return token
+        return Tokenised(pieces[::2], list(map(self._token, pieces[1::2])))
 
     def _classify(self, spelling: str) -> Token:
         if spelling[0] == "\n":

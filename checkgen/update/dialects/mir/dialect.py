@@ -6,15 +6,7 @@ from collections.abc import Sequence
 from checkgen.testfile.languages.ir import unquote
 from checkgen.testfile.languages.mir import BLOCK_LABEL
 from checkgen.testfile.releases import Change
-from checkgen.update.dialects.lines import (
-    apply_filters,
-    body_lines,
-    collapse_blanks,
-    cut_stress_test,
-    ends_body,
-    escape_openers,
-    passes,
-)
+from checkgen.update.dialects import scrub
 from checkgen.update.dialects.mir.registers import define_at_first_use, name_registers
 from checkgen.update.model import Dialect, Function, Run, Site
 
@@ -38,7 +30,7 @@ class Mir(Dialect):
             end = text.find("\n...", start.end()) + 1 or len(text)
             if body := _BODY.search(text, start.end(), end):
                 stack = _FIXED_STACK.search(text, start.end(), body.start())
-                lines = body_lines(escape_openers(text[body.end() : end]))
+                lines = scrub.body_lines(scrub.escape_openers(text[body.end() : end]))
                 checked = "\n".join(self._filtered(name_registers(lines, self.job.release)))
                 label, heading = f"name: {start[2]}", (stack[1] if stack else "",)
                 functions.append(
@@ -56,13 +48,13 @@ class Mir(Dialect):
             return lines
         kept, after_gap = [], False
         for line in lines:
-            if BLOCK_LABEL.match(line) or passes(line, filters):
+            if BLOCK_LABEL.match(line) or scrub.passes(line, filters):
                 if line.strip() or not after_gap:
                     kept.append(_GAP * after_gap + line)
                     after_gap = False
             else:
                 after_gap = True
-            if ends_body(line, filters):
+            if scrub.ends_body(line, filters):
                 break
         return define_at_first_use(kept)
 
@@ -80,7 +72,9 @@ class Mir(Dialect):
         checks = [f"{lead} {prefix}-LABEL: {label}"]
         if self.job.options.print_fixed_stack:
             checks.append(f"{lead} {prefix}: fixedStack:")
-            checks += (f"{lead} {prefix}-NEXT: {line}" for line in body_lines(function.heading[0]))
+            checks += (
+                f"{lead} {prefix}-NEXT: {line}" for line in scrub.body_lines(function.heading[0])
+            )
         suffix = self._first_suffix
         for line in lines:
             if line.startswith(_GAP):
@@ -102,8 +96,9 @@ class ValueTracking(Mir):
         return [
             Function(
                 found[1],
-                cut_stress_test(
-                    found[1], collapse_blanks(apply_filters(found[2], self.job.options.filters))
+                scrub.cut_stress_test(
+                    found[1],
+                    scrub.collapse_blanks(scrub.apply_filters(found[2], self.job.options.filters)),
                 ),
                 f"name: @{found[1]}",
                 found.start(),

@@ -1,4 +1,4 @@
-"""Line-level edits that several dialects share."""
+"""Filter and scrub a function's lines, as several dialects do."""
 
 import re
 from collections.abc import Sequence
@@ -9,6 +9,8 @@ _OPENERS = re.compile(r"\{\{+|\[\[+")
 _INNER_BLANKS = re.compile(r"(?<=\S)(?:[ \t]{2,}|\t)")
 _INDENT_BEFORE_ONE_LETTER = re.compile(r"\n[ \t]+(?=\S )")
 _SPACES = re.compile("  +")
+_GROUP = re.compile(r"\(.*?\)")
+_AS_POSIX = {r"\d": "[0-9]", r"\w": "[a-zA-Z0-9_]", "\\\\": "\\\\"}
 _TRAILING_BLANKS = re.compile(r" +$", re.M)
 _LIT_KEYWORD = re.compile(r"(RUN|DEFINE|REQUIRES|UNSUPPORTED|XFAIL|ALLOW_RETRIES|UTC_ARGS):")
 
@@ -16,14 +18,10 @@ _LIT_KEYWORD = re.compile(r"(RUN|DEFINE|REQUIRES|UNSUPPORTED|XFAIL|ALLOW_RETRIES
 def escape_openers(text: str) -> str:
     """Hide `{{` and `[[` from FileCheck, and lit's keywords from lit."""
     if "{{" in text or "[[" in text:
-        text = _OPENERS.sub(_as_regex, text)
+        text = _OPENERS.sub(lambda opener: "{{" + re.escape(opener[0]) + "}}", text)
     if any(end in text for end in ("N:", "E:", "S:", "D:", "L:")):
         text = _LIT_KEYWORD.sub(r"\1{{:}}", text)
     return text
-
-
-def _as_regex(punctuation: re.Match[str]) -> str:
-    return "{{" + "".join(f"\\{character}" for character in punctuation[0]) + "}}"
 
 
 def reads_as_lit_keyword(variable: str) -> bool:
@@ -85,3 +83,26 @@ def normalise_blanks(body: str) -> str:
     """An indent keeps its first character, a tab as two spaces; all other blanks collapse."""
     marked = f"\n{body}".replace("\n\t", "\n\1").replace("\n ", "\n\2").replace("\t", " ")
     return _SPACES.sub(" ", marked).replace("\n\1", "\n  ").replace("\n\2", "\n ")[1:]
+
+
+def replace_values(text: str, patterns: Sequence[str]) -> str:
+    """`--replace-value-regex`: check unstable text, such as a hash in a name, by its pattern."""
+    for pattern in patterns:
+        matches = (found for found in re.finditer(pattern, text) if found[0])
+        for specialised in dict.fromkeys(_specialise(pattern, found) for found in matches):
+            spelled = re.sub(r"\\[dw\\]", lambda escape: _AS_POSIX[escape[0]], specialised)
+            replacement = "{{" + spelled.replace("\\", "\\\\") + "}}"
+            text = re.sub(specialised, replacement, text)
+    return text
+
+
+def _specialise(pattern: str, found: re.Match[str]) -> str:
+    """The pattern with each group fixed to the text that it captured."""
+    if not found.groups():
+        return pattern
+    captured = iter(found.groups(""))
+    specialised = _GROUP.sub(lambda _: re.escape(next(captured)), pattern, len(found.groups()))
+    try:
+        return re.compile(specialised).pattern
+    except re.error:
+        return pattern  # Nested groups cannot be fixed one by one.
