@@ -13,7 +13,6 @@ from typing import NoReturn
 
 from checkgen.problems import Problem
 from utc import __version__
-from utc.cli.common import command_parser
 
 COMMANDS = {
     "update": "regenerate the checks of tests",
@@ -56,6 +55,11 @@ def build_parser(complete: bool) -> argparse.ArgumentParser:
         if complete:
             _load(name).configure(command)
     return parser
+
+
+def command_parser(name: str) -> argparse.ArgumentParser:
+    formatter = partial(argparse.RawDescriptionHelpFormatter, max_help_position=30, width=100)
+    return argparse.ArgumentParser(name, formatter_class=formatter)
 
 
 def _load(name: str) -> ModuleType:

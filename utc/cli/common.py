@@ -64,8 +64,3 @@ def _assignment(text: str) -> tuple[str, str]:
     if not name or not equals:
         raise argparse.ArgumentTypeError(f"`{text}` is not of the form NAME=VALUE")
     return name, value
-
-
-def command_parser(name: str) -> argparse.ArgumentParser:
-    formatter = partial(argparse.RawDescriptionHelpFormatter, max_help_position=30, width=100)
-    return argparse.ArgumentParser(name, formatter_class=formatter)

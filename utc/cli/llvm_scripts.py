@@ -4,8 +4,7 @@ import os
 
 from checkgen.testfile.options import SHARED_OPTIONS, Setting
 from checkgen.update.kinds import kind_of_script
-from utc.cli import update
-from utc.cli.common import command_parser
+from utc.cli import command_parser, update
 from utc.system import files
 
 

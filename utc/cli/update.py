@@ -11,7 +11,8 @@ from checkgen.problems import Problem
 from checkgen.testfile.options import OPTIONS, add_option
 from checkgen.testfile.releases import NEWEST_FORMAT
 from checkgen.update.kinds import KINDS
-from utc.cli.common import add_tool_options, command_parser, positive_int, tool_request
+from utc.cli import command_parser
+from utc.cli.common import add_tool_options, positive_int, tool_request
 from utc.commands import selection
 from utc.commands.request import Request, Subject
 from utc.commands.update.batch import update_files

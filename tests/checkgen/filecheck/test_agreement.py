@@ -78,7 +78,7 @@ def test_filecheck_takes_a_pattern_apart_in_the_same_places(filecheck, pairs):
 def test_filecheck_agrees_on_what_is_a_directive(filecheck, lead, prefix, suffix, modifier, colon):
     line = f"{lead}{prefix}{suffix}{modifier}{colon} needle\n"
     done = filecheck(line, "hay", "--check-prefixes=A,A-B", "--allow-unused-prefixes")
-    is_read = not re.search("no check strings found|misspelled directive", done.stderr)
+    is_read = not re.search("no check strings|misspelled directive|invalid count", done.stderr)
     assert [each.pattern for each in parse_directives(line, ["A", "A-B"])] == ["needle"] * is_read
 
 

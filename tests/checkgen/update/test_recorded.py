@@ -1,5 +1,6 @@
 """Each kind, from a test and its tools' recorded output to its checks."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -34,7 +35,7 @@ def test_stale_checks_are_replaced(path):
     expected = Path(f"{path}.expected").read_text()
     lines = [line.rstrip() for line in expected.split("\n")]
     stale = "\n".join(
-        f"{line} 1" if "NEXT:" in line or "CHECK:" in line else line for line in lines
+        f"{line} 1" if re.search(r"(NEXT|CHECK):(?!.*:\]*$)", line) else line for line in lines
     )
     assert stale != expected
     assert regenerated(path, stale) == expected
