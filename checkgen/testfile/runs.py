@@ -1,7 +1,10 @@
 """RUN lines as values, after lit has parsed them."""
 
+import fnmatch
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
+
+from checkgen.testfile.languages import LANGUAGES
 
 # Stand-ins keep real paths, with their spaces and quotes, away from lit's word splitting.
 TEST_FOLDER = "/utc-test-folder"
@@ -18,6 +21,13 @@ _FILECHECK_VALUED = frozenset(
 
 class Glob(str):
     """A word with an unquoted `*` or `?`."""
+
+
+class RealPaths(NamedTuple):
+    """The real paths behind the stand-ins."""
+
+    test: str = ""
+    scratch: str = ""
 
 
 class Redirect(NamedTuple):
@@ -45,6 +55,10 @@ class Stage(NamedTuple):
     @property
     def is_clang(self) -> bool:
         return self.program in ("clang", "clang++")
+
+    @property
+    def is_filecheck(self) -> bool:
+        return self.program.lower() == "filecheck"
 
     @property
     def words(self) -> tuple[str, ...]:
@@ -98,6 +112,8 @@ class Step(NamedTuple):
     """What joins it to the step before it on the same RUN line."""
     commented_plainly: bool = True
     """Whether exactly one comment marker precedes `RUN:`, as LLVM's scripts require."""
+    expanded: str = ""
+    """`written`, with the test's own `DEFINE`s replaced."""
 
 
 class CheckRun(NamedTuple):
@@ -131,10 +147,15 @@ class CheckRun(NamedTuple):
     def describe(self) -> str:
         return f"RUN line {self.line} ({','.join(self.prefixes)})"
 
+    def parts_read(self, parts: Sequence[str]) -> list[str]:
+        """The `split-file` parts that this run compiles. One that an option names is data."""
+        words = [word for stage in self.producers for word in stage.words if word[:1] != "-"]
+        named = [part for part in parts if any(names_part(word, part) for word in words)]
+        code = [part for part in named if part.endswith(tuple(LANGUAGES)) and part[-4:] != ".txt"]
+        return code or named
+
     def part_read(self, parts: Sequence[str]) -> str:
-        """Which of the test's `split-file` parts this run compiles, if any."""
-        words = [word for stage in self.producers for word in stage.words]
-        return next((part for part in parts if any(names_part(w, part) for w in words)), "")
+        return "".join(self.parts_read(parts)[:1])
 
 
 def is_test_file(word: str) -> bool:
@@ -153,8 +174,10 @@ def check_runs(steps: Sequence[Step], parts: Sequence[str] = ()) -> list[CheckRu
         last = step.stages[-1]
         upstream = _with_writers(step.stages, writers)
         for count, stage in enumerate(step.stages, len(upstream) - len(step.stages) + 1):
-            writers.update(dict.fromkeys(written_files(stage), upstream[:count]))
-        if last.program.lower() != "filecheck" or last.expect != "success":
+            for file in written_files(stage):
+                appends = Redirect(1, ">>", file) in stage.redirects
+                writers[file] = (writers.get(file, ()) if appends else ()) + upstream[:count]
+        if not last.is_filecheck or last.expect != "success":
             continue
         check_file = _first_positional(last)
         if is_test_file(check_file) or any(names_part(check_file, part) for part in parts):
@@ -170,6 +193,7 @@ def written_files(stage: Stage) -> list[str]:
     """The files that a stage visibly writes."""
     files = [r.target for r in stage.redirects if r.operator in (">", ">>")]
     files += stage.args[1:] if stage.program == "tee" else stage.values("o", "pass-remarks-output")
+    files += stage.args[-1:] if stage.program in ("cp", "mv", "ln") else []
     return [file for file in files if file not in ("", "-", "/dev/null") and file[0] != "-"]
 
 
@@ -180,8 +204,9 @@ def _with_writers(
         outputs = written_files(stages[0])
         for word in stages[0].words:
             file = word.rpartition("=")[2]
-            if file in writers and file not in outputs:
-                return writers[file] + stages
+            for each in fnmatch.filter(writers, word) if isinstance(word, Glob) else [file]:
+                if each in writers and each not in outputs:
+                    return writers[each] + stages
     return stages
 
 

@@ -1,6 +1,6 @@
 """Run as much of a test's script as it takes to learn what its FileCheck commands receive."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from checkgen.problems import Problem
@@ -30,25 +30,27 @@ class Execution:
     """Runs that only read go in parallel, and each distinct one once.
 
     A step that may leave something behind for a later one runs in its turn, and only if a wanted
-    run could see it.
+    run could see it. If it fails, that matters only to the runs which then cannot do without it.
     """
 
     def __init__(self, shell: Shell, steps: Sequence[Step]) -> None:
-        self._shell = shell
+        self.shell = shell
         self._steps = steps
         self._index = {(step.line, step.stages[:-1]): index for index, step in enumerate(steps)}
-        self._stateful = _stateful_steps(steps)
+        self.stateful_lines = _stateful_lines(steps)
         self._captured: dict[object, Captured | Problem] = {}
         self._answers: dict[object, Answer] = {}
         self._prepared = 0
         """The set-up steps before this index have run."""
+        self._outcomes: dict[int, Problem | None] = {}
+        """For each of those that their RUN line did not skip, why it failed."""
 
     def capture(self, runs: Sequence[CheckRun]) -> list[Captured | Problem]:
         """What each run's FileCheck receives, or why that cannot be known."""
         batch: dict[object, CheckRun] = {}
 
         def flush() -> None:
-            results = self._shell.pool.map(self._capture, list(batch.values()))
+            results = self.shell.pool.map(self._capture, list(batch.values()))
             self._captured.update(zip(batch, results, strict=True))
             batch.clear()
 
@@ -56,24 +58,44 @@ class Execution:
             key, index = self._key(run), self._position(run)
             if key in self._captured:
                 continue
-            if index in self._stateful:
-                if self._setup_before(index) or _leaves_files(run.step.stages):
+            if run.line in self.stateful_lines:
+                if index < self._prepared or self._setup_before(index) or _leaves_files(run.step):
                     flush()
                 self._prepare(index)
             batch.setdefault(key, run)
-            if _leaves_files(run.step.stages):
+            if _leaves_files(run.step):
                 flush()
                 self._prepared = index + 1
         flush()
         return [self._captured[self._key(run)] for run in runs]
 
+    def output_so_far(self, run: CheckRun) -> str | None:
+        """What a run's FileCheck receives, if that was captured already."""
+        captured = self._captured.get(self._key(run))
+        return captured.output if isinstance(captured, Captured) else None
+
+    def set_up_outcomes(self) -> dict[int, Problem | None]:
+        """Run every set-up step. For each that is not skipped, by index, why it fails."""
+        self._prepare(len(self._steps))
+        return self._outcomes
+
+    def steps_taken(self) -> list[Step]:
+        """The steps, less the set-up steps that a chain with `||` skips or gets over."""
+        chains = {step.line for step in self._steps if step.joiner == "||"} & self.stateful_lines
+        outcomes = self.set_up_outcomes() if chains else {}
+        return [
+            step
+            for index, step in enumerate(self._steps)
+            if step.line not in chains or step.stages[-1].is_filecheck or not outcomes.get(index, 1)
+        ]
+
     def ask(self, questions: Sequence[Question]) -> list[Answer]:
         new = {(each.stages, each.stdin): each for each in questions}
         new = {key: each for key, each in new.items() if key not in self._answers}
         for question in new.values():
-            if (index := self._position(question.run.command)) in self._stateful:
-                self._prepare(index)
-        answers = self._shell.pool.map(self._answer, list(new.values()))
+            if question.run.line in self.stateful_lines:
+                self._prepare(self._position(question.run.command))
+        answers = self.shell.pool.map(self._answer, list(new.values()))
         self._answers.update(zip(new, answers, strict=True))
         return [self._answers[each.stages, each.stdin] for each in questions]
 
@@ -82,35 +104,58 @@ class Execution:
 
     def _key(self, run: CheckRun) -> object:
         index = self._position(run)
-        return run.step.stages[:-1], run.input_file, index if index in self._stateful else -1
+        return (
+            run.step.stages[:-1],
+            run.input_file,
+            index if run.line in self.stateful_lines else -1,
+        )
 
-    def _setup_before(self, index: int) -> list[int]:
-        start = self._prepared if self._prepared <= index else 0
-        return [i for i in range(start, index) if i in self._stateful and _is_setup(self._steps[i])]
+    def _setup_before(self, index: int) -> list[tuple[int, Step]]:
+        return [
+            (position, step)
+            for position, step in enumerate(self._steps[self._prepared : index], self._prepared)
+            if step.line in self.stateful_lines
+            and (_leaves_files(step) or not step.stages[-1].is_filecheck)
+        ]
 
     def _prepare(self, index: int) -> None:
         """Bring the scratch folder to the state that lit would have before step `index`."""
-        succeeded = True
-        for position in self._setup_before(index):
-            step = self._steps[position]
-            if step.joiner == "||" and succeeded:
-                continue
-            stages = step.stages[:-1] if _is_check(step) else step.stages
-            piped = self._run(stages, step.line)
-            succeeded = not piped.failed
-            if piped.failed and self._steps[position + 1].joiner not in ("||", ";"):
-                raise self._shell.explain(stages, piped, step.line)
+        if index < self._prepared:
+            self.shell.restart()
+            self._prepared, self._outcomes = 0, {}
+        for position, step in self._setup_before(index):
+            latest = next(reversed(self._outcomes), None)
+            on_this_line = latest is not None and self._steps[latest].line == step.line
+            if not is_skipped(step, failed=on_this_line and bool(self._outcomes[latest or 0])):
+                self._outcomes[position] = self._set_up(step)
         self._prepared = index
 
+    def _set_up(self, step: Step) -> Problem | None:
+        stages = step.stages[:-1] if step.stages[-1].is_filecheck else step.stages
+        try:
+            piped = self._run(stages, step.line, to_the_end=True)
+        except Problem as problem:
+            return problem
+        return self.shell.explain(stages, piped, step.line) if piped.failed else None
+
+    def _failed_set_up(self, run: CheckRun) -> list[tuple[Step, Problem]]:
+        """The failures before a run that their RUN line does not get over."""
+        outcomes = self._outcomes if run.line in self.stateful_lines else {}
+        last = {self._steps[index].line: index for index in outcomes}
+        return [(self._steps[i], problem) for i in last.values() if (problem := outcomes[i])]
+
     def _capture(self, run: CheckRun) -> Captured | Problem:
-        stages = run.step.stages[:-1]
+        stages, failures = run.step.stages[:-1], self._failed_set_up(run)
+        for step, problem in failures:
+            if step.stages[0] in run.producers:
+                return problem
         try:
             piped = self._run(stages, run.line)
             if piped.failed:
-                return self._shell.explain(stages, piped, run.line)
-            output = self._shell.read(run.input_file, run.line) if run.input_file else piped.stdout
+                raise self.shell.explain(stages, piped, run.line)
+            output = self.shell.read(run.input_file, run.line) if run.input_file else piped.stdout
         except Problem as problem:
-            return problem
+            return failures[0][1] if failures else problem
         compilers = [index for index, stage in enumerate(stages) if stage.program in COMPILERS]
         tool_input = piped.outputs[compilers[-1] - 1] if compilers and compilers[-1] else b""
         tool_output = piped.outputs[compilers[0]] if compilers and len(stages) > 1 else b""
@@ -120,47 +165,43 @@ class Execution:
         stdin = question.stdin.encode(errors="surrogateescape")
         piped = self._run(question.stages, question.run.line, stdin)
         if piped.failed and not (question.may_fail and piped.status >= 0):
-            raise self._shell.explain(question.stages, piped, question.run.line)
+            raise self.shell.explain(question.stages, piped, question.run.line)
         return Answer(text_of(piped.stdout), text_of(piped.stderr), piped.status)
 
-    def _run(self, stages: Sequence[Stage], line: int, stdin: bytes = b"") -> Piped:
+    def _run(
+        self, stages: Sequence[Stage], line: int, stdin: bytes = b"", to_the_end: bool = False
+    ) -> Piped:
         try:
             for stage in stages:
-                _require_output_option(stage)
-            return self._shell.run(stages, stdin)
+                require_output_option(stage)
+            return self.shell.run(stages, stdin, to_the_end)
         except Problem as problem:
             raise Problem(problem.message.cause, line, problem.message.detail) from None
 
 
-def _is_check(step: Step) -> bool:
-    return step.stages[-1].program.lower() == "filecheck"
+def is_skipped(step: Step, failed: bool) -> bool:
+    """Whether lit passes over a step, given how its RUN line has fared so far."""
+    return step.joiner == ("&&" if failed else "||")
 
 
-def _is_setup(step: Step) -> bool:
-    if _is_check(step):
-        return _leaves_files(step.stages)
-    # ptxas only judges its input, and may well be absent. lit reads an undefined `%ptxas` as `%p`.
-    return not any("txas" in stage.args[0] for stage in step.stages)
+def _leaves_files(step: Step) -> bool:
+    return any(map(written_files, step.stages))
 
 
-def _leaves_files(stages: Iterable[Stage]) -> bool:
-    return any(map(written_files, stages))
-
-
-def _stateful_steps(steps: Sequence[Step]) -> set[int]:
-    """The steps that name a temporary file, or follow a change to the working folder."""
+def _stateful_lines(steps: Sequence[Step]) -> set[int]:
+    """The RUN lines that name a temporary file, or follow a change to the working folder."""
     stateful = set()
     anywhere = False
-    for index, step in enumerate(steps):
+    for step in steps:
         for stage in step.stages:
             relative = any(not file.startswith(SCRATCH) for file in written_files(stage))
-            anywhere = anywhere or relative or stage.args[0] in ("cd", "export")
-            if anywhere or any(SCRATCH in word for word in stage.words):
-                stateful.add(index)
+            anywhere = anywhere or relative or stage.args[0] in ("cd", "pushd", "export")
+            if anywhere or any(SCRATCH in word for word in (*stage.words, *stage.env)):
+                stateful.add(step.line)
     return stateful
 
 
-def _require_output_option(stage: Stage) -> None:
+def require_output_option(stage: Stage) -> None:
     """Without `-o`, these write beside their input, which here is the source tree."""
     writes_beside = stage.program == "llc" or ("-cc1" in stage.args and "-emit-llvm" in stage.args)
     if writes_beside and any(map(is_test_file, stage.args)) and not stage.values("o"):

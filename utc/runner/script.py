@@ -4,6 +4,7 @@ import re
 import sys
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache, lru_cache
+from itertools import accumulate
 from types import SimpleNamespace
 from typing import Any, Literal, NamedTuple
 
@@ -30,6 +31,9 @@ Substitutions = Sequence[tuple[str, str]]
 
 _PLAIN_COMMENT = re.compile(r"\s*(?:;|#|//)\s*")
 _DEBUG_TAG = re.compile(r"%dbg\([^)]*\)\s*")
+LONGEST_COMMAND = 2**18
+DEEPEST_IF = 50
+
 _CONDITION = re.compile(r"%if (.*?)%\{")
 
 # What LLVM's and Clang's own lit configurations define, so that their tests need no set-up.
@@ -39,6 +43,8 @@ _USUAL_SUBSTITUTIONS = (
     (r"%clang\b", "clang"),
     (r"%itanium_abi_triple\b", "x86_64-unknown-linux-gnu"),
     (r"%python\b", f'"{sys.executable}"'),
+    (r"%ptxas", "ptxas"),
+    (r"%T", SCRATCH),  # Newer lits no longer define it.
     (r"%extract-encodings\b", "sed -n s/.*encoding://p"),
 )
 
@@ -47,6 +53,9 @@ class Script(NamedTuple):
     steps: list[Step]
     requires: list[str]
     unsupported: list[str]
+    expected_to_fail: list[str]
+    has_branches: bool
+    """Whether a `%if` guards more than a ptxas step."""
 
 
 def read_script(
@@ -89,56 +98,82 @@ def _read(
     active[len(substitutions) :] = [
         pair for pair in active[len(substitutions) :] if pair[0].removesuffix(r"\b") in mentioned
     ]
-    conditions = dict.fromkeys(features(_conditions_that_matter(directives)), True)
-    steps = []
+    conditions = _conditions_that_matter(directives)
+    holding = dict.fromkeys(features(conditions), True)
+    steps: list[Step] = []
+    unreadable = []
     for directive in directives:
         line = directive.start_line_number
         if directive.needs_continuation():
             raise Problem(f"this {directive.keyword} line ends in `\\`, but none follows", line)
+        written = _DEBUG_TAG.sub("", getattr(directive, "command", ""))
+        expanded = _within_limits(written, active, recursion_limit, line)
         try:
-            for command in TestRunner.applySubstitutions(
-                [directive], active, conditions, recursion_limit
-            ):
-                written = _DEBUG_TAG.sub("", directive.command)
-                span = line, directive.end_line_number
-                steps += _steps(_DEBUG_TAG.sub("", command), written, leads[line], span)
+            commands = TestRunner.applySubstitutions([directive], active, holding, recursion_limit)
         except (ValueError, re.error) as error:
             raise _unreadable(error, line) from None
-    return Script(steps, parsers["REQUIRES:"].getValue(), parsers["UNSUPPORTED:"].getValue())
+        plain = bool(_PLAIN_COMMENT.fullmatch(leads[line]))
+        for command in (_DEBUG_TAG.sub("", each) for each in commands):
+            try:
+                pipelines = _parse_command(command)
+            except (ValueError, AssertionError) as error:
+                # A suite may give its RUN lines to a real shell, which reads more than lit's.
+                unreadable.append(_unreadable(error, line))
+                pipelines = [("", (Stage(("bash", "-o", "pipefail", "-c", command)),))]
+            span = line, directive.end_line_number
+            steps += (Step(*span, written, stages, op, plain, expanded) for op, stages in pipelines)
+    if unreadable and not any(step.stages[-1].is_filecheck for step in steps):
+        raise unreadable[0]
+    gates = (parsers[keyword].getValue() for keyword in ("REQUIRES:", "UNSUPPORTED:", "XFAIL:"))
+    return Script(steps, next(gates), next(gates), next(gates), bool(conditions))
+
+
+def _within_limits(command: str, active: Substitutions, rounds: int | None, line: int) -> str:
+    """The command with its `DEFINE`s replaced. Raises `Problem` if lit would never finish."""
+    defined = [pair for pair in active if pair[0].startswith("%{")]
+    for name, value in defined * max(rounds or 0, 1) if "%{" in command else ():
+        if len(command) + command.count(name) * (len(value) - len(name)) > LONGEST_COMMAND:
+            cause = f"`{name}` makes this RUN line longer than {LONGEST_COMMAND:,} characters"
+            raise Problem(cause, line, "Does each DEFINE repeat the one before it?")
+        command = command.replace(name, value)
+    marks = re.findall(r"%if|%else|%\}", command)
+    if max(accumulate(-1 if mark == "%}" else 1 for mark in marks), default=0) > DEEPEST_IF:
+        raise Problem(f"`%if` is nested more than {DEEPEST_IF} deep on this line", line)
+    if "%if " in command and re.search("(?<!%)%if(?! )", command):
+        raise Problem("lit cannot read this line: a `%if` has no blank after it", line)
+    return command
+
+
+def branches(test: TestFile, substitutions: Substitutions, limit: int | None) -> list[list[Step]]:
+    """The steps if every `%if` took its first branch, and those if none did."""
+    return _branches(test.lit_lines, test.suffix, tuple(substitutions), limit)
 
 
 def possible_runs(test: TestFile, substitutions: Substitutions = ()) -> list[CheckRun]:
     """Every FileCheck step that lit could run on some machine. Nothing is executed or probed."""
-    return _possible_runs(test.lit_lines, test.suffix, test.part_names, tuple(substitutions))
+    runs = {
+        (run.line, run.prefixes, run.producers): run
+        for steps in branches(test, substitutions, None)
+        for run in check_runs(steps, test.part_names)
+    }
+    return sorted(runs.values(), key=lambda run: run.line)
 
 
 @lru_cache(maxsize=1)  # The two versions of a test usually have the same RUN lines.
-def _possible_runs(
-    lines: Sequence[LitLine], suffix: str, parts: Sequence[str], substitutions: Substitutions
-) -> list[CheckRun]:
-    runs = {}
-    for condition in ("true", "!true")[: 1 + any("%else" in each.rest for each in lines)]:
+def _branches(
+    lines: Sequence[LitLine], suffix: str, substitutions: Substitutions, limit: int | None
+) -> list[list[Step]]:
+    def steps(condition: str) -> list[Step]:
         taken = (e._replace(rest=_CONDITION.sub(f"%if {condition} %{{", e.rest)) for e in lines)
-        for run in check_runs(_read(taken, suffix, substitutions).steps, parts):
-            runs[run.line, run.prefixes, run.producers] = run
-    return sorted(runs.values(), key=lambda run: run.line)
+        return _read(taken, suffix, substitutions, recursion_limit=limit).steps
+
+    has_else = any("%else" in each.rest for each in lines)
+    return [steps("true"), steps("!true")] if has_else else [steps("true")]
 
 
 def holds(condition: str, features: Collection[str]) -> bool:
     """Evaluate a `REQUIRES`, `UNSUPPORTED` or `%if` expression."""
     return bool(BooleanExpression.evaluate(condition, features))
-
-
-def _steps(command: str, written: str, lead: str, span: tuple[int, int]) -> list[Step]:
-    try:
-        pipelines = _parse_command(command)
-    except (AttributeError, IndexError):
-        # lit's lexer trips over its own warning.
-        raise _unreadable(ValueError("a quote or escape is not closed"), span[0]) from None
-    except (ValueError, AssertionError) as error:
-        raise _unreadable(error, span[0]) from None
-    plain = bool(_PLAIN_COMMENT.fullmatch(lead))
-    return [Step(*span, written, stages, joiner, plain) for joiner, stages in pipelines]
 
 
 def _test_name(suffix: str) -> str:
@@ -164,7 +199,11 @@ def _default_substitutions(suffix: str) -> list[tuple[str, str]]:
 def _parse_command(command: str) -> list[tuple[Any, tuple[Stage, ...]]]:
     if not command.strip():
         return []
-    node = ShUtil.ShParser(command).parse()
+    try:
+        node = ShUtil.ShParser(command).parse()
+    except (AttributeError, IndexError):
+        # lit's lexer trips over its own warning.
+        raise ValueError("a quote or escape is not closed") from None
     pipelines = []
     while isinstance(node, ShUtil.Seq):
         if node.op == "&":

@@ -2,7 +2,9 @@
 
 import glob
 import os
+import re
 import shlex
+import shutil
 import signal
 import subprocess
 from collections.abc import Sequence
@@ -10,8 +12,17 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
-from checkgen.problems import Problem
-from checkgen.testfile.runs import CLANG_INCLUDE, SCRATCH, TEST_FOLDER, TEST_STEM, Glob, Stage
+from checkgen.problems import Message, Problem
+from checkgen.testfile.languages import LANGUAGES, OTHER
+from checkgen.testfile.runs import (
+    CLANG_INCLUDE,
+    SCRATCH,
+    TEST_FOLDER,
+    TEST_STEM,
+    Glob,
+    RealPaths,
+    Stage,
+)
 from utc.system import files, process
 from utc.system.workers import Pool
 from utc.toolchain.tools import Toolchain
@@ -19,6 +30,8 @@ from utc.toolchain.tools import Toolchain
 # Symbolising a stack dump takes far longer than the crash, and the dump is never checked.
 _QUICK_CRASHES = {"LLVM_DISABLE_SYMBOLIZATION": "1", "LLVM_DISABLE_CRASH_REPORT": "1"}
 _MOST_QUOTED_LINES = 12
+_BUILTINS = ("cd", "pushd", "popd", "export", "umask", "ulimit", ":")
+_READ_FILE = re.compile(r"%\{readfile:([^}]*)\}")
 
 
 class Piped(NamedTuple):
@@ -52,12 +65,18 @@ class Shell:
         self.tools, self.pool = tools, pool
         self._timeout = timeout
         self._aliases: dict[str, str] = {}
-        self._env = environment or default_environment()
+        self._first_env = dict(environment or default_environment())
+        if tools.folder:
+            search = self._first_env.get("PATH", os.defpath)
+            self._first_env["PATH"] = tools.folder + os.pathsep + search
+        self._env = self._first_env
+        self._pushed: list[str] = []
         self._folder, name = os.path.split(os.path.abspath(test_path))
         self._stem, self._suffix = os.path.splitext(name)
-        self._test = self._on_disk = os.path.join(self._folder, name)
+        self.test_path = self._on_disk = os.path.join(self._folder, name)
         self._scratch = files.scratch_folder(scratch_parent)
         self.scratch = self._cwd = self._scratch.name
+        self._substitute: bytes | None = None
 
     def close(self) -> None:
         self._scratch.cleanup()
@@ -71,8 +90,25 @@ class Shell:
 
     def substitute_test(self, data: bytes) -> None:
         """Let `%s` name a copy with this content, when the tools should not read the real file."""
-        os.makedirs(os.path.join(self.scratch, "source"), exist_ok=True)
-        self._test = self.save(f"source/{self._stem}{self._suffix}", data)
+        # Below the same folders, since checks may name the end of the path.
+        os.makedirs(f"{self.scratch}/source{self._folder}", exist_ok=True)
+        self.test_path, self._substitute = self.save(f"source{self._on_disk}", data), data
+
+    def restart(self) -> None:
+        """Undo what earlier steps have done."""
+        self._scratch.cleanup()
+        os.mkdir(self.scratch, 0o700)
+        self._env, self._cwd, self._pushed = self._first_env, self.scratch, []
+        if self._substitute is not None:
+            self.substitute_test(self._substitute)
+
+    def for_copy(self, data: bytes) -> "Shell":
+        """A new shell, in which the test has this content."""
+        parent = os.path.dirname(self.scratch)
+        shell = Shell(self._on_disk, self.tools, self.pool, self._timeout, self._first_env, parent)
+        shell._aliases = self._aliases
+        shell.substitute_test(data)
+        return shell
 
     def alias(self, name: str, tool: str) -> None:
         """Let the program that the user named for `tool`, if any, stand in for `name` too."""
@@ -87,7 +123,7 @@ class Shell:
             word = word.replace(CLANG_INCLUDE, self.tools.clang_include)
         word = word.replace(f"{TEST_FOLDER}/{TEST_STEM}{self._suffix}", "\0").replace(SCRATCH, "\1")
         word = word.replace(TEST_FOLDER, self._folder).replace(TEST_STEM, self._stem)
-        return word.replace("\0", self._test).replace("\1", self.scratch)
+        return word.replace("\0", self.test_path).replace("\1", self.scratch)
 
     def path(self, word: str) -> str:
         return os.path.join(self._cwd, self.real(word))
@@ -98,16 +134,21 @@ class Shell:
         except OSError as error:
             raise Problem(f"cannot read {error.filename}: {error.strerror}", line) from None
 
-    def run(self, stages: Sequence[Stage], stdin: bytes = b"") -> Piped:
-        """Run a pipeline, one stage after another. Raises `Problem` if one cannot be run."""
+    def run(self, stages: Sequence[Stage], stdin: bytes = b"", to_the_end: bool = False) -> Piped:
+        """Run a pipeline, one stage after another. Raises `Problem` if one cannot be run.
+
+        It stops at a stage that fails, unless the later ones are wanted for what they write.
+        """
         outputs: list[bytes] = []
         errors, status = b"", 0
-        for stage in stages:
+        for count, stage in enumerate(stages, 1):
             status, stdin, stderr = self._run_stage(stage, stdin)
             outputs.append(stdin)
             errors += stderr
             ending = "success" if status == 0 else "failure" if status > 0 else "crash"
             if ending != stage.expect:
+                if to_the_end:
+                    self.run(stages[count:], stdin, to_the_end)
                 return Piped(tuple(outputs), errors, stage, status)
         return Piped(tuple(outputs), errors, None, status)
 
@@ -126,6 +167,8 @@ class Shell:
             *words[:_MOST_QUOTED_LINES],
             f"To reproduce: {self.describe(stages[: len(piped.outputs)])}",
         ]
+        if unknown := self._unknown_substitution(piped.failed.words):
+            return Problem(unknown.cause, line, "\n".join([*detail, unknown.detail]))
         return Problem(f"{piped.failed.program} {ending}", line, "\n".join(detail))
 
     def describe(self, stages: Sequence[Stage]) -> str:
@@ -142,36 +185,48 @@ class Shell:
         return " | ".join(map(describe_stage, stages))
 
     @property
-    def paths(self) -> tuple[str, ...]:
-        """The real paths that tools may mention, the most specific first."""
-        return self._test, self.scratch
+    def places(self) -> RealPaths:
+        return RealPaths(self._on_disk, self.scratch)
 
     def program(self, stage: Stage) -> str:
         """The path of the program that a stage runs."""
         name = stage.args[0]
-        # lit reads `%python` as `%p` and some text, unless something defines it.
-        glued = name.startswith(TEST_FOLDER) and not name.startswith(TEST_FOLDER + "/")
-        if glued or name.startswith("%"):
-            raise Problem(
-                f"unknown substitution {name.replace(TEST_FOLDER, '%p')}",
-                detail="Define it with --subst NAME=VALUE, or load it with --lit-config DIR.",
-            )
+        if unknown := self._unknown_substitution([name]):
+            raise Problem(unknown.cause, detail=unknown.detail)
         name = self._aliases.get(name, name)
         if "/" in name and not self.tools.overrides(stage.program):
             return self.path(name)
+        search = self._with_variables(stage.env).get("PATH")
+        if search and search != self._first_env.get("PATH") and not self.tools.overrides(name):
+            return shutil.which(name, path=search) or self.tools.require(name)
         return self.tools.require(stage.program if "/" in name else name)
 
+    def _unknown_substitution(self, words: Sequence[str]) -> Message | None:
+        """lit leaves one as it is, or reads `%shlibext` as `%s` and some text."""
+        test = f"{TEST_FOLDER}/{TEST_STEM}{self._suffix}"
+        for word in words:
+            written = word.replace(test, "%s").replace(TEST_FOLDER, "%p")
+            glued = re.search(r"%[sp][A-Za-z_]\w*", written) if written != word else None
+            if found := glued or re.search(
+                r"(?:^|(?<==))%[A-Za-z_]\w+|%\{(?!readfile)[-\w:]+\}", word
+            ):
+                advice = "Define it with --subst NAME=VALUE, or load it with --lit-config DIR."
+                return Message("error", f"unknown substitution {found[0]}", detail=advice)
+        return None
+
     def _run_stage(self, stage: Stage, stdin: bytes) -> process.Finished:
-        if stage.args[0] in ("cd", "export", ":"):
+        if stage.args[0] in _BUILTINS:
             return self._run_builtin(stage)
         argv = [self.program(stage)]
         for word in stage.args[1:]:
-            argv += self._expand(word) if isinstance(word, Glob) else [self.real(word)]
-        if stage.is_clang and self._test != self._on_disk and os.path.exists(self._on_disk):
+            argv += self._expand(word)
+        if stage.is_clang and self.test_path != self._on_disk and os.path.exists(self._on_disk):
             # clang keeps the real path, which its output and `#include "..."` depend on.
-            remap = ("-remap-file", f"{self._on_disk};{self._test}")
-            argv = [self._on_disk if word == self._test else word for word in argv]
+            remap = ("-remap-file", f"{self._on_disk};{self.test_path}")
+            argv = [self._on_disk if word == self.test_path else word for word in argv]
             argv += remap if "-cc1" in argv else ("-Xclang", remap[0], "-Xclang", remap[1])
+        elif stage.is_filecheck:
+            argv = self._for_filecheck(argv)
         try:
             with ExitStack() as opened, self.pool.slots:
                 source, stdout, stderr, swapped = self._open_redirects(stage, opened)
@@ -190,9 +245,26 @@ class Shell:
             )
             raise Problem(f"{stage.program} {limit}", detail=advice) from None
         except OSError as error:
+            if unknown := self._unknown_substitution(stage.words):
+                raise Problem(unknown.cause, detail=unknown.detail) from None
             culprit = error.filename or argv[0]
             raise Problem(f"cannot run {stage.program}: {culprit}: {error.strerror}") from None
         return process.Finished(status, *((errors, output) if swapped else (output, errors)))
+
+    def _for_filecheck(self, argv: list[str]) -> list[str]:
+        if os.path.basename(argv[0]) == "filecheck":
+            # The Python FileCheck allows unused prefixes, and rejects being told so.
+            argv = [word for word in argv if "allow-unused-prefixes" not in word]
+        if LANGUAGES.get(self._suffix, OTHER).is_c:
+            # `-DFILE=%s` is for the path that clang prints.
+            argv = [w.replace(self.test_path, self._on_disk) if w[:2] == "-D" else w for w in argv]
+        return argv
+
+    def _redirected(self, word: str) -> str:
+        path, *others = self._expand(word)
+        if others:
+            raise Problem("the glob of a redirect matches several files")
+        return os.path.join(self._cwd, path)
 
     def _open_redirects(self, stage: Stage, opened: ExitStack) -> tuple[int | None, int, int, bool]:
         """The three streams for `process.run`, and whether its two pipes have changed roles."""
@@ -203,7 +275,7 @@ class Shell:
                 streams[descriptor] = streams[int(target)]
             else:
                 mode = {"<": "rb", ">": "wb", ">>": "ab"}[operator]
-                file = open(self.path(target), mode, 0)  # noqa: SIM115
+                file = open(self._redirected(target), mode, 0)  # noqa: SIM115
                 streams[descriptor] = opened.enter_context(file).fileno()
         out, err = streams[1], streams[2]
         stdout = subprocess.PIPE if out < 0 else out
@@ -211,13 +283,16 @@ class Shell:
         return streams.get(0), stdout, stderr, out == aside or (err == onward != out)
 
     def _run_builtin(self, stage: Stage) -> process.Finished:
-        if stage.args[0] == "export":
+        name = stage.args[0]
+        if name == "export":
             self._env = self._with_variables(stage.args[1:])
-        elif stage.args[0] == "cd":
-            folder = self.path(stage.args[-1])
-            if not os.path.isdir(folder):
-                return process.Finished(1, b"", os.fsencode(f"no such folder: {folder}"))
-            self._cwd = folder
+        elif name == "popd":
+            if not self._pushed:
+                return process.Finished(1, b"", b"popd: directory stack empty")
+            self._cwd = self._pushed.pop()
+        elif name in ("cd", "pushd"):
+            self._pushed += [self._cwd] * (name == "pushd")
+            self._cwd = self.path(stage.args[-1])
         return process.Finished(0, b"", b"")
 
     def _with_variables(self, words: Sequence[str]) -> dict[str, str]:
@@ -225,15 +300,18 @@ class Shell:
             return self._env
         env = {} if "-i" in words else dict(self._env)
         for word in words:
-            name, equals, value = self.real(word).partition("=")
+            name, equals, value = self._expand(str(word))[0].partition("=")
             if equals:
                 env[name] = value
             else:
                 env.pop(name, None)
         return env
 
-    def _expand(self, pattern: str) -> list[str]:
-        return sorted(glob.glob(self.path(pattern))) or [self.real(pattern)]
+    def _expand(self, word: str) -> list[str]:
+        """What lit does to a word only as its command starts."""
+        if isinstance(word, Glob):
+            return sorted(glob.glob(self.path(word))) or [self.real(word)]
+        return [_READ_FILE.sub(lambda found: os.fsdecode(self.read(found[1])), self.real(word))]
 
 
 def default_environment() -> dict[str, str]:

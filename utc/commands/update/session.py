@@ -80,7 +80,7 @@ class Session:
                     output=captured.output,
                     tool_input=captured.tool_input,
                     tool_output=captured.tool_output,
-                    paths=self._shell.paths,
+                    paths=tuple(self._shell.places),
                 )
             )
         return job._replace(runs=runs)
