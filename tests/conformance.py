@@ -18,6 +18,7 @@ from checkgen.testfile.edits import Edit
 from checkgen.testfile.header import ARGUMENTS, TRAILER, header_script
 from checkgen.testfile.options import Options
 from checkgen.update.kinds import kind_of_script
+from checkgen.update.model import Job
 from checkgen.update.plan import plan_runs
 from utc import api
 from utc.commands import selection
@@ -28,7 +29,7 @@ OUTCOMES = ("identical", "different", "skipped", "failed")
 
 
 def without_generated_checks(test, kind):
-    plan = plan_runs(test, kind, Options(), possible_runs(test), ())
+    plan = plan_runs(Job(test, kind, Options(), (), None, commands=possible_runs(test)), ())
     own = {prefix for run in plan.runs if run.managed for prefix in run.prefixes}
     in_functions = {check.directive.line for check in test.checks(own) if check.function}
     edits, enabled, removing = [], True, False

@@ -29,14 +29,13 @@ def replayed_job(test, recording):
     commands = check_runs(steps)
     kind = infer_kind(commands, steps, test)
     options = base_options(test, kind, (), release)
-    plan = plan_runs(test, kind, options, commands, ())
-    outputs = ("\n".join(lines) for lines in recording["outputs"])
-    runs = [run._replace(output=output) for run, output in zip(plan.runs, outputs, strict=True)]
 
     def ask(questions):
         return [Answer(*recording["answers"][_key(each)]) for each in questions]
 
-    return Job(test, kind, options, runs, ask, release, plan.adopted)
+    job = plan_runs(Job(test, kind, options, (), ask, release, commands=commands), ())
+    outputs = zip(job.runs, recording["outputs"], strict=True)
+    return job._replace(runs=[run._replace(output="\n".join(lines)) for run, lines in outputs])
 
 
 def recording_of(path):

@@ -67,6 +67,12 @@ class Pattern(NamedTuple):
         return "".join([p.written if p.kind == "text" else spell(p) for p in self.pieces])
 
     @property
+    def fragments(self) -> list[str]:
+        """The texts that a line must have, in this order, to match; each with single blanks."""
+        texts = (" ".join(piece.written.split()) for piece in self.pieces if piece.kind == "text")
+        return list(filter(None, texts))
+
+    @property
     def masked(self) -> str:
         """A text of the same length, in which only what is matched literally can be found."""
         return self.respelled(_mask)

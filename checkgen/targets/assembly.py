@@ -8,7 +8,7 @@ import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from checkgen.targets.model import ANY_END, Bounds
+from checkgen.targets.model import ANY_END, END_COMMENT, END_LABEL, Bounds
 from checkgen.targets.triples import bounds_of
 from checkgen.testfile.attribution import by_spelling, symbol_spellings
 from checkgen.testfile.languages.ir import unquote
@@ -24,6 +24,8 @@ _PTX_HEADER = re.compile(
     r"(?:\s*//.*)?.*$",
     re.M,
 )
+_VERY_END = re.compile(rf"\n(?:{END_LABEL}|{END_COMMENT})")
+_TO_LAST_INSTRUCTION = re.compile(r"(?s:.*)\n\t[a-z].*")
 _SPIRV_FUNCTION = re.compile(r"%(\d+) = OpFunction (?:.*\n)*?.*OpFunctionEnd")
 _ISEL_DUMP = re.compile(
     r"^Selected selection DAG: %bb\.0 '([^:\n]*):.*\n((?:.*\n)*?)Total amount of phi nodes", re.M
@@ -38,6 +40,8 @@ class AsmFunction(NamedTuple):
     body: str
     position: int
     """Where the label's line starts."""
+    uncut: str = ""
+    """The whole body, if `body` ends early because the function goes on in another section."""
 
 
 class _Start(NamedTuple):
@@ -64,10 +68,12 @@ def cut_assembly(text: str, triple: str, known_names: Collection[str] = ()) -> l
         AsmFunction(
             next(numbered, start.name) if _UNNAMED in start.name else start.name,
             start.label,
-            _body(text, start.body_start, limit, bounds),
+            body,
             start.position,
+            _uncut(text, body, start.body_start, limit),
         )
         for start, limit in zip(starts, limits, strict=False)
+        for body in [_body(text, start.body_start, limit, bounds)]
     ]
 
 
@@ -131,6 +137,13 @@ def _body(text: str, start: int, limit: int, bounds: Bounds) -> str:
     lines = text[start : stop + 1]
     skipped = re.match(bounds.skip, lines)
     return _drop_tail(lines[skipped.end() if skipped else 0 :], bounds.tail)
+
+
+def _uncut(text: str, body: str, start: int, limit: int) -> str:
+    start = text.find(body, start)
+    end = _VERY_END.search(text, start + len(body), limit)
+    rest = end and _TO_LAST_INSTRUCTION.match(text, start + len(body), end.start())
+    return text[start : rest.end()] if rest else ""
 
 
 def _drop_tail(lines: str, tail: str) -> str:

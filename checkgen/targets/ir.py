@@ -20,6 +20,7 @@ class IrFunction(NamedTuple):
     attributes: str
     body: str
     position: int
+    end: int
 
 
 def cut_ir(text: str) -> list[IrFunction]:
@@ -37,8 +38,9 @@ def cut_ir(text: str) -> list[IrFunction]:
         head, spelling, signature = found.groups()
         attributes = commented[1] if commented else ""
         body = text[found.end() + 1 : end]
+        name = unquote(spelling)
         functions.append(
-            IrFunction(unquote(spelling), spelling, head, signature, attributes, body, line_start)
+            IrFunction(name, spelling, head, signature, attributes, body, line_start, end)
         )
         position = end
     return functions

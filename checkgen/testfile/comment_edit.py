@@ -17,7 +17,8 @@ _ASKS_FOR_ITS_LINE = re.compile(
 )
 # Debug information, OpenMP's kernel names and locations, sanitisers, coverage and inline assembly.
 _HOLDS_POSITIONS = re.compile(
-    r"line: ?\d|\.(?:cv_)?loc\s|_l\d+\b|;\d+;\d+;;|__ubsan_handle|__covrec|gcov|!srcloc|annotation"
+    r"[Ll]ine: ?\d|\.(?:cv_)?loc\s|_l\d+\b|;\d+;\d+;;"
+    r"|__ubsan_handle|__covrec|gcov|!srcloc|annotation"
 )
 _POINTS = re.compile(r"@\s*[-+]\d")
 _PLACE = re.compile(r":\d+:\d|:\d+: ")
@@ -29,6 +30,14 @@ _CLANG_READS_COMMENTS = re.compile(
 # A line that is joined to a comment, or that -verify obeys.
 _COMMENT_WITH_EFFECT = re.compile(r"\\\n\s*//|//(?!\s*RUN:).*\\\n|-(?:error|warning|note) *\{\{")
 
+_WORD_FOR_WORD = re.compile(r"-e|(?:s([/|,#])[\w.%@-]+\1[^\n;]*\1g?;? ?)+")
+
+
+def _passes_text_on(stage: Stage) -> bool:
+    """Whether comments stay comments on their way through a stage, as in `sed s/XLEN/i32/ %s`."""
+    scripts = [word for word in stage.args[1:] if not is_test_file(word)]
+    return stage.program in ("cat", "sed") and all(map(_WORD_FOR_WORD.fullmatch, scripts))
+
 
 class CommentEdit:
     """Two versions of a test that have the same code."""
@@ -39,8 +48,8 @@ class CommentEdit:
     def may_change(self, stages: Sequence[Stage], output: str | None) -> bool:
         """Whether a pipeline may behave otherwise. `output` is what it printed, if known."""
         readers = (
-            (stage, language)
-            for stage in stages
+            (next((each for each in stages[index:] if not _passes_text_on(each)), stage), language)
+            for index, stage in enumerate(stages)
             for word in (stage.words if stage.program != "split-file" else ())
             if (language := self._edited_language(word.rpartition("=")[2]))
         )

@@ -6,7 +6,9 @@ from checkgen.problems import Problem
 
 _LINES = r"(?:.*\n)*?"
 CONFLICT = re.compile(
-    rf"^<<<<<<<.*\n({_LINES})(?:\|{{7}}.*\n{_LINES})?=======\n({_LINES})>>>>>>>.*\n?", re.M
+    rf"^<<<<<<<.*\n(?P<ours>{_LINES})(?:\|{{7}}.*\n(?P<base>{_LINES}))?"
+    rf"=======\n(?P<theirs>{_LINES})>>>>>>>.*\n?",
+    re.M,
 )
 _OPENING = re.compile(r"^<{7}(?: |$)", re.M)
 

@@ -17,6 +17,7 @@ from checkgen.testfile.languages.base import Language, SourceFunction
 
 _BOM = "\ufeff"
 _PART = re.compile(r"(?:[;#]|//)--- +(\S+)")
+_HEADER_BELOW = re.compile(rf"\n((?:;|#|//) {header.HEADER}.*)")
 _LIT_KEYWORDS = ("RUN:", "REDEFINE:", "DEFINE:", "REQUIRES:", "UNSUPPORTED:", "XFAIL:", "END.")
 
 
@@ -85,10 +86,15 @@ class TestFile:
         ends[-1:] = [""]
         return _BOM * self.has_bom + "".join(map(str.__add__, lines, ends))
 
+    @cached_property
+    def headers(self) -> list[str]:
+        """The notes that say the checks are generated. One that slipped down still counts."""
+        below = _HEADER_BELOW.findall(self.text)
+        return [self.lines[0]] * (header.HEADER in self.lines[0]) + below
+
     @property
     def header(self) -> str:
-        """The first line, if it says that the checks are generated."""
-        return self.lines[0] if header.HEADER in self.lines[0] else ""
+        return "".join(self.headers[:1])
 
     @cached_property
     def lit_lines(self) -> tuple[LitLine, ...]:

@@ -33,11 +33,9 @@ def header_line(marker: str, script: str, options: Options, flags: Sequence[str]
 
 
 def adopted_prefixes(text: str) -> frozenset[str]:
-    """The prefixes that utc has taken on in this file, beyond those of LLVM's script."""
-    start = text.find(ADOPTED)
-    if start < 0:
-        return frozenset()
-    return frozenset(re.findall(r"[\w-]+", text[start + len(ADOPTED) :].partition("\n")[0]))
+    """The prefixes that utc has taken on in this file. A merge may leave several such notes."""
+    lists = re.findall(f"{re.escape(ADOPTED)}(.*)", text)
+    return frozenset(re.findall(r"[\w-]+", " ".join(lists)))
 
 
 def adopted_note(marker: str, prefixes: Collection[str]) -> list[str]:

@@ -23,6 +23,8 @@ class Change(Enum):
     VPLAN = 23, "analyze: `vp<%N>` becomes a variable, and `VPlan` lines start a new match"
     MIR_FILTERS = 23, "MIR: filters apply, and block labels survive them"
     MIR_OLD_HEADER_GOES = 23, "MIR, gisel: an outdated header is deleted"
+    MC_CHAINED_RESULTS = 23, "MC: a result of several lines uses `-NEXT`, and keeps its blanks"
+    IF_AND_DEFINE = 24, "a RUN line with `%if` or a `DEFINE`d name is an ordinary one"
     DOT_NAMES_ARE_ONE = 24, "IR: `%.a` and the label `.a:` are one value"
     SP_OPTION_COVERS_SPILLS = 24, "x86: `--no_x86_scrub_sp` also keeps spill offsets"
 

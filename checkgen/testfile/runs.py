@@ -151,15 +151,20 @@ class CheckRun(NamedTuple):
         """The `split-file` parts that this run compiles. One that an option names is data."""
         words = [word for stage in self.producers for word in stage.words if word[:1] != "-"]
         named = [part for part in parts if any(names_part(word, part) for word in words)]
-        code = [part for part in named if part.endswith(tuple(LANGUAGES)) and part[-4:] != ".txt"]
-        return code or named
+        return list(filter(is_code_part, named)) or named
 
     def part_read(self, parts: Sequence[str]) -> str:
-        return "".join(self.parts_read(parts)[:1])
+        """The one part that this run compiles, if there is just one."""
+        read = self.parts_read(parts)
+        return read[0] if len(read) == 1 else ""
 
 
 def is_test_file(word: str) -> bool:
     return word.startswith(f"{TEST_FOLDER}/{TEST_STEM}") and word.count(".") <= 1
+
+
+def is_code_part(name: str) -> bool:
+    return name.endswith(tuple(LANGUAGES)) and not name.endswith(".txt")
 
 
 def names_part(word: str, part: str) -> bool:

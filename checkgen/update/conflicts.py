@@ -1,49 +1,131 @@
 """Merge conflicts that regenerating resolves."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from itertools import pairwise
+from typing import NamedTuple
 
+from checkgen.align import matches
 from checkgen.filecheck.directives import parse_check_line
 from checkgen.filecheck.pattern import MATCH_ANYTHING
 from checkgen.problems import Problem
 from checkgen.testfile import header
 from checkgen.testfile.conflicts import CONFLICT
+from checkgen.testfile.file import TestFile
 from checkgen.update.model import Job
 from checkgen.update.regenerate import regenerate
 
 _TAG = "utc-conflict-"
 
 
-def require_same_source(text: str, prefixes: Collection[str]) -> None:
-    """Refuse unless the two sides differ only in generated lines."""
-    own = prefixes if header.HEADER in text else ()
-    for hunk in CONFLICT.finditer(text):
-        ours, theirs = (
-            [line.strip() for line in side.split("\n") if _is_source(line, own)]
-            for side in hunk.groups()
+class _Change(NamedTuple):
+    """What one side has in place of the base's lines from `start` up to `stop`."""
+
+    start: int
+    stop: int
+    lines: list[str]
+
+
+class Merge:
+    """A test with its conflicts settled. Raises `Problem` if its input cannot be merged.
+
+    The generated checks are left out of the merge, and either side's are kept until the update.
+    """
+
+    def __init__(self, conflicted: TestFile, prefixes: Collection[str]) -> None:
+        self._conflicted = conflicted
+        self._own = prefixes if header.HEADER in conflicted.text else ()
+        self._hunks = {
+            each.start(): self._merged(each) for each in CONFLICT.finditer(conflicted.text)
+        }
+        self.test = self._with_hunks(lambda hunk: self._hunks[hunk.start()])
+
+    def require_regenerated(self, job: Job) -> None:
+        """Refuse if a disputed check is one that an update keeps, and so was written by hand."""
+
+        def tagged(hunk: re.Match[str]) -> list[str]:
+            lines = self._hunks[hunk.start()]
+            sides = _lines(hunk["ours"]), _lines(hunk["theirs"])
+            checks = [{line for line in side if _is_check(line, job.prefixes)} for side in sides]
+            disputed = {line for line in checks[0] ^ checks[1] if not line.endswith(MATCH_ANYTHING)}
+            # clang places checks by line number, so its lines must not move.
+            dropped = (line for side in sides for line in side if line in disputed - {*lines})
+            lines = lines if job.test.language.is_c else [*lines, *dropped]
+            return [f"{line} {_TAG}{hunk.start()}" if line in disputed else line for line in lines]
+
+        regenerated = regenerate(job._replace(test=self._with_hunks(tagged))).test.text
+        if survivor := re.search(rf"{_TAG}(\d+)", regenerated):
+            raise _refusal(self._conflicted.text, int(survivor[1]))
+
+    def _with_hunks(self, lines_of: Callable[[re.Match[str]], list[str]]) -> TestFile:
+        text = CONFLICT.sub(lambda h: "".join(f"{e}\n" for e in lines_of(h)), self._conflicted.text)
+        return self._conflicted.with_text(text)
+
+    def _merged(self, hunk: re.Match[str]) -> list[str]:
+        ours, base, theirs = (_lines(hunk[side] or "") for side in ("ours", "base", "theirs"))
+        mine, common, other = (
+            [line.strip() for line in side if _is_source(line, self._own)]
+            for side in (ours, base, theirs)
         )
-        if ours != theirs:
-            raise _refusal(text, hunk.start())
+        merged: list[str] | None = None
+        if mine == other:
+            merged = ours
+        elif hunk["base"] is not None and common in (mine, other):
+            merged = ours if common == other else theirs
+        elif hunk["base"] is not None and not common:
+            merged = self._both_added(ours, theirs)
+        elif hunk["base"] is not None:
+            merged = self._three_way(ours, base, theirs)
+        if merged is None:
+            raise _refusal(self._conflicted.text, hunk.start())
+        return merged
+
+    def _both_added(self, ours: list[str], theirs: list[str]) -> list[str] | None:
+        """Both sides, if each is whole functions that the other lacks."""
+        names = []
+        for side in (ours, theirs):
+            # A function that is not closed would take in the empty line.
+            test = self._conflicted.with_text("\n".join([*side, ""]))
+            inside = {n for each in test.functions for n in range(each.start, each.end + 1)}
+            code = set(filter(test.is_code, range(1, len(test.lines))))
+            if not inside or len(test.lines) in inside or code - inside:
+                return None
+            names.append({each.name for each in test.functions})
+        return None if names[0] & names[1] else ours + theirs
+
+    def _three_way(self, ours: list[str], base: list[str], theirs: list[str]) -> list[str] | None:
+        """Our lines with their changes to the input, if no two changes touch."""
+        places = [i for i, line in enumerate(ours) if not self._is_generated(line)]
+        mine = [ours[index] for index in places]
+        base, theirs = ([e for e in side if not self._is_generated(e)] for side in (base, theirs))
+        our_changes, merged = _changes(base, mine), list(ours)
+        for start, stop, lines in reversed(_changes(base, theirs)):
+            if _Change(start, stop, lines) in our_changes:
+                continue
+            if any(each.start <= stop and start <= each.stop for each in our_changes):
+                return None
+            shift = sum(len(c.lines) - (c.stop - c.start) for c in our_changes if c.stop < start)
+            for index in reversed(places[start + shift : stop + shift]):
+                del merged[index]
+            above = [*places, len(ours)][start + shift]
+            merged[above:above] = lines
+        return merged
+
+    def _is_generated(self, line: str) -> bool:
+        return bool(line.strip()) and not _is_source(line, self._own)
 
 
-def require_regenerated(text: str, job: Job) -> None:
-    """Refuse if a disputed check is one that an update keeps, and so was written by hand."""
-    own = job.prefixes
+def _changes(base: list[str], side: list[str]) -> list[_Change]:
+    kept = [(-1, -1), *matches(base, side), (len(base), len(side))]
+    return [
+        _Change(i + 1, next_i, side[j + 1 : next_j])
+        for (i, j), (next_i, next_j) in pairwise(kept)
+        if (i + 1, j + 1) != (next_i, next_j)
+    ]
 
-    def tagged(hunk: re.Match[str]) -> str:
-        theirs = [line for line in hunk[2].split("\n") if _is_check(line, own)]
-        lines = hunk[1].split("\n")[:-1]
-        # clang places checks by line number, so its lines must not move.
-        lines += theirs if not job.test.language.is_c else []
-        tags = (_is_check(line, own) and not line.endswith(MATCH_ANYTHING) for line in lines)
-        tag = f" {_TAG}{hunk.start()}"
-        return "".join(f"{line}{tag * on}\n" for line, on in zip(lines, tags, strict=True))
 
-    regenerated = regenerate(
-        job._replace(test=job.test.with_text(CONFLICT.sub(tagged, text)))
-    ).test.text
-    if survivor := re.search(rf"{_TAG}(\d+)", regenerated):
-        raise _refusal(text, int(survivor[1]))
+def _lines(side: str) -> list[str]:
+    return side.split("\n")[:-1]
 
 
 def _refusal(text: str, position: int) -> Problem:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from checkgen.testfile.file import TestFile
 from checkgen.testfile.languages.ir import IR
-from checkgen.update.dialects.plain import PlainText
+from checkgen.update.dialects.reading import read_outputs
 from checkgen.update.model import Dialect, Function, Job, Run
 
 _MOST_ATTEMPTS = 2000
@@ -34,19 +34,12 @@ class Outputs:
         self.versions: list[dict[str, Function]] = []
         """Per run, its functions in output order."""
         self._contradicted: set[tuple[int, str]] = set()
-        names = [function.name for function in self.ir_functions]
-        for run in job.runs:
-            functions = self._dialect(run).cut(run, names)
-            if not functions and not run.managed and job.adopted.issuperset(run.prefixes):
-                run = run if run.dialect.whole_file else run._replace(dialect=PlainText)
-                functions = self._dialect(run).cut(run, names)
+        self.readings = read_outputs(job, test, [each.name for each in self.ir_functions])
+        for run, functions, _ in self.readings:
+            if run.dialect not in self.dialects:
+                alike = [each.run for each in self.readings if each.run.dialect is run.dialect]
+                self.dialects[run.dialect] = run.dialect(job, alike)
             self._add(run, functions)
-
-    def _dialect(self, run: Run) -> Dialect:
-        if run.dialect not in self.dialects:
-            runs = [each for each in self._job.runs if each.dialect is run.dialect]
-            self.dialects[run.dialect] = run.dialect(self._job, runs)
-        return self.dialects[run.dialect]
 
     def _add(self, run: Run, functions: list[Function]) -> None:
         index = len(self.runs)

@@ -7,7 +7,7 @@ from checkgen.testfile import header
 from checkgen.testfile.file import TestFile
 from checkgen.testfile.options import Options
 from checkgen.testfile.releases import Release
-from checkgen.testfile.runs import CheckRun, Stage
+from checkgen.testfile.runs import CheckRun, RealPaths, Stage
 from checkgen.update.repairs import Repair, repair_attempts
 
 
@@ -21,6 +21,8 @@ class Source(NamedTuple):
     """The options from each `UTC_ARGS:` line on, by index."""
     notes: str
     """The lines that were taken off."""
+    tail: Sequence[str] = ()
+    """The `split-file` parts at the end that cannot hold a comment, and so are not in `test`."""
 
     @property
     def lines(self) -> list[str]:
@@ -40,6 +42,10 @@ class Function(NamedTuple):
     """Whatever else must be equal for two RUN lines to share a block."""
     original: str = ""
     """The form of the body by which its dialect compares it loosely."""
+    span: slice | None = None
+    """The stretch of the output that its checks describe. None stands for all of it."""
+    longer_than_script: bool = False
+    """Whether LLVM's script would stop before its last instruction."""
 
 
 class Site(NamedTuple):
@@ -94,6 +100,10 @@ class Dialect:
         """The functions in a run's output, in order."""
         raise NotImplementedError
 
+    def found_nothing(self, functions: Sequence[Function]) -> bool:
+        """Whether `cut` shows that the output is of another sort."""
+        return not functions
+
     def reconcile(self, kept: Function, new: Function) -> Function | None:
         """One version that serves for two that differ, if there is one."""
         return None
@@ -134,8 +144,8 @@ class Run(NamedTuple):
     """The part that its FileCheck reads, if that is not the whole test."""
     managed: bool = True
     """Whether LLVM's script would run it too."""
-    paths: tuple[str, ...] = ()
-    """The paths on this machine that the output may mention, the longest first."""
+    paths: RealPaths = RealPaths()
+    """The paths on this machine that the output may mention."""
 
     @property
     def line(self) -> int:
@@ -166,6 +176,8 @@ class Gap(NamedTuple):
     """It is left out as LLVM's script leaves it out. Otherwise, its runs disagree."""
     old_prefixes: frozenset[str] = frozenset()
     """For a line-by-line kind, where `function` is a test line: the prefixes that checked it."""
+    silent: bool = False
+    """Likewise: the line no longer prints anything."""
 
 
 class Body(NamedTuple):
@@ -181,6 +193,14 @@ class Body(NamedTuple):
     """The functions in the tools' output."""
     functions: Sequence[tuple[str, str]] = ()
     """Those that have a place for checks, each with its `split-file` part."""
+    spans: Sequence[tuple[Run, Sequence[slice]]] = ()
+    """Each run as it was read, with the stretches of its output that have checks."""
+    completed: frozenset[str] = frozenset()
+    """The prefixes that have more checks than LLVM's script would give them."""
+    incomplete: Sequence[tuple[Run, str]] = ()
+    """The runs that could have, each with a function that is cut short, if that is why."""
+    rewrites_source: bool = False
+    """Whether the test asks for its own lines to be dropped, moved or made."""
 
 
 class Job(NamedTuple):
@@ -197,6 +217,17 @@ class Job(NamedTuple):
     repairs: Repair = Repair.NONE
     closes_holes: bool = False
     """Whether the user asked that no function be left unchecked."""
+    handed_over: frozenset[str] = frozenset()
+    """The prefixes that `--adopt` or a note names, whether or not LLVM's script takes them."""
+    commands: Sequence[CheckRun] = ()
+    """Every run that reads the test's checks, owned or not."""
+    other_headers: Sequence[str] = ()
+    """Those of further scripts, whose prefixes are owned too."""
+
+    def may_complete(self, run: Run) -> bool:
+        """Whether a run may get more checks than the script gives it, since no header binds it."""
+        asked = self.closes_holes or not self.handed_over.isdisjoint(run.prefixes)
+        return asked or not self.test.header
 
     @property
     def prefixes(self) -> frozenset[str]:
@@ -236,6 +267,12 @@ class Kind:
         """How to read the output of a run that it manages, for the prefixes `own`."""
         return self.dialect
 
+    def unmanaged_dialect(
+        self, test: TestFile, run: CheckRun, same_tool: bool
+    ) -> type[Dialect] | None:
+        """For a line-by-line kind: how to read another run, if the file has a place for it."""
+        return self.dialect if same_tool else None
+
     def runs_to_capture(self, runs: Sequence[Run]) -> Sequence[Run]:
         """Those whose output `regenerate` reads. The others are run only to verify."""
         return runs
@@ -252,10 +289,6 @@ class Kind:
     def reads_ahead(self, options: Options) -> bool:
         """Quirk: whether what any `UTC_ARGS:` line sets is in force from the first such line."""
         return not options.include_generated_funcs
-
-    def output_may_move(self, compiled: TestFile, regenerated: TestFile) -> bool:
-        """Whether checks made from compiling one test may not suit the other."""
-        return False
 
     def repairs(self, in_use: Repair, allow_losses: bool) -> list[Repair]:
         return repair_attempts(in_use, allow_losses)

@@ -3,31 +3,27 @@
 import re
 import shlex
 from collections.abc import Collection, Sequence
-from typing import NamedTuple
 
 from checkgen.problems import Problem, Skip
 from checkgen.testfile import header
 from checkgen.testfile.file import TestFile
 from checkgen.testfile.languages.mir import MIR
-from checkgen.testfile.options import Options
+from checkgen.testfile.options import Options, apply_settings
+from checkgen.testfile.releases import Change
 from checkgen.testfile.runs import CheckRun, Step, names_part
 from checkgen.update.dialects.ir.dialect import Ir
 from checkgen.update.dialects.plain import Diagnostics, PlainText
 from checkgen.update.kinds import KINDS, kind_of_output, kind_of_script
-from checkgen.update.model import Dialect, Kind, Run
+from checkgen.update.model import Dialect, Job, Kind, Run
+from checkgen.update.regenerate import header_settings
 
-
-class Plan(NamedTuple):
-    runs: list[Run]
-    witnesses: list[CheckRun]
-    """Other runs that read an owned prefix. They get no checks, but must still pass."""
-    adopted: frozenset[str]
+_INNERMOST_IF = re.compile(r"%if [^%]*%\{(((?!%if |%\}).)*)%\}(?: *%else *%\{((?!%if |%\}).)*%\})?")
 
 
 def kind_in_header(
     test: TestFile, wanted: Kind | None, insist: bool, options: Options
 ) -> Kind | None:
-    """The kind that a file's first line settles, if any. Raises `Skip` if it is not ours.
+    """The kind that a file's header settles, if any. Raises `Skip` if it is not ours.
 
     `insist` says that only files of the `wanted` kind are to be updated.
     """
@@ -74,26 +70,24 @@ def with_options(steps: Sequence[Step], options: Options) -> list[Step]:
     ]
 
 
-def plan_runs(
-    test: TestFile,
-    kind: Kind,
-    options: Options,
-    commands: Sequence[CheckRun],
-    adopt: Collection[str],
-) -> Plan:
-    managed_by = [_managed_prefixes(command, kind, options) for command in commands]
+def plan_runs(job: Job, adopt: Collection[str]) -> Job:
+    """The job with those of its `commands` that utc writes checks for."""
+    test, kind, commands = job.test, job.kind, job.commands
+    managed_by = [_managed_prefixes(command, kind, job) for command in commands]
     managed = {prefix for each in managed_by for prefix in each}
     others = {prefix for command in commands for prefix in command.prefixes} - managed
-    claimed = others & {*adopt, *header.adopted_prefixes(test.text)}
+    job, of_other_headers = _with_other_headers(job, others)
+    handed_over = frozenset({*adopt, *header.adopted_prefixes(test.text)})
+    claimed = others & (handed_over | of_other_headers)
     found = test.directives(others) if others else ()
     written = {each.prefix for each in found if not each.is_stub}
     for command in commands if others - written else ():
-        if not _needs_no_checks(command, written | managed) and _dialect(command, kind):
+        if not _needs_no_checks(command, written | managed) and _dialect(command, job):
             claimed.update(others.intersection(command.prefixes) - written)
 
-    runs, witnesses, parts = [], [], test.part_names
+    runs, parts = [], test.part_names
     for command, own in zip(commands, managed_by, strict=True):
-        dialect = kind.managed_dialect(test, command, own) if own else _dialect(command, kind)
+        dialect = kind.managed_dialect(test, command, own) if own else _dialect(command, job)
         alike = dialect is kind.dialect and not dialect.line_by_line and _runs_tool(command, kind)
         shares = own or alike
         prefixes = tuple(p for p in command.prefixes if p in claimed or (shares and p in managed))
@@ -101,18 +95,40 @@ def plan_runs(
             checks_part = next((p for p in parts if names_part(command.check_file, p)), "")
             run = Run(command, prefixes, dialect, checks_part=checks_part, managed=bool(own))
             runs.append(run._replace(part=command.part_read(parts)))
-        elif not (managed | claimed).isdisjoint(command.prefixes):
-            witnesses.append(command)
-    owned = {prefix for run in runs for prefix in run.prefixes}
-    return Plan(runs, witnesses, frozenset(claimed & owned))
+    owned = claimed & {prefix for run in runs for prefix in run.prefixes}
+    return job._replace(
+        runs=runs, adopted=frozenset(owned - of_other_headers), handed_over=handed_over | owned
+    )
 
 
-def _managed_prefixes(command: CheckRun, kind: Kind, options: Options) -> list[str]:
+def _with_other_headers(job: Job, unmanaged: set[str]) -> tuple[Job, set[str]]:
+    """The job with the further headers that some RUN line is for, and their prefixes."""
+    prefixes: set[str] = set()
+    for line in job.test.headers[1:]:
+        kind = kind_of_script(header.header_script(line) or "")
+        if not kind or kind is job.kind:
+            continue
+        taken = {p for each in job.commands for p in _managed_prefixes(each, kind, job)} & unmanaged
+        if taken - prefixes:
+            prefixes |= taken
+            only_its = set(kind.flags or ()).difference(job.kind.flags or ())
+            settings = (each for each in header_settings(line, kind) if each.flag in only_its)
+            options = apply_settings(job.options, settings)
+            job = job._replace(options=options, other_headers=(*job.other_headers, line))
+    return job, prefixes
+
+
+def _managed_prefixes(command: CheckRun, kind: Kind, job: Job) -> list[str]:
     """The prefixes of a RUN line that LLVM's script for the kind would regenerate."""
-    *stages, last = kind.stages_read(command.step.written)
+    written = command.step.written
+    if job.release.has(Change.IF_AND_DEFINE):
+        written, branches = command.step.expanded, 1
+        while branches:
+            written, branches = _INNERMOST_IF.subn(r"\1", written)
+    *stages, last = kind.stages_read(written)
     if not (command.step.commented_plainly and stages and last.startswith("FileCheck ")):
         return []
-    if not all(stages) or not kind.manages(stages, options):
+    if not all(stages) or not kind.manages(stages, job.options):
         return []
     named = re.findall(r"[\w-]+", last) if "check-prefix" in last else ["CHECK"]
     return [prefix for prefix in command.prefixes if prefix in named]
@@ -131,11 +147,11 @@ def _runs_tool(command: CheckRun, kind: Kind) -> bool:
     return any(stage.program.startswith(kind.tool) for stage in command.producers)
 
 
-def _dialect(command: CheckRun, kind: Kind) -> type[Dialect] | None:
+def _dialect(command: CheckRun, job: Job) -> type[Dialect] | None:
     """How to read a run that LLVM's script leaves out; None if the file has no place for checks."""
     output = kind_of_output(command)
-    if kind.dialect.line_by_line:
-        return kind.dialect if output is kind else None
+    if job.kind.dialect.line_by_line:
+        return job.kind.unmanaged_dialect(job.test, command, same_tool=output is job.kind)
     if command.expects_failure:
         return Diagnostics
     if any(stage.value("filetype") == "obj" for stage in command.producers):

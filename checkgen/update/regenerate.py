@@ -15,6 +15,8 @@ from checkgen.testfile.options import (
     parse_settings,
 )
 from checkgen.testfile.releases import NEWEST_FORMAT, Release
+from checkgen.update.dialects import unstable
+from checkgen.update.layouts.shield import SHIELD, shielded, start_of_tail
 from checkgen.update.model import Body, Job, Kind, Source
 
 
@@ -28,7 +30,7 @@ def base_options(test: TestFile, kind: Kind, given: Sequence[Setting], release: 
     own = (*(kind.flags or ()), *SHARED_OPTIONS)
     start = Options(version=1 if test.header else release.default_format)
     options = apply_settings(start, (each for each in given if each.flag in own))
-    options = apply_settings(options, _header_settings(test, kind))
+    options = apply_settings(options, header_settings(test.header, kind))
     if options.version > NEWEST_FORMAT:
         raise Skip(f"format version {options.version} is newer than this utc knows; upgrade utc")
     return kind.without_defaults(options)
@@ -39,40 +41,51 @@ def regenerate(job: Job) -> Regenerated:
     marker = kind.marker(job.test)
     first_line = header.header_line(marker, kind.script, job.options, kind.flags)
     source = read_source(job, first_line)
-    body = kind.regenerate(job, source)
+    runs = [run._replace(output=unstable.marked(run, job.test.text)) for run in job.runs]
+    body = kind.regenerate(job._replace(runs=runs), source)
     final_options = next(reversed(source.changes.values()), job.options)
     dormant = _dormant_prefixes(job)
-    adopted = job.adopted | (dormant & header.adopted_prefixes(job.test.text))
     unused = (job.prefixes - body.used) | {p for p in dormant if f" {p}: " in source.notes}
     lines = [
         first_line,
-        *header.adopted_note(marker, adopted),
+        *header.adopted_note(marker, job.adopted | body.completed | _resting(job, dormant)),
         *body.lines,
         *header.trailer(marker, unused if final_options.list_unused_prefixes else ()),
     ]
-    return Regenerated(job.test.with_text("\n".join(lines) + "\n"), body)
+    text = unstable.spelled("\n".join(lines)).replace(SHIELD, "")
+    return Regenerated(job.test.with_text(text + "\n" + "\n".join(source.tail)), body)
 
 
 def _dormant_prefixes(job: Job) -> set[str]:
     """Those of `%if` branches not taken here. What the notes say of them holds elsewhere."""
     commands = " ".join(each.rest for each in job.test.lit_lines if each.keyword == "RUN:")
-    branches = " ".join(re.findall(r"%\{.*?%\}", commands))
-    lists = re.findall(r"check-prefix(?:es)?[= ]([\w,-]+)", branches)
+    branches = " ".join(re.findall(r"%if.*%\}", commands))
+    lists = re.findall(r"""check-prefix(?:es)?[= ]+["']?([\w,-]+)""", branches)
     return {prefix for each in lists for prefix in each.split(",")} - job.prefixes
 
 
+def _resting(job: Job, dormant: set[str]) -> set[str]:
+    """The adopted prefixes that no RUN line reads for now. Their checks stay utc's."""
+    noted = header.adopted_prefixes(job.test.text) - job.prefixes
+    checks = job.test.directives(noted) if noted else ()
+    return {*noted & dormant, *(each.prefix for each in checks)}
+
+
 def read_source(job: Job, new_header: str) -> Source:
-    lines = [line.rstrip() for line in job.test.text.removesuffix("\n").split("\n")]
+    end = start_of_tail(job)
+    lines = [line.rstrip() for line in shielded(job)[:end]]
     notes = job.kind.old_notes(job, lines, new_header)
+    notes -= {lines.index(each.rstrip()) for each in job.other_headers}
     numbers = [index + 1 for index in range(len(lines)) if index not in notes]
     kept = [lines[number - 1] for number in numbers]
     changes = _option_changes(job, kept, numbers)
     taken_off = "\n".join(lines[index] for index in notes)
-    return Source(job.test.with_text("\n".join(kept)), numbers, changes, taken_off)
+    tail = job.test.lines[end:]
+    return Source(job.test.with_text("\n".join(kept)), numbers, changes, taken_off, tail)
 
 
-def _header_settings(test: TestFile, kind: Kind) -> tuple[Setting, ...]:
-    _, has_options, options = test.header.rpartition(header.ARGUMENTS)
+def header_settings(line: str, kind: Kind) -> tuple[Setting, ...]:
+    _, has_options, options = line.rpartition(header.ARGUMENTS)
     return parse_settings(options, kind.flags or (), 1) if has_options else ()
 
 
@@ -80,14 +93,14 @@ def _option_changes(job: Job, lines: list[str], numbers: list[int]) -> dict[int,
     directives = {
         index: parse_settings(line.rpartition(header.ARGUMENTS)[2], job.kind.flags or (), number)
         for index, (line, number) in enumerate(zip(lines, numbers, strict=True))
-        if header.ARGUMENTS in line and header.HEADER not in line
+        if header.ARGUMENTS in line and header.HEADER not in line and line[0] != SHIELD
     }
     if not directives:
         return {}
     options = job.options
     everything = apply_settings(options, (each for found in directives.values() for each in found))
     if job.kind.reads_ahead(options):
-        options = apply_settings(everything, _header_settings(job.test, job.kind))
+        options = apply_settings(everything, header_settings(job.test.header, job.kind))
     changes = {}
     for index, settings in directives.items():
         options = apply_settings(options, settings)

@@ -1,6 +1,11 @@
 """Which departures from LLVM's bytes to try when FileCheck rejects a regenerated test."""
 
+import re
 from enum import Flag, auto
+from functools import reduce
+from operator import or_
+
+from checkgen.testfile.file import TestFile
 
 NARROW_PATTERN = "[-a-zA-Z0-9_.$]+"
 """Stands in for `.*` in IR variables under `Repair.STRICT_VARIABLES`."""
@@ -12,24 +17,37 @@ class Repair(Flag):
     NONE = 0
     TIGHT_LABELS = auto()
     STRICT_VARIABLES = auto()
+    LASTING_VARIABLES = auto()
+    """Under `--enable-var-scope`, only a variable named with `$` outlives a label."""
     REPLACE_CHECKS_ABOVE = auto()
     """Hand-written checks for a function go, even those above it or with `-COUNT`."""
     DROP_LOOSE_CHECKS = auto()
     """So do those on declarations and globals."""
     DIAGNOSTICS_ONLY = auto()
     """MC: a run that reports errors is not checked for its other output."""
+    ANY_ORDER = auto()
+    """MC: a run that mixes its two streams is checked with `-DAG`."""
 
 
-def repairs_in_use(text: str) -> Repair:
+_SIGNS = {
+    Repair.TIGHT_LABELS: re.compile(re.escape("-LABEL: {{^")),
+    Repair.STRICT_VARIABLES: re.compile(re.escape(NARROW_PATTERN)),
+    Repair.LASTING_VARIABLES: re.compile(r"\[\[\$\w+\d:!?\[0-9\]\+\]\]"),
+    Repair.ANY_ORDER: re.compile(re.escape("-DAG: :[[@LINE-")),
+}
+
+
+def repairs_in_use(test: TestFile) -> Repair:
     """Those that an earlier update made. They stay, so that `--no-verify` does not undo them."""
-    labels = Repair.TIGHT_LABELS if "-LABEL: {{^" in text else Repair.NONE
-    return labels | (Repair.STRICT_VARIABLES if NARROW_PATTERN in text else Repair.NONE)
+    made = (repair for repair, sign in _SIGNS.items() if test.header and sign.search(test.text))
+    return reduce(or_, made, Repair.NONE)
 
 
 def repair_attempts(in_use: Repair, allow_losses: bool) -> list[Repair]:
     """The combinations worth trying, the least intrusive first."""
-    labels, variables, drop = Repair.TIGHT_LABELS, Repair.STRICT_VARIABLES, Repair.DROP_LOOSE_CHECKS
-    attempts = [labels, variables, labels | variables]
+    labels, drop = Repair.TIGHT_LABELS, Repair.DROP_LOOSE_CHECKS
+    variables = (Repair.LASTING_VARIABLES, Repair.STRICT_VARIABLES)
+    attempts = [labels, *variables, *(labels | each for each in variables)]
     above = Repair.REPLACE_CHECKS_ABOVE
     attempts += [above, *(each | above for each in attempts)]
     if allow_losses:

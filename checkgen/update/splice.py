@@ -6,9 +6,22 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from checkgen.update.dialects.reading import with_extents
 from checkgen.update.layouts.ir_source import ir_layout
+from checkgen.update.layouts.pointers import above_pointers
 from checkgen.update.merge import Choice, Outputs
-from checkgen.update.model import Appendix, Body, Gap, GlobalsSite, Job, Kind, Placed, Site, Source
+from checkgen.update.model import (
+    Appendix,
+    Body,
+    Gap,
+    GlobalsSite,
+    Job,
+    Kind,
+    Placed,
+    Run,
+    Site,
+    Source,
+)
 from checkgen.update.repairs import Repair
 
 
@@ -24,7 +37,9 @@ class FunctionKind(Kind):
 
     def regenerate(self, job: Job, source: Source) -> Body:
         table = Outputs(job, source.test)
-        return _Splicer(job, table).splice(self.layout(job, source, table))
+        return _Splicer(job, table).splice(
+            above_pointers(self.layout(job, source, table), source, job)
+        )
 
 
 class _Splicer:
@@ -67,9 +82,18 @@ class _Splicer:
         # Only where the source's functions are known exactly can none have been passed over.
         defined = {function.name for function in self._table.ir_functions}
         complete = self._complete and bool(defined) and defined.issubset(dict(self._functions))
-        return Body(
+        body = Body(
             self._lines, frozenset(self._used), self._gaps, complete, emitted, self._functions
         )
+        return with_extents(body._replace(spans=self._spans()), self._job, self._table.readings)
+
+    def _spans(self) -> list[tuple[Run, list[slice]]]:
+        table = self._table
+        spans: list[list[slice]] = [[] for _ in table.runs]
+        for choice, site in self._blocks:
+            for index in table.readers(choice.prefix, site.part):
+                spans[index].append(table.versions[index][choice.function.name].span or slice(None))
+        return list(zip(table.runs, spans, strict=True))
 
     def _with_whole_file_sites(self, items: list[Placed]) -> list[Placed]:
         """Checks on a whole output go below the first RUN lines, or at the top of their part."""
@@ -127,6 +151,7 @@ class _Splicer:
     def _note_gaps(self, site: Site, choices: list[Choice]) -> None:
         table = self._table
         self._functions.append((site.function, site.part))
+        self._complete &= all(choice.function.body for choice in choices)
         covered = {index for choice in choices for index in table.readers(choice.prefix, site.part)}
         for index, run in enumerate(table.runs):
             if index not in covered and run.dialect.whole_file == (not site.function):

@@ -79,13 +79,13 @@ class Execution:
         self._prepare(len(self._steps))
         return self._outcomes
 
-    def steps_taken(self) -> list[Step]:
-        """The steps, less the set-up steps that a chain with `||` skips or gets over."""
+    def taken(self, steps: Sequence[Step]) -> list[Step]:
+        """Its steps as they now read, less the set-up that a chain with `||` skips or gets over."""
         chains = {step.line for step in self._steps if step.joiner == "||"} & self.stateful_lines
         outcomes = self.set_up_outcomes() if chains else {}
         return [
             step
-            for index, step in enumerate(self._steps)
+            for index, step in enumerate(steps)
             if step.line not in chains or step.stages[-1].is_filecheck or not outcomes.get(index, 1)
         ]
 

@@ -57,14 +57,18 @@ class Project(NamedTuple):
             features.update(ptxas_features(path) if (path := find_ptxas()) else ())
         return frozenset(features)
 
+    def evaluate(self, condition: str) -> bool | None:
+        """Whether a condition on lit's features holds here, if that can be told."""
+        names = set(re.findall(r"[^\s!&|()]+", condition)) - self.declared_features
+        knowable = self.from_lit or all(map(_KNOWN_WITHOUT_LIT.fullmatch, names))
+        return holds(condition, self.features(condition)) if knowable else None
+
     def unmet_requirement(self, script: Script) -> str:
         """Why lit would not run a test here, if that can be told."""
         wanted = [(each, True) for each in script.requires]
         wanted += ((each, False) for each in script.unsupported)
         for condition, value in wanted:
-            names = re.findall(r"[^\s!&|()]+", condition)
-            knowable = self.from_lit or all(map(_KNOWN_WITHOUT_LIT.fullmatch, names))
-            if knowable and holds(condition, self.features(condition)) != value:
+            if self.evaluate(condition) is (not value):
                 return f"{'REQUIRES' if value else 'UNSUPPORTED'}: {condition}"
         return ""
 

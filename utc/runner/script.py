@@ -15,6 +15,7 @@ from checkgen.problems import Problem
 from checkgen.testfile.file import LitLine, TestFile
 from checkgen.testfile.runs import (
     CLANG_INCLUDE,
+    COMPILERS,
     SCRATCH,
     TEST_FOLDER,
     TEST_STEM,
@@ -24,6 +25,7 @@ from checkgen.testfile.runs import (
     Stage,
     Step,
     check_runs,
+    written_files,
 )
 
 Substitutions = Sequence[tuple[str, str]]
@@ -147,6 +149,13 @@ def _within_limits(command: str, active: Substitutions, rounds: int | None, line
 def branches(test: TestFile, substitutions: Substitutions, limit: int | None) -> list[list[Step]]:
     """The steps if every `%if` took its first branch, and those if none did."""
     return _branches(test.lit_lines, test.suffix, tuple(substitutions), limit)
+
+
+def is_harmless(step: Step) -> bool:
+    """Whether a step may be tried though lit would not run it: it only compiles and checks."""
+    known = (e.program in COMPILERS or e.is_clang or e.is_filecheck for e in step.stages)
+    written = (file for stage in step.stages for file in written_files(stage))
+    return all(known) and all(file.startswith(SCRATCH) for file in written)
 
 
 def possible_runs(test: TestFile, substitutions: Substitutions = ()) -> list[CheckRun]:

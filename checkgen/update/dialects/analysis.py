@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from checkgen.testfile.releases import Change
 from checkgen.update.dialects import scrub
+from checkgen.update.dialects.unstable import without_addresses
 from checkgen.update.model import Dialect, Function, Job, Run, Site
 
 _VPLAN = "VPlan for loop in "
@@ -14,6 +15,7 @@ _PIECES = (
     (re.compile("(?:LV|LDist|HashRecognize): Checking a loop in "), re.compile(r"'([^'\n]+)'.*\n")),
     (re.compile(_VPLAN), re.compile(r"'([^'\n]+)'.*\n")),
 )
+_ANY_OPENING = re.compile(r"""^[A-Za-z].* [Ff]unction:? +['"@]?([^\s'":]+)['"]?:?$""", re.M)
 _COMMENT = re.compile(r"[ \t]*;.*")
 _ADDRESS = re.compile(r"0x[0-9a-f]+(?=\)?:)")
 _GROUP_ADDRESS = re.compile(r"(?<=group)0x[0-9a-f]+(?![^,()}\]:\s])")
@@ -54,13 +56,15 @@ class Analysis(Dialect):
         self, function: Function, prefix: str, visible: Sequence[str], site: Site, tight: bool
     ) -> list[str]:
         lead = f"{site.marker} {prefix}"
-        label = f"{{{{^.* (function|in) }}}}{function.label}" if tight else function.label
-        checks = [f"{lead}-LABEL: {label}"]
+        checks = [f"{lead}-LABEL: {self._label(function, tight)}"]
         for line in scrub.body_lines(self._generalised(function.body)):
             restarts = "VPlan" in line and self.job.release.has(Change.VPLAN)
             directive = ":" if restarts or self.job.options.filtered else "-NEXT:"
             checks.append(f"{lead}{directive}  {line}" if line.strip() else f"{lead}-EMPTY:")
         return [*checks, site.marker] if len(checks) > 1 else checks
+
+    def _label(self, function: Function, tight: bool) -> str:
+        return f"{{{{^.* (function|in) }}}}{function.label}" if tight else function.label
 
     def _generalised(self, body: str) -> str:
         release = self.job.release
@@ -77,4 +81,26 @@ class Analysis(Dialect):
 
         if release.has(Change.VPLAN):
             body = _VPLAN_VALUE.sub(lambda found: variable(f"VP{found[1]}", "%[0-9]+"), body)
-        return (_GROUP_ADDRESS if release.has(Change.ADDRESSES_STAY) else _ADDRESS).sub(group, body)
+        named = _GROUP_ADDRESS if release.has(Change.ADDRESSES_STAY) else _ADDRESS
+        return without_addresses(named.sub(group, body))
+
+
+class OtherAnalysis(Analysis):
+    """Any printer that opens each function with a line that ends in its name."""
+
+    def cut(self, run: Run, known_names: Sequence[str]) -> list[Function]:
+        text, known = run.output, set(known_names)
+        marks = [each for each in _ANY_OPENING.finditer(text) if each[1] in known]
+        ends = [*(each.start() for each in marks[1:]), len(text)]
+        functions = []
+        for mark, end in zip(marks, ends, strict=False):
+            raw = scrub.escape_openers(text[mark.end() + 1 : end].rstrip())
+            body = scrub.collapse_blanks(scrub.apply_filters(raw, self.job.options.filters))
+            functions.append(Function(mark[1], body, scrub.escape_openers(mark[0]), mark.start()))
+        return functions
+
+    def reconcile(self, kept: Function, new: Function) -> Function | None:
+        return None
+
+    def _label(self, function: Function, tight: bool) -> str:
+        return function.label + "{{$}}" * function.label.endswith(function.name)

@@ -3,34 +3,27 @@
 import re
 from collections.abc import Sequence
 
-from checkgen.update.dialects import scrub
+from checkgen.update.dialects import scrub, unstable
 from checkgen.update.model import Dialect, Function, Run, Site
 
 # A parse error comes wrapped in another, with the tool's name and a location between the two.
 _DIAGNOSTIC = re.compile(
-    r"(?:\berror: \S+: \S+:\d+:\d+: )?"
+    r"(?:\berror: \S+: \S+:\S+:\d+: )?"
     r"((?:LLVM ERROR|\b(?:fatal )?error|\bwarning): .*|Assertion .* failed.*)"
 )
 _STACK_DUMP = re.compile(r"^(?:PLEASE submit a bug report|Stack dump[: ])", re.M)
-_UNSTABLE = (
-    (re.compile(r"""(?<![\w.$%/{])(?:/[^\s:'"/]+){2,}/?"""), "{{.*}}"),
-    # Inserting the checks moves the line that a diagnostic points at.
-    (re.compile(r"(?<=\S):[1-9]\d*:(?=\d+:)"), ":{{[0-9]+}}:"),
-    (re.compile(r"\b0x[0-9a-f]{6,}\b"), "{{0x[0-9a-f]+}}"),
-)
 
 
 class PlainText(Dialect):
     """Every line of the output, in order."""
 
     whole_file = True
+    long_numbers_vary = True
+    """Whether a long hexadecimal number is an address of the tool's, and no value of the test's."""
 
     def cut(self, run: Run, known_names: Sequence[str]) -> list[Function]:
-        text = scrub.escape_openers(self._relevant(run.output))
-        for path in run.paths:
-            text = text.replace(path, "{{.*}}")
-        for pattern, replacement in _UNSTABLE:
-            text = pattern.sub(replacement, text)
+        text = unstable.marked_as_text(scrub.escape_openers(self._relevant(run.output)), run)
+        text = unstable.without_addresses(text, any_long_number=self.long_numbers_vary)
         body = scrub.strip_line_ends(
             scrub.normalise_blanks(scrub.apply_filters(text, self.job.options.filters))
         )

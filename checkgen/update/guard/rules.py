@@ -1,22 +1,17 @@
 """The rules on options, hand-written checks, foreign lines and targets."""
 
 import re
-from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from checkgen.filecheck.directives import Directive
 from checkgen.filecheck.pattern import MATCH_ANYTHING
 from checkgen.problems import Message, Problem
+from checkgen.targets.triples import unknown_settings
 from checkgen.testfile import header
-from checkgen.testfile.file import TestFile
 from checkgen.testfile.options import Setting
-from checkgen.update.model import Job
+from checkgen.update.model import Job, Run
 from checkgen.update.regenerate import Regenerated
 
 _BARE_COMMENTS = frozenset(marker + dot for marker in (";", "#", "//") for dot in ("", "."))
-_WORD = re.compile(r"[A-Za-z_]{4,}")
-_IR_VALUE = re.compile(r"%[-\w.]+")
-_MOST_COMPARED = 2000
 
 
 def option_messages(job: Job, new: Regenerated, given: Sequence[Setting]) -> Iterator[Message]:
@@ -35,57 +30,52 @@ def option_messages(job: Job, new: Regenerated, given: Sequence[Setting]) -> Ite
         yield Message("warning" if recorded else "error", cause)
 
 
-def replaced_by_hand(job: Job, regenerated: TestFile) -> Iterator[Message]:
-    """A warning if checks go that say something which no generated line does."""
-    was_generated = header.HEADER in job.test.text
-    if was_generated and "-NOT" not in job.test.text and "-DAG" not in job.test.text:
-        return
-    old = job.test.directives(job.prefixes)
-    new = regenerated.directives(job.prefixes) if old else []
-    kept = Counter(each[1:] for each in new)
-    gone: defaultdict[str, list[Directive]] = defaultdict(list)
-    for directive in old:
-        kept[directive[1:]] -= 1
-        if kept[directive[1:]] < 0:
-            gone[directive.suffix if directive.suffix in ("NOT", "DAG") else ""].append(directive)
-    plain = gone.pop("", [])
-    if plain and not was_generated:
-        gone[""] = _beyond_the_bodies(plain[:_MOST_COMPARED], new, job)
-    for suffix, directives in gone.items():
-        if directives:
-            lines = f"line{'s' * (len(directives) > 1)}"
-            what = f"-{suffix} {lines}" if suffix else f"{lines} on text outside the functions"
-            quoted = [f"line {each.line}: {each.pattern}" for each in directives[:10]]
-            advice = "To keep such checks, move them to a RUN line that utc does not own."
-            cause = f"generated checks replace {len(directives)} hand-written {what}"
-            yield Message("warning", cause, directives[0].line, "\n".join([*quoted, advice]))
+def extent_messages(new: Regenerated) -> Iterator[Message]:
+    """What a test lacks because it keeps the bytes of LLVM's script."""
+    for run, function in new.body.incomplete:
+        cause = f"{run.command.describe()} checks nothing: LLVM's script cannot read its output"
+        if function:
+            cause = f"the checks of `{function}` end at its first change of section, as LLVM's do"
+        advice = f"--adopt {run.prefixes[-1]} completes the checks, for this and later updates."
+        yield Message("warning", cause, run.line, advice)
 
 
-def _beyond_the_bodies(old: list[Directive], new: list[Directive], job: Job) -> list[Directive]:
-    """The checks whose plain words are in some output, but in none of the new checks."""
-    checked = {word for each in new for word in _WORD.findall(each.pattern)}
-    printed = {word for run in job.runs for word in _WORD.findall(run.output)}
-    lost = "\n".join(printed - checked)
-    kept = "\n".join(checked).lower()
-    words = {
-        e: _WORD.findall(_IR_VALUE.sub(" ", e.parsed.masked)) for e in old if e.suffix != "LABEL"
-    }
-    return [e for e in words if any(word in lost and word.lower() not in kept for word in words[e])]
+def unknown_target_messages(
+    job: Job, new: Regenerated, run: Run, said: str, allow_losses: bool
+) -> Iterator[Message]:
+    """LLVM compiles for a generic chip in place of one that it does not know."""
+    for cause in unknown_settings(said):
+        old, now = ([e[1:] for e in t.directives(run.prefixes)] for t in (job.test, new.test))
+        advice = "Check the RUN line's -mcpu and -mattr, and that this is the LLVM you meant."
+        if allow_losses or not set(old) - set(now):
+            yield Message("warning", cause, run.line, advice)
+        else:
+            advice += "\nTo replace the checks all the same, use --allow-lost-checks."
+            yield Message("error", f"{cause}, and its checks would change", run.line, advice)
 
 
-def require_source_kept(job: Job, new_text: str) -> None:
+def require_source_kept(job: Job, new: Regenerated) -> None:
     """Refuse if anything but own checks, notes, bare comments and white space has changed."""
-    if job.options.unique or job.options.sort:
-        return  # These options ask for tests to be dropped and moved.
+    old_commands, commands = (
+        [(each.keyword, each.rest.strip()) for each in test.lit_lines]
+        for test in (job.test, new.test)
+    )
+    for each in job.test.lit_lines if len(commands) < len(old_commands) else ():
+        if (each.keyword, each.rest.strip()) not in commands and not new.body.rewrites_source:
+            cause = f"the update would delete this {each.keyword} line with the note or check on it"
+            raise Problem(cause, each.line, "Give it a line of its own.")
+    if new.body.rewrites_source:
+        return
     owned = "|".join(map(re.escape, job.prefixes)) or "(?!)"
     notes = "|".join(map(re.escape, (header.HEADER, header.ADOPTED, header.TRAILER)))
-    check, stub = rf"(?:{owned})(?:-[A-Z]+|-COUNT-\d+)?:", rf"\S+: {re.escape(MATCH_ANYTHING)}"
+    check = rf"(?:{owned})(?:-[A-Z]+|-COUNT-\d+)?(?:\{{[A-Z, ]*\}})?:"
+    stub = rf"\S+: {re.escape(MATCH_ANYTHING)}"
     generated = re.compile(rf"\n[ \t]*(?:;+|#+|//+)[ \t]*(?:{check}|{stub}|{notes}).*")
-    old, new = (_words(generated.sub("", f"\n{text}")) for text in (job.test.text, new_text))
-    if old != new:
-        word = next((a for a, b in zip(old, new, strict=False) if a != b), "the end")
+    old, now = (_words(generated.sub("", f"\n{test.text}")) for test in (job.test, new.test))
+    if old != now:
+        word = next((a for a, b in zip(old, now, strict=False) if a != b), "the end")
         raise Problem(
-            f"internal error: the update would change source that utc does not own, near `{word}`",
+            f"the update would change source that utc does not own, near `{word}`",
             detail="The file is untouched. Please report this, with the file.",
         )
 

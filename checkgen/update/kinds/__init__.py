@@ -4,7 +4,7 @@ from checkgen.testfile.runs import CheckRun
 from checkgen.update.kinds.analyze import AnalyzeKind
 from checkgen.update.kinds.clang import ClangKind
 from checkgen.update.kinds.llc import LlcKind
-from checkgen.update.kinds.mc import McKind
+from checkgen.update.kinds.mc.kind import McKind
 from checkgen.update.kinds.mca import McaKind
 from checkgen.update.kinds.mir import GiselKind, MirKind
 from checkgen.update.kinds.opt import OptKind

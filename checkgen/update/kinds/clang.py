@@ -1,6 +1,5 @@
 """IR from clang."""
 
-import re
 from collections.abc import Sequence
 
 from checkgen.testfile.file import TestFile
@@ -11,10 +10,6 @@ from checkgen.update.dialects.ir.dialect import Ir
 from checkgen.update.layouts.c_file import c_layout
 from checkgen.update.model import Dialect
 from checkgen.update.splice import FunctionKind
-
-_ASKS_FOR_ITS_LINE = re.compile(r"__LINE__|__builtin_LINE|\bassert\s*\(|source_location")
-# Debug information, OpenMP's kernel names and source locations, sanitisers and inline assembly.
-_HOLDS_POSITIONS = re.compile(r"\bline: \d|_l\d+\b|;\d+;\d+;;|__ubsan_handle|!srcloc|annotation")
 
 
 class ClangKind(FunctionKind):
@@ -44,13 +39,3 @@ class ClangKind(FunctionKind):
 
     def marker(self, test: TestFile) -> str:
         return "//"
-
-    def output_may_move(self, compiled: TestFile, regenerated: TestFile) -> bool:
-        text = regenerated.text
-        if not _HOLDS_POSITIONS.search(text) and not _ASKS_FOR_ITS_LINE.search(text):
-            return False
-        return _code_lines(compiled) != _code_lines(regenerated)
-
-
-def _code_lines(test: TestFile) -> list[int]:
-    return list(filter(test.is_code, range(1, len(test.lines) + 1)))

@@ -24,7 +24,9 @@ def _regenerate(job: Job, source: Source) -> Body:
             if prefix not in protected
         ]
         used.update(prefix for prefix, _, _ in paragraph)
-        lines += ["", *checks] if checks else []
+        lines += ["", *checks]  # Quirk: a protected block leaves its empty line.
+    while lines[-1:] == [""]:
+        lines.pop()
     return Body(lines, frozenset(used | protected))
 
 

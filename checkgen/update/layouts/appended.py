@@ -15,23 +15,29 @@ def appended_layout(
     options, own = job.options, job.prefixes
     loose = LooseChecks(marker, ())
     keeps_loose = Repair.DROP_LOOSE_CHECKS not in job.repairs
+    blocks_stood_at = checks_end_at = 0
     for index, line in enumerate(source.lines):
         options = source.changes.get(index, options)
         text = line.strip()
         if options.enabled and text.startswith(marker) and check_prefix(line) in own:
             loose.see_check(line)
             if loose.generated or not (keeps_loose and loose.about_module):
+                blocks_stood_at = len(items)
                 continue
+            checks_end_at = len(items) + 1
         else:
             loose.see_other(line)
             if options.enabled and text in (marker, f"{marker}."):
                 continue
         items.append(line)
+        if text and not text.startswith(marker):
+            blocks_stood_at = 0
     appendix = Appendix(options, marker, frozenset(overlooked_functions(job, table)))
-    if not with_globals:
-        return [*items, appendix]
+    # A hand-written check below the blocks may rely on standing there.
+    place = blocks_stood_at if 0 < blocks_stood_at < checks_end_at else len(items)
     leading, closing = (GlobalsSite(each, options, marker) for each in (True, False))
-    return [*items, leading, appendix, closing]
+    items[place:place] = [leading, appendix, closing] if with_globals else [appendix]
+    return items
 
 
 def overlooked_functions(job: Job, table: Outputs) -> set[str]:

@@ -39,6 +39,11 @@ class _IrLayout:
         self._needs_leading_globals = self._checks_globals
         self._whole_file = {p for run in table.runs if run.dialect.whole_file for p in run.prefixes}
         self._loose = LooseChecks(";", [function.name for function in self._functions])
+        self._about_functions: set[int] = set()
+        if Repair.REPLACE_CHECKS_ABOVE in job.repairs:
+            checks = source.test.checks(self._own)
+            chosen = (c for c in checks if c.source and job.options.function in ("", c.function))
+            self._about_functions = {each.directive.line - 1 for each in chosen}
 
     def lay_out(self) -> list[Placed]:
         position = 0
@@ -130,6 +135,8 @@ class _IrLayout:
             if not self._options.enabled:
                 self._items.append(line)
                 continue
+            if index in self._about_functions and self._source.test.is_comment(index + 1):
+                continue
             prefix = check_prefix(line)
             if prefix in self._own:
                 loose.see_check(line)
@@ -137,8 +144,7 @@ class _IrLayout:
                 dropping = self._for_opt and (dropping or "@" in line or "[[" in line)
                 forfeited = dropping and Repair.DROP_LOOSE_CHECKS in self._job.repairs
                 generated = (loose.generated and self._checks_globals) or prefix in self._whole_file
-                displaced = dropping or Repair.REPLACE_CHECKS_ABOVE in self._job.repairs
-                replaced = displaced and self._options.function in ("", loose.function)
+                replaced = dropping and self._options.function in ("", loose.function)
                 if generated or (loose.function and replaced) or forfeited:
                     continue
             else:

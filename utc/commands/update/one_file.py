@@ -1,16 +1,18 @@
 """Update one file: read it, run it, propose edits, guard and write."""
 
 import os
+from collections.abc import Iterator
 from contextlib import closing
 
 from checkgen.problems import Message, Problem, Skip
-from checkgen.targets.triples import unknown_settings
 from checkgen.testfile.conflicts import our_side
 from checkgen.testfile.edits import Edit
 from checkgen.testfile.file import TestFile
+from checkgen.testfile.header import adopted_prefixes
 from checkgen.testfile.options import Options, apply_settings
-from checkgen.update import conflicts
+from checkgen.update.conflicts import Merge
 from checkgen.update.guard import rules
+from checkgen.update.guard.asserted import lost_assertions
 from checkgen.update.guard.coverage import coverage_messages
 from checkgen.update.kinds import KINDS
 from checkgen.update.model import Job, Kind
@@ -21,7 +23,7 @@ from checkgen.update.regenerate import Regenerated, regenerate
 from checkgen.update.repairs import Repair
 from utc.commands.request import FileResult, Request, Status, Subject
 from utc.commands.update.session import Session
-from utc.commands.update.verify import first_rejection
+from utc.commands.update.verify import Verifier, failing_by_hand
 from utc.runner.project import Project, Projects
 from utc.runner.shell import Shell
 from utc.system import files
@@ -63,6 +65,7 @@ class _Update:
         self._request = request
         self.messages: list[Message] = []
         self.llvm = ""
+        self._failed_by_hand = False
 
     def run(self, projects: Projects, pool: Pool, scratch: str) -> tuple[Status, str]:
         path, request = self._path, self._request
@@ -74,17 +77,21 @@ class _Update:
         kind = kind_in_header(test, KINDS.get(request.kind), request.only_this_kind, given)
         _require_a_test(test)
         project = projects.for_test(path)
-        with closing(project.shell(path, pool, scratch)) as shell:
-            self._shell, self._session = shell, Session(project, shell, request)
+        with (
+            closing(project.shell(path, pool, scratch)) as shell,
+            closing(Session(project, shell, request)) as session,
+        ):
+            self._shell, self._session = shell, session
             try:
-                if test.text != on_disk.text:
-                    shell.substitute_test(bytes(test))
-                edits = self._propose(self._job(written, test, kind), on_disk)
+                edits = self._propose(self._job(written, test, kind, on_disk), on_disk)
             except Problem:
                 _skip_if_unsupported(project, test)
+                self._skip_if_expected_to_fail(project, test)
                 raise
             finally:
-                self.llvm = self._session.llvm
+                self.llvm = session.llvm
+        if edits:
+            self._skip_if_expected_to_fail(project, test)
         if any(message.severity == "error" for message in self.messages):
             _skip_if_unsupported(project, test)
             return "failed", ""
@@ -98,7 +105,14 @@ class _Update:
         files.replace(path, new, old if exists else None)
         return "updated", diff
 
-    def _job(self, written: TestFile, test: TestFile, kind: Kind | None) -> Job:
+    def _job(self, written: TestFile, test: TestFile, kind: Kind | None, on_disk: TestFile) -> Job:
+        merge = None
+        if test.text != written.text:
+            self._shell.substitute_test(bytes(test))
+            merge = Merge(written, self._session.plan(test, kind).prefixes)
+            test = merge.test
+        if test.text != on_disk.text:
+            self._shell.substitute_test(bytes(test))
         job = self._session.plan(test, kind)
         if not job.runs:
             cause = f"no RUN line has checks for utc to generate in a test of kind {job.kind.name}"
@@ -106,37 +120,30 @@ class _Update:
             if not kind:
                 raise Problem(cause, 1, advice)
             self.messages.append(Message("warning", cause, 1, advice))
-        if test.text == written.text:
-            return self._session.execute(job)
-
-        conflicts.require_same_source(written.text, job.prefixes)
         job = self._session.execute(job)
-        conflicts.require_regenerated(written.text, job)
+        if merge:
+            merge.require_regenerated(job)
         return job
 
     def _propose(self, job: Job, on_disk: TestFile) -> list[Edit]:
-        request = self._request
+        request, session = self._request, self._session
+        noted = adopted_prefixes(job.test.text)
+        newly_owned = (job.adopted - noted) if job.test.header else job.prefixes
+        if newly_owned and request.verify:
+            failing = list(failing_by_hand(session, job, newly_owned))
+            self.messages += failing
+            self._failed_by_hand = bool(failing)
         new = regenerate(job)
         if job.closes_holes and not job.kind.dialect.line_by_line:
             job, new = self._repair_prefixes(job, new)
-        before, rejection = job, None
+        rejection = None
         if new.test.text != on_disk.text:
-            job, new = self._settle_positions(job, new)
-            if request.verify:
+            job, new = self._settled(job, new)
+            if request.verify and new.test.text != on_disk.text:
                 new, rejection = self._verified(job, new)
-            rules.require_source_kept(before, new.test.text)
-            self.messages += rules.replaced_by_hand(before, new.test)
-        if not new.body.complete:
-            self.messages += coverage_messages(before, new, request.allow_lost_checks)
-        self.messages += rules.option_messages(job, new, request.settings)
-        if job.kind.runs_to_capture(job.runs):
-            for run, captured in zip(job.runs, self._session.outputs(job), strict=True):
-                for cause in unknown_settings(captured.stderr + captured.output[:2000]):
-                    advice = "Check the RUN line's -mcpu and -mattr."
-                    self.messages.append(Message("warning", cause, run.line, advice))
-        for run in job.runs if job.options.verbose else ():
-            command = self._shell.describe(run.command.producers)
-            self.messages.append(Message("note", f"ran {command}", run.line))
+            rules.require_source_kept(job, new)
+            self.messages += lost_assertions(job, new, request.allow_lost_checks)
+        self.messages += self._remarks(job, new)
         if request.strict:
             self.messages = [
                 each._replace(severity="error") if each.severity == "warning" else each
@@ -144,7 +151,22 @@ class _Update:
             ]
         if rejection:
             raise rejection
-        return propose_edits(on_disk, new.test, before.prefixes | job.prefixes)
+        return propose_edits(on_disk, new.test, job.prefixes)
+
+    def _remarks(self, job: Job, new: Regenerated) -> Iterator[Message]:
+        allow_losses = self._request.allow_lost_checks
+        if not new.body.complete:
+            yield from coverage_messages(job, new, allow_losses)
+        yield from rules.extent_messages(new)
+        yield from rules.option_messages(job, new, self._request.settings)
+        outputs = self._session.outputs(job)
+        for run in job.runs:
+            if captured := outputs.get(run.command):
+                said = captured.stderr + captured.output[:2000]
+                yield from rules.unknown_target_messages(job, new, run, said, allow_losses)
+            if job.options.verbose:
+                command = self._shell.describe(run.command.producers)
+                yield Message("note", f"ran {command}", run.line)
 
     def _repair_prefixes(self, job: Job, new: Regenerated) -> tuple[Job, Regenerated]:
         merge = self._request.merge_prefixes
@@ -159,38 +181,50 @@ class _Update:
             new = regenerate(job)
         return job, new
 
-    def _settle_positions(self, job: Job, new: Regenerated) -> tuple[Job, Regenerated]:
+    def _settled(self, job: Job, new: Regenerated) -> tuple[Job, Regenerated]:
         """Compile again while the checks move the lines that they mention."""
         for _ in range(_MOST_ROUNDS):
-            if not job.kind.output_may_move(job.test, new.test):
+            if not self._session.output_may_differ(job, new.test):
                 break
-            job = self._session.start_over(new.test, job)
+            try:
+                job = self._session.compile_anew(job, new.test)
+            except Problem as problem:
+                _, cause, line, detail = problem.message
+                cause = f"the update would make RUN line {line} fail: {cause}"
+                raise Problem(cause, line, detail) from None
             new = regenerate(job)
         return job, new
 
     def _verified(self, job: Job, new: Regenerated) -> tuple[Regenerated, Problem | None]:
-        """The first text that FileCheck accepts, trying one repair after another."""
-
-        def rejection_of(test: TestFile) -> Problem | None:
-            # A kind that has not yet run the whole file runs the new one, whose lines it refers to.
-            ran = job if job.kind.runs_to_capture(job.runs) else self._session.start_over(test, job)
-            inputs, warnings = self._session.filecheck_inputs(ran, named_as=job)
-            self.messages += (each for each in warnings if each not in self.messages)
-            return first_rejection(self._shell, self._path, test, inputs)
-
-        rejection = rejection_of(new.test)
-        if rejection is None:
-            return new, None
+        """The first text that is no worse than the old, trying one repair after another."""
+        verifier = Verifier(self._session, job)
+        rejection = verifier.rejection(new.test)
         tried = {new.test.text}
-        for repairs in job.kind.repairs(job.repairs, self._request.allow_lost_checks):
-            repaired = regenerate(job._replace(repairs=repairs))
-            if repaired.test.text not in tried and not rejection_of(repaired.test):
+        attempts = job.kind.repairs(job.repairs, self._request.allow_lost_checks)
+        for repairs in attempts if rejection else ():
+            job = job._replace(repairs=repairs)
+            repaired = regenerate(job)
+            if repaired.test.text in tried:
+                continue
+            tried.add(repaired.test.text)
+            job, repaired = self._settled(job, repaired)
+            if not verifier.rejection(repaired.test):
                 if Repair.DROP_LOOSE_CHECKS in repairs:
                     cause = "hand-written checks outside functions no longer hold, and were dropped"
                     self.messages.append(Message("warning", cause))
-                return repaired, None
-            tried.add(repaired.test.text)
+                new, rejection = repaired, None
+                break
+        self.messages += verifier.warnings.values()
         return new, rejection
+
+    def _skip_if_expected_to_fail(self, project: Project, test: TestFile) -> None:
+        """Its checks say what the compiler should do. New ones would turn XFAIL into XPASS."""
+        if self._request.verify and any(each.keyword == "XFAIL:" for each in test.lit_lines):
+            for condition in project.read_script(test).expected_to_fail:
+                holds = True if condition == "*" else project.evaluate(condition)
+                if holds or (holds is None and self._failed_by_hand):
+                    advice = "remove that line, or use --no-verify, to regenerate it"
+                    raise Skip(f"it is expected to fail (XFAIL: {condition}); {advice}")
 
 
 def _require_a_test(test: TestFile) -> None:

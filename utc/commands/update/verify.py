@@ -1,61 +1,90 @@
-"""Run a test's own FileCheck commands on its new text, against output already captured."""
+"""Hold a regenerated test to what lit would say of it, before and after."""
 
-import os
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 
-from checkgen.problems import Problem
+from checkgen.problems import Message, Problem
 from checkgen.testfile.file import TestFile
-from checkgen.testfile.runs import CheckRun, Stage, is_test_file, names_part
-from utc.runner.shell import Shell
+from checkgen.testfile.runs import CheckRun
+from checkgen.update.model import Job
+from utc.commands.update.session import Session
+from utc.runner.judge import FailedLine, Judge, first_lines
 
-_MOST_QUOTED_LINES = 10
 _DEMANDING = ("match-full-lines", "strict-whitespace", "implicit-check-not")
+_NEW_LINES = "Line numbers are those of the new text; `--diff --no-verify` shows it."
+_FAILING_CHECK = re.compile(r"^.*:(\d+):\d+: error: [\w-]+: ", re.M)
 
 
-def first_rejection(
-    shell: Shell, path: str, test: TestFile, runs: Sequence[tuple[CheckRun, str]]
-) -> Problem | None:
-    """Why FileCheck rejects `test` for the earliest of these runs, given each one's input."""
-    saved: dict[str, str] = {}
-    calls: dict[tuple[Stage, str], CheckRun] = {}
-    for run, output in runs:
-        if run.check_file not in saved:
-            checks = _checks_read(run, test).encode(errors="surrogateescape")
-            saved[run.check_file] = shell.save(f"utc-checks-{len(saved)}", checks)
-        calls.setdefault((_command(run, saved[run.check_file], shell), output), run)
+class Verifier:
+    def __init__(self, session: Session, job: Job) -> None:
+        self._session, self._job = session, job
+        self._failed_before: dict[tuple[Judge | None, int], FailedLine | None] = {}
+        self.warnings: dict[int, Message] = {}
+        """For each RUN line that cannot be judged here."""
 
-    def check(call: tuple[Stage, str]) -> Problem | None:
-        piped = shell.run([call[0]], call[1].encode(errors="surrogateescape"))
-        if piped.failed:
-            run = calls[call]
-            said = piped.stderr.decode(errors="replace").replace(saved[run.check_file], path)
-            quoted = [line[:200] for line in said.splitlines()[:_MOST_QUOTED_LINES]]
-            advice = "Line numbers are those of the new text; `--diff --no-verify` shows it."
-            if demands := [flag for flag in _DEMANDING if run.filecheck.values(flag)]:
-                advice += f"\nGenerated checks may not satisfy --{' or --'.join(demands)}."
-            cause = f"the new checks would fail {run.describe()}"
-            return Problem(cause, run.line, "\n".join([*quoted, advice]))
+    def rejection(self, edited: TestFile) -> Problem | None:
+        """Why `edited` is worse: its own checks fail, or a line that passed no longer does."""
+        job = self._job
+        reading = [run for run in job.commands if job.prefixes.intersection(run.prefixes)]
+        for failure in self._session.judge(job).failures(edited, job.prefixes):
+            runs = [run for run in reading if run.line == failure.line]
+            if (runs and failure.how == "rejected") or not self._before(None, failure.line):
+                return _refusal(failure, runs)
+            if runs or failure.how == "cannot run":
+                cause = f"cannot verify RUN line {failure.line}: {failure.cause}"
+                self.warnings[failure.line] = Message("warning", cause, failure.line)
+        for judge, commands in self._other_branches:
+            for failure in judge.failures(edited, job.prefixes):
+                runs = [run for run in commands if run.line == failure.line]
+                all_owned = runs and all(job.prefixes.issuperset(run.prefixes) for run in runs)
+                if (all_owned and failure.how == "rejected") or not self._before(
+                    judge, failure.line
+                ):
+                    advice = (
+                        "Its `%if` takes that branch on other machines. Give it its own prefix."
+                    )
+                    return _refusal(failure, runs, advice)
         return None
 
-    return next(filter(None, shell.pool.map(check, list(calls))), None)
+    @cached_property
+    def _other_branches(self) -> list[tuple[Judge, list[CheckRun]]]:
+        return self._session.judges_of_other_branches(self._job)
+
+    def _before(self, branch: Judge | None, line: int) -> FailedLine | None:
+        if (branch, line) not in self._failed_before:
+            judge = branch or self._session.judge_as_it_was(self._job)
+            self._failed_before[branch, line] = next(
+                iter(judge.run_anew(self._job.test, {line})), None
+            )
+        return self._failed_before[branch, line]
 
 
-def _checks_read(run: CheckRun, test: TestFile) -> str:
-    if is_test_file(run.check_file):
-        return test.text
-    part = next(part for part in test.parts[1:] if names_part(run.check_file, part.name))
-    return "\n" * part.line + "\n".join(test.lines[part.line : part.end])
+def failing_by_hand(session: Session, job: Job, newly_owned: frozenset[str]) -> Iterator[Message]:
+    """A warning that quotes the hand-written checks which fail, and are about to be replaced."""
+    test = job.test
+    written = {each.prefix for each in test.directives(newly_owned) if not each.is_stub}
+    runs = [run.command for run in job.runs if written.intersection(run.prefixes)]
+    failures = session.judge(job).rejections(test, runs, "--allow-unused-prefixes")
+    lines = sorted({int(n) for each in failures for n in _FAILING_CHECK.findall(each.said)})
+    if quoted := [f"line {n}: {test.lines[n - 1].strip()}" for n in lines if n <= len(test.lines)]:
+        count = (
+            "a hand-written check that fails"
+            if len(lines) == 1
+            else "hand-written checks that fail"
+        )
+        advice = "Make sure that the compiler is right, and not the old check."
+        cause = f"generated checks replace {count}"
+        yield Message(
+            "warning", cause, lines[0], "\n".join([*first_lines("\n".join(quoted)), advice])
+        )
 
 
-def _command(run: CheckRun, check_file: str, shell: Shell) -> Stage:
-    """The run's FileCheck command, reading these checks and its standard input."""
-    stage = run.filecheck
-    program = stage.args[0] if "/" in stage.args[0] else "FileCheck"
-    words = [check_file if word == run.check_file else word for word in stage.args[1:]]
-    if run.input_file:
-        words = ["-" if word == run.input_file else word for word in words]
-        words = [word.replace(f"file={run.input_file}", "file=-") for word in words]
-    if os.path.basename(shell.program(Stage((program,)))) == "filecheck":
-        # The Python FileCheck allows unused prefixes, and rejects being told so.
-        words = [word for word in words if "allow-unused-prefixes" not in word]
-    return Stage((program, *words), env=(*stage.env, "FILECHECK_OPTS=--dump-input=never"))
+def _refusal(failure: FailedLine, runs: Sequence[CheckRun], advice: str = _NEW_LINES) -> Problem:
+    if runs and failure.how == "rejected":
+        cause = f"the new checks would fail {runs[0].describe()}"
+    else:
+        cause = f"the update would make RUN line {failure.line} fail: {failure.cause}"
+    if demands := [flag for flag in _DEMANDING if any(r.filecheck.values(flag) for r in runs)]:
+        advice += f"\nGenerated checks may not satisfy --{' or --'.join(demands)}."
+    return Problem(cause, failure.line, "\n".join([*first_lines(failure.said), advice]))

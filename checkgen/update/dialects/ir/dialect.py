@@ -67,7 +67,8 @@ class Ir(Dialect):
         checked = scrub.cut_stress_test(
             name, scrub.replace_values(body, options.replace_value_regex)
         )
-        return Function(name, checked, f"@{spelling}(", function.position, heading, body)
+        span = slice(function.position, function.end)
+        return Function(name, checked, f"@{spelling}(", function.position, heading, body, span)
 
     def reconcile(self, kept: Function, new: Function) -> Function | None:
         """Two versions serve for each other if only comments and argument names differ."""
@@ -203,11 +204,12 @@ class Ir(Dialect):
             self._tbaa_types.get(prefix),
             NARROW_PATTERN if self._strict else ".*",
             self.job.release.has(Change.DOT_NAMES_ARE_ONE),
+            "$" * (Repair.LASTING_VARIABLES in self.job.repairs),
         )
 
     def _is_reserved(self, name: str) -> bool:
         """Whether a local of this name could hide a file value, or be read as a directive."""
-        prefixes = (prefix for run in self.job.runs for prefix in run.command.prefixes)
+        prefixes = (prefix for command in self.job.commands for prefix in command.prefixes)
         return bool(_LIKE_A_FILE_VALUE.fullmatch(name)) or name in prefixes
 
     @cached_property

@@ -142,7 +142,7 @@ class ModuleLines:
             line = _PRODUCER_VERSION.sub(r'"{{.*}}\1 version {{.*}}', line)
         if "!DIFile" not in line:
             return line
-        own_names = ("<stdin>", *(path.rpartition("/")[2] for path in run.paths[:1]))
+        own_names = ("<stdin>", run.paths.test.rpartition("/")[2] or "<stdin>")
         if self._job.test.language.is_c and any(
             f'{name}", directory' in line for name in own_names
         ):

@@ -31,7 +31,9 @@ class Namer:
         tbaa_types: Mapping[str, str] | None = None,
         local_pattern: str = ".*",
         spells_dots: bool = False,
+        file_sigil: str = "",
     ) -> None:
+        self._file_sigil = file_sigil
         self._visible = visible[::-1]
         self._generated_prefix = generated_prefix
         self._tbaa_types = tbaa_types or {}
@@ -50,7 +52,8 @@ class Namer:
             known = token.pattern and next(
                 (each.by_key[token.key] for each in self._visible if token.key in each.by_key), ""
             )
-            self.names[token.key] = known or self._default_name(token)
+            sigil = self._file_sigil if token.pattern else ""
+            self.names[token.key] = known or sigil + self._default_name(token)
             if known:
                 self._defined.add(token.key)
 

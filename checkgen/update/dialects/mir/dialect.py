@@ -9,6 +9,7 @@ from checkgen.testfile.releases import Change
 from checkgen.update.dialects import scrub
 from checkgen.update.dialects.mir.registers import define_at_first_use, name_registers
 from checkgen.update.model import Dialect, Function, Run, Site
+from checkgen.update.repairs import Repair
 
 _DOCUMENT = re.compile(r"^---\n(name: +(.+))\n", re.M)
 _BODY = re.compile(r"^body: +\|\n", re.M)
@@ -26,22 +27,29 @@ class Mir(Dialect):
     def cut(self, run: Run, known_names: Sequence[str]) -> list[Function]:
         functions = []
         text = run.output
+        left_over: dict[str, str] = {}
         for start in _DOCUMENT.finditer(text):
             end = text.find("\n...", start.end()) + 1 or len(text)
             if body := _BODY.search(text, start.end(), end):
                 stack = _FIXED_STACK.search(text, start.end(), body.start())
                 lines = scrub.body_lines(scrub.escape_openers(text[body.end() : end]))
-                checked = "\n".join(self._filtered(name_registers(lines, self.job.release)))
+                named, registers = name_registers(lines, self.job.release)
+                checked = "\n".join(self._filtered(named, registers, left_over))
                 label, heading = f"name: {start[2]}", (stack[1] if stack else "",)
-                functions.append(
-                    Function(unquote(start[2]), checked, label, start.start(1), heading)
-                )
+                function = Function(unquote(start[2]), checked, label, start.start(1), heading)
+                functions.append(function._replace(span=slice(body.start(), end)))
         return functions
+
+    def found_nothing(self, functions: Sequence[Function]) -> bool:
+        """Before instruction selection, every machine function is empty."""
+        return not any(each.body for each in functions)
 
     def stands_apart_from(self, previous: Dialect) -> bool:
         return previous is self
 
-    def _filtered(self, lines: list[str]) -> list[str]:
+    def _filtered(
+        self, lines: list[str], registers: dict[str, str], left_over: dict[str, str]
+    ) -> list[str]:
         job = self.job
         filters = job.options.filters
         if not (filters and job.kind.dialect is Mir and job.release.has(Change.MIR_FILTERS)):
@@ -56,7 +64,9 @@ class Mir(Dialect):
                 after_gap = True
             if scrub.ends_body(line, filters):
                 break
-        return define_at_first_use(kept)
+        if Repair.STRICT_VARIABLES in job.repairs:
+            left_over.clear()
+        return define_at_first_use(kept, registers, left_over)
 
     def block(
         self, function: Function, prefix: str, visible: Sequence[str], site: Site, tight: bool

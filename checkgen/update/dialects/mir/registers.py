@@ -28,7 +28,8 @@ _SHORT_NAMES = {
 }
 
 
-def name_registers(lines: list[str], release: Release) -> list[str]:
+def name_registers(lines: list[str], release: Release) -> tuple[list[str], dict[str, str]]:
+    """The lines with variables, and the register of each variable."""
     flags = "|".join((_FLAGS + _LATER_FLAGS * release.has(Change.MORE_MIR_FLAGS)).split())
     definition = re.compile(rf" *({_RESULT}(?:, {_RESULT})*) = (?:(?:{flags}) )*([A-Zt]\w+)")
     names: dict[str, str] = {}
@@ -49,17 +50,23 @@ def name_registers(lines: list[str], release: Release) -> list[str]:
             elif register in names:
                 pieces[index] = f"[[{names[register]}]]"
         result.append("".join(pieces))
-    return result
+    return result, {name: register for register, name in names.items()}
 
 
-def define_at_first_use(lines: list[str]) -> list[str]:
-    """Mend named lines from which a filter has removed some definitions."""
-    defined = set()
+def define_at_first_use(
+    lines: list[str], registers: dict[str, str], values: dict[str, str]
+) -> list[str]:
+    """Mend named lines from which a filter has removed some definitions.
+
+    `values` is what FileCheck's variables hold by now: an earlier function may have left the same.
+    """
 
     def respell(piece: Piece) -> str:
-        known = not piece.name or piece.name in defined
-        defined.add(piece.name)
-        return piece.written if known else f"[[{piece.name}:%[0-9]+]]"
+        if piece.name not in registers:
+            return piece.written
+        holds_it = values.get(piece.name) == registers[piece.name]
+        values[piece.name] = registers[piece.name]
+        return piece.written if holds_it else f"[[{piece.name}:%[0-9]+]]"
 
     return [Pattern.parse(line).respelled(respell) for line in lines]
 

@@ -63,7 +63,8 @@ class _Tester:
             cause = f"{tool} rejects this line under RUN line {self._run.line}"
             said = (alone.stderr or alone.stdout).splitlines()[:6]
             advice = "Each line is tested on its own; `UTC_ARGS: --disable` leaves lines out."
-            raise Problem(cause, lines.index(line) + 1, "\n".join([*said, advice]))
+            number = lines.index(line) + 1 if line in lines else self._run.line
+            raise Problem(cause, number, "\n".join([*said, advice]))
         return _text(after.stdout).removeprefix(_text(before.stdout)).lstrip("\n")
 
     def _ask(self, inputs: Sequence[str]) -> list[Answer]:

@@ -1,0 +1,112 @@
+"""Keep out of every kind's checks what depends on the run: paths, addresses, lines and opcodes.
+
+The output is marked before a dialect cuts it. Marks are single characters, which no dialect
+escapes or scrubs, and become patterns once the test is whole.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+from checkgen.testfile.runs import RealPaths
+from checkgen.update.model import Run
+
+ANY, NUMBER, ADDRESS = "\ufdd1", "\ufdd2", "\ufdd3"
+_PATTERNS = {ANY: "{{.*}}", NUMBER: "{{[0-9]+}}", ADDRESS: "{{0x[0-9a-f]+}}"}
+
+_UNNAMED_NODE = re.compile(r"(?<=<)0x[0-9a-f]{6,}(?=>)")
+_HEAP_ADDRESS = re.compile(r"\b0x[5-7a-f][0-9a-f]{11}\b")
+_LONG_NUMBER = re.compile(r"\b0x[0-9a-f]{6,}\b")
+_STRING_LENGTH = re.compile(rf'(?<=\[)\d+(?= x i8\] c"[^"\n]*{ANY})')
+_MC_NUMBER = re.compile(r"(<(?:MCInst #|MCOperand Reg:))(\d+)(?=[>\s]|$)")
+_IN_ANY_TEXT = (
+    (re.compile(r"""(?<![\w.$%/{])(?:/[^\s:'"/]+){2,}/?"""), ANY),
+    # Inserting the checks moves the line that a diagnostic points at, and quotes.
+    (re.compile(r"(?<=\S):[1-9]\d*:(?=\d+:)"), f":{NUMBER}:"),
+    (re.compile(r"^ +\d+(?= \| )", re.M), f" {NUMBER}"),
+    (_MC_NUMBER, rf"\1{NUMBER}"),
+)
+
+
+def marked(run: Run, source: str) -> str:
+    """A run's output, less what would be otherwise under lit. What `source` spells out stays."""
+    output = _UNNAMED_NODE.sub(ADDRESS, run.output) if "<0x" in run.output else run.output
+    folder, _, name = run.paths.test.rpartition("/")
+    if not name or not any(each in output for each in (name, folder, run.paths.scratch)):
+        return output
+
+    def unless_in_source(found: re.Match[str]) -> str:
+        return found[0] if found[1] and found[0] in source else ANY + found[2]
+
+    output = _STRING_LENGTH.sub(NUMBER, _folders(run.paths).sub(unless_in_source, output))
+    own = re.escape(name)
+    output = re.sub(rf"({ANY}/?{own}(?::|'?,\s+Line: ))\d+", rf"\1{NUMBER}", output)
+    if name not in source:
+        # How much of the path a line table has, and as which file, depends on the working folder.
+        output = re.sub(rf"(\.file\s+)\d.*?({own}).*", rf"\1{ANY}\2{ANY}", output)
+        place = rf"(\.loc\s+)\d+ \d+(.*\s)\S*({own}):[\d{NUMBER}]+"
+        output = re.sub(place, rf"\1{NUMBER} {NUMBER}\2{ANY}\3:{NUMBER}", output)
+    return output
+
+
+def marked_as_text(text: str, run: Run) -> str:
+    """For text of no known shape, in which any path is suspect."""
+    text = text.replace(f"{ANY}/{run.paths.test.rpartition('/')[2]}", ANY)
+    for pattern, mark in _IN_ANY_TEXT:
+        text = pattern.sub(mark, text)
+    return text.replace(ANY * 2, ANY)
+
+
+def without_addresses(text: str, any_long_number: bool = False) -> str:
+    return (_LONG_NUMBER if any_long_number else _HEAP_ADDRESS).sub(ADDRESS, text)
+
+
+def spelled(text: str) -> str:
+    for mark, pattern in _PATTERNS.items():
+        text = text.replace(mark, pattern)
+    return text
+
+
+def _folders(paths: RealPaths) -> re.Pattern[str]:
+    """Matches a folder of this run, whole or relative, and then the rest of its path."""
+    folder, _, name = paths.test.rpartition("/")
+    steps = folder.split("/")[1:]
+    relative = "|".join(_as_printed("/".join(steps[n:])) for n in range(len(steps)))
+    forms = [
+        f"{_as_printed(paths.scratch)}(?:/source{_as_printed(folder)})?",
+        *[_as_printed(folder), f"(?:{relative})(?=/{_as_printed(name)})"] * bool(steps),
+    ]
+    in_scratch = f"(?={_as_printed(name)}\\.tmp)"
+    return re.compile(rf"(?<![\w./-])((?:{'|'.join(forms)})(?![\w.-])|{in_scratch})([\w./-]*)")
+
+
+def _as_printed(path: str) -> str:
+    """IR and assembly escape the bytes of a letter that is not ASCII."""
+    return "".join(re.escape(c) if c.isascii() else rf"(?:{c}|(?:\\\w\w\d?){{2,4}})" for c in path)
+
+
+class OpcodeNumbers:
+    """`-show-inst` prints enumeration values, which change with every new opcode."""
+
+    def __init__(self, like_the_script: bool) -> None:
+        self._like_the_script = like_the_script
+        """Quirk: it passes over the numbers behind other comment signs than `#` and `//`."""
+        self._names: dict[str, dict[str, str]] = {"MCINST": {}, "MCREG": {}}
+        self._defined: defaultdict[str, set[str]] = defaultdict(set)
+
+    def define_anew(self) -> None:
+        self._defined.clear()
+
+    def as_variables(self, line: str, prefix: str, visible: Sequence[str]) -> str:
+        def variable(found: re.Match[str]) -> str:
+            if not line[: found.start()].rstrip().endswith(("#", "//")):
+                return found[0] if self._like_the_script else found[1] + NUMBER
+            stem = "MCINST" if found[1].endswith("#") else "MCREG"
+            names = self._names[stem]
+            name = names.setdefault(found[2], f"{stem}{len(names) + 1}")
+            if any(name in self._defined[each] for each in visible):
+                return f"{found[1]}[[#{name}]]"
+            self._defined[prefix].add(name)
+            return f"{found[1]}[[#{name}:]]"
+
+        return _MC_NUMBER.sub(variable, line) if "<MC" in line else line

@@ -1,0 +1,1 @@
+"""Assembler and disassembler tests: checks below each line."""
