@@ -25,7 +25,7 @@ _PTX_HEADER = re.compile(
     re.M,
 )
 _VERY_END = re.compile(rf"\n(?:{END_LABEL}|{END_COMMENT})")
-_TO_LAST_INSTRUCTION = re.compile(r"(?s:.*)\n\t[a-z].*")
+_TO_LAST_INSTRUCTION = re.compile(r"(?s:.*?)\n\s*\.(?:sub)?section\b(?s:.*)\n\t[a-z].*")
 _SPIRV_FUNCTION = re.compile(r"%(\d+) = OpFunction (?:.*\n)*?.*OpFunctionEnd")
 _ISEL_DUMP = re.compile(
     r"^Selected selection DAG: %bb\.0 '([^:\n]*):.*\n((?:.*\n)*?)Total amount of phi nodes", re.M

@@ -41,7 +41,7 @@ def regenerate(job: Job) -> Regenerated:
     marker = kind.marker(job.test)
     first_line = header.header_line(marker, kind.script, job.options, kind.flags)
     source = read_source(job, first_line)
-    runs = [run._replace(output=unstable.marked(run, job.test.text)) for run in job.runs]
+    runs = [run._replace(output=unstable.marked(run, job.test)) for run in job.runs]
     body = kind.regenerate(job._replace(runs=runs), source)
     final_options = next(reversed(source.changes.values()), job.options)
     dormant = _dormant_prefixes(job)

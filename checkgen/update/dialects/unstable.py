@@ -8,6 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
+from checkgen.testfile.file import TestFile
 from checkgen.testfile.runs import RealPaths
 from checkgen.update.model import Run
 
@@ -28,20 +29,24 @@ _IN_ANY_TEXT = (
 )
 
 
-def marked(run: Run, source: str) -> str:
-    """A run's output, less what would be otherwise under lit. What `source` spells out stays."""
+def marked(run: Run, test: TestFile) -> str:
+    """A run's output, less what would be otherwise under lit. What the code spells out stays."""
     output = _UNNAMED_NODE.sub(ADDRESS, run.output) if "<0x" in run.output else run.output
     folder, _, name = run.paths.test.rpartition("/")
     if not name or not any(each in output for each in (name, folder, run.paths.scratch)):
         return output
 
-    def unless_in_source(found: re.Match[str]) -> str:
-        return found[0] if found[1] and found[0] in source else ANY + found[2]
+    def is_in_code(text: str) -> bool:
+        numbered = enumerate(test.lines if text in test.text else (), 1)
+        return any(text in line and test.is_code(number) for number, line in numbered)
 
-    output = _STRING_LENGTH.sub(NUMBER, _folders(run.paths).sub(unless_in_source, output))
+    def unless_in_code(found: re.Match[str]) -> str:
+        return found[0] if found[1] and is_in_code(found[0]) else ANY + found[2]
+
+    output = _STRING_LENGTH.sub(NUMBER, _folders(run.paths).sub(unless_in_code, output))
     own = re.escape(name)
     output = re.sub(rf"({ANY}/?{own}(?::|'?,\s+Line: ))\d+", rf"\1{NUMBER}", output)
-    if name not in source:
+    if ".loc" in output and not is_in_code(name):
         # How much of the path a line table has, and as which file, depends on the working folder.
         output = re.sub(rf"(\.file\s+)\d.*?({own}).*", rf"\1{ANY}\2{ANY}", output)
         place = rf"(\.loc\s+)\d+ \d+(.*\s)\S*({own}):[\d{NUMBER}]+"

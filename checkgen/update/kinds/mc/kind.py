@@ -107,7 +107,7 @@ def _as_listing(job: Job, run: Run) -> Run | None:
         return None
     [answer] = job.ask([Question(run, stages, may_fail=True)])
     run = run._replace(dialect=McListing, output=answer.stdout)
-    return None if answer.status else run._replace(output=unstable.marked(run, job.test.text))
+    return None if answer.status else run._replace(output=unstable.marked(run, job.test))
 
 
 def _with_listings(body: Body, job: Job, marker: str) -> Body:
