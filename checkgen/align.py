@@ -1,7 +1,7 @@
 """Line up two sequences in time that grows in step with their length."""
 
 from collections.abc import Callable, Hashable, Sequence
-from itertools import compress, count
+from itertools import compress, count, pairwise
 from operator import ne
 from typing import TypeVar
 
@@ -43,6 +43,15 @@ def matches(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int,
         step = window[-1] if window else (_WINDOW // 2, _WINDOW // 2)
         left, right = left + step[0] + 1, right + step[1] + 1
     return found + [(old_end + index, new_end + index) for index in range(tail)]
+
+
+def differences(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[range, range]]:
+    """Each stretch between two `matches`: the indices of the items that go, and that come."""
+    kept = [(-1, -1), *matches(old, new), (len(old), len(new))]
+    gaps = (
+        (range(i + 1, next_i), range(j + 1, next_j)) for (i, j), (next_i, next_j) in pairwise(kept)
+    )
+    return [(gone, come) for gone, come in gaps if gone or come]
 
 
 def align(old: Sequence[_Element], new: Sequence[_Element], *keys: Keys[_Element]) -> list[Pair]:

@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Callable, Collection
-from itertools import pairwise
 from typing import NamedTuple
 
-from checkgen.align import matches
+from checkgen.align import differences
 from checkgen.filecheck.directives import parse_check_line
 from checkgen.filecheck.pattern import MATCH_ANYTHING
 from checkgen.problems import Problem
@@ -18,7 +17,7 @@ from checkgen.update.regenerate import regenerate
 _TAG = "utc-conflict-"
 
 
-class _Change(NamedTuple):
+class _SideChange(NamedTuple):
     """What one side has in place of the base's lines from `start` up to `stop`."""
 
     start: int
@@ -100,7 +99,7 @@ class Merge:
         base, theirs = ([e for e in side if not self._is_generated(e)] for side in (base, theirs))
         our_changes, merged = _changes(base, mine), list(ours)
         for start, stop, lines in reversed(_changes(base, theirs)):
-            if _Change(start, stop, lines) in our_changes:
+            if _SideChange(start, stop, lines) in our_changes:
                 continue
             if any(each.start <= stop and start <= each.stop for each in our_changes):
                 return None
@@ -115,12 +114,10 @@ class Merge:
         return bool(line.strip()) and not _is_source(line, self._own)
 
 
-def _changes(base: list[str], side: list[str]) -> list[_Change]:
-    kept = [(-1, -1), *matches(base, side), (len(base), len(side))]
+def _changes(base: list[str], side: list[str]) -> list[_SideChange]:
+    found = differences(base, side)
     return [
-        _Change(i + 1, next_i, side[j + 1 : next_j])
-        for (i, j), (next_i, next_j) in pairwise(kept)
-        if (i + 1, j + 1) != (next_i, next_j)
+        _SideChange(gone.start, gone.stop, side[come.start : come.stop]) for gone, come in found
     ]
 
 

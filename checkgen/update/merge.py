@@ -86,6 +86,19 @@ class Outputs:
                 return None
         return kept
 
+    def groups(self, name: str, part: str = "") -> list[list[int]]:
+        """The runs that have a function, grouped by the version that suits them."""
+        alike: defaultdict[str, list[list[int]]] = defaultdict(list)
+        for index, run in enumerate(self.runs):
+            if function := self.agreed([index], name, part):
+                groups = alike[self.dialects[run.dialect].likeness(function)]
+                fitting = (each for each in groups if self.agreed([each[0], index], name, part))
+                if group := next(fitting, None):
+                    group.append(index)
+                else:
+                    groups.append([index])
+        return [group for groups in alike.values() for group in groups]
+
     def choose(self, name: str, part: str = "") -> list[Choice]:
         """The blocks of one function."""
         agreed: dict[str, Function | None] = {}

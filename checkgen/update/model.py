@@ -108,6 +108,10 @@ class Dialect:
         """One version that serves for two that differ, if there is one."""
         return None
 
+    def likeness(self, function: Function) -> str:
+        """What two versions have in common if they can be reconciled."""
+        return function.body
+
     def block(
         self, function: Function, prefix: str, visible: Sequence[str], site: Site, tight: bool
     ) -> list[str]:

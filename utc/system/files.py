@@ -1,6 +1,5 @@
 """Read test files as people save them, and replace them in one step."""
 
-import difflib
 import os
 import stat
 from collections.abc import Iterator
@@ -9,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 from checkgen.problems import Problem
 from checkgen.testfile.file import TestFile
+from checkgen.testfile.patch import patch
 
 MAX_INPUT = 64 * 2**20
 
@@ -58,12 +58,8 @@ def replace(path: str, data: bytes, expected: bytes | None = None) -> None:
 
 def unified_diff(path: str, old: bytes, new: bytes) -> str:
     """The change as a patch."""
-    before, after = (side.splitlines(keepends=True) for side in (old, new))
-    name = os.fsencode(path)
-    lines = difflib.diff_bytes(difflib.unified_diff, before, after, name, name)
-    unended = b"\n\\ No newline at end of file\n"
-    patch = b"".join(line if line.endswith(b"\n") else line + unended for line in lines)
-    return patch.decode(errors="surrogateescape")
+    before, after = (side.decode(errors="surrogateescape") for side in (old, new))
+    return patch(path, before, after)
 
 
 def walk(folder: str) -> Iterator[str]:

@@ -50,7 +50,10 @@ class Analysis(Dialect):
         return functions
 
     def reconcile(self, kept: Function, new: Function) -> Function | None:
-        return new if _COMMENT.sub("", kept.body) == _COMMENT.sub("", new.body) else None
+        return new if self.likeness(kept) == self.likeness(new) else None
+
+    def likeness(self, function: Function) -> str:
+        return _COMMENT.sub("", function.body)
 
     def block(
         self, function: Function, prefix: str, visible: Sequence[str], site: Site, tight: bool
@@ -99,8 +102,9 @@ class OtherAnalysis(Analysis):
             functions.append(Function(mark[1], body, scrub.escape_openers(mark[0]), mark.start()))
         return functions
 
-    def reconcile(self, kept: Function, new: Function) -> Function | None:
-        return None
+    def likeness(self, function: Function) -> str:
+        """Some printers say all they have to say in comments."""
+        return function.body
 
     def _label(self, function: Function, tight: bool) -> str:
         return function.label + "{{$}}" * function.label.endswith(function.name)

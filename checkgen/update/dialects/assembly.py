@@ -49,6 +49,9 @@ class Assembly(Dialect):
         same = new.original and new.original == kept.original
         return kept._replace(body=new.original) if same else None
 
+    def likeness(self, function: Function) -> str:
+        return function.original or function.body
+
     def block(
         self, function: Function, prefix: str, visible: Sequence[str], site: Site, tight: bool
     ) -> list[str]:

@@ -1,7 +1,8 @@
 """Name a new prefix after what tells its RUN lines from the others."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from itertools import count
 
 from checkgen.targets.triples import CHIP_OPTIONS, TRIPLE_OPTIONS
@@ -32,36 +33,47 @@ def traits(run: CheckRun) -> list[str]:
     return [word[:32].rstrip("-") for word in dict.fromkeys(spelled) if word]
 
 
-def name_prefix(
-    members: Collection[int], described: Sequence[list[str]], is_free: Callable[[str], bool]
-) -> str:
-    """A free name for the runs `members`, out of all those `described` by their traits."""
-    name = _description(members, described) if len(members) < len(described) else "CHECK"
-    if name == "CHECK" and not is_free(name):
-        name = "ALL" if len(members) == len(described) else "COMMON"
-    name = name if name[0].isalpha() else f"CHECK-{name}"
-    candidates = (name if number == 1 else f"{name}_{number}" for number in count(1))
-    return next(each for each in candidates if is_free(each) and not _RESERVED.fullmatch(each))
+class PrefixNamer:
+    """Names sets of the runs that are `described` by their traits, never with a `taken` name."""
 
+    def __init__(self, described: Sequence[list[str]], taken: Iterable[str]) -> None:
+        self._described = described
+        self._taken = set(taken)
+        self._runs = frozenset(range(len(described)))
+        self._having: defaultdict[str, set[int]] = defaultdict(set)
+        for index, words in enumerate(described):
+            for trait in words:
+                self._having[trait].add(index)
+        self._order = {trait: number for number, trait in enumerate(self._having)}
 
-def _description(members: Collection[int], described: Sequence[list[str]]) -> str:
-    own = [described[index] for index in sorted(members)]
-    others = [each for index, each in enumerate(described) if index not in members]
-    shared = [trait for trait in own[0] if all(trait in each for each in own)]
-    absent = [t for each in others for t in each if not any(t in mine for mine in own)]
-    words = []
-    while others:
-        # Take the trait that rules out most of the remaining runs.
-        best = min(shared, key=lambda trait: sum(trait in each for each in others), default="")
-        if not best or all(best in each for each in others):
-            break
-        words.append(best)
-        others = [each for each in others if best in each]
-    if others and 1 < len(members) <= 3:
-        # Nothing that they share sets them apart, so each is named by what does.
-        words += (min(each, key=lambda t: sum(t in other for other in others)) for each in own)
-        return "-".join(dict.fromkeys(words))
-    lacking = [trait for trait in absent if all(trait in each for each in others)]
-    if others and lacking:
-        words.append(lacking[0][3:] if lacking[0].startswith("NO-") else f"NO-{lacking[0]}")
-    return "-".join(words) or ("DEFAULT" if len(members) == 1 else "COMMON")
+    def name(self, members: frozenset[int]) -> str:
+        everyone = members == self._runs
+        name = "CHECK" if everyone else self._description(members)
+        if name == "CHECK" and name in self._taken:
+            name = "ALL" if everyone else "COMMON"
+        name = name if name[0].isalpha() else f"CHECK-{name}"
+        candidates = (name if number == 1 else f"{name}_{number}" for number in count(1))
+        name = next(e for e in candidates if e not in self._taken and not _RESERVED.fullmatch(e))
+        self._taken.add(name)
+        return name
+
+    def _description(self, members: frozenset[int]) -> str:
+        having, others = self._having, self._runs - members
+        own = [self._described[index] for index in sorted(members)]
+
+        def rarest(traits: Iterable[str]) -> str:
+            return min(traits, key=lambda trait: len(having[trait] & others), default="")
+
+        shared = [trait for trait in own[0] if members <= having[trait]]
+        words = []
+        while (best := rarest(shared)) and not others <= having[best]:
+            words.append(best)
+            others &= having[best]
+        if others and 1 < len(members) <= 3:
+            # Nothing that they share sets them apart, so each is named by what does.
+            return "-".join(dict.fromkeys([*words, *map(rarest, own)]))
+        theirs = self._described[min(others)] if others else ()
+        lacking = (t for t in theirs if others <= having[t] and members.isdisjoint(having[t]))
+        if trait := min(lacking, key=self._order.__getitem__, default=""):
+            words.append(trait[3:] if trait.startswith("NO-") else f"NO-{trait}")
+        return "-".join(words) or ("DEFAULT" if len(members) == 1 else "COMMON")

@@ -25,9 +25,9 @@ class Verifier:
 
     def rejection(self, edited: TestFile) -> Problem | None:
         """Why `edited` is worse: its own checks fail, or a line that passed no longer does."""
-        job = self._job
-        reading = [run for run in job.commands if job.prefixes.intersection(run.prefixes)]
-        for failure in self._session.judge(job).failures(edited, job.prefixes):
+        job, owned = self._job, self._job.prefixes
+        reading = [run for run in job.commands if owned.intersection(run.prefixes)]
+        for failure in self._session.judge(job).failures(edited, owned):
             runs = [run for run in reading if run.line == failure.line]
             if (runs and failure.how == "rejected") or not self._before(None, failure.line):
                 return _refusal(failure, runs)
@@ -35,9 +35,9 @@ class Verifier:
                 cause = f"cannot verify RUN line {failure.line}: {failure.cause}"
                 self.warnings[failure.line] = Message("warning", cause, failure.line)
         for judge, commands in self._other_branches:
-            for failure in judge.failures(edited, job.prefixes):
+            for failure in judge.failures(edited, owned):
                 runs = [run for run in commands if run.line == failure.line]
-                all_owned = runs and all(job.prefixes.issuperset(run.prefixes) for run in runs)
+                all_owned = runs and all(owned.issuperset(run.prefixes) for run in runs)
                 if (all_owned and failure.how == "rejected") or not self._before(
                     judge, failure.line
                 ):

@@ -91,6 +91,9 @@ class Ir(Dialect):
             return None  # The arguments may be used in another order.
         return new._replace(original=kept.original)
 
+    def likeness(self, function: Function) -> str:
+        return _LOCAL.sub("", _COMMENT.sub("", function.original))
+
     def block(
         self, function: Function, prefix: str, visible: Sequence[str], site: Site, tight: bool
     ) -> list[str]:
