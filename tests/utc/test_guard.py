@@ -129,10 +129,10 @@ def test_awkward_ir_passes(bench, body, options):
     assert labels(bench.update(source(OPT, body=body), *options))
 
 
-def test_variables_do_not_outlive_a_label_under_enable_var_scope(bench):
+def test_shared_variables_outlive_a_label_under_enable_var_scope(bench):
     body = (function("f") + function("g")).replace("nounwind", "cold")
     result = bench.update(source(f"{OPT} | FileCheck %s --enable-var-scope", body=body))
-    assert result.count("#[[ATTR0:[0-9]+]]") == 2
+    assert result.count("#[[$ATTR0:[0-9]+]]") == result.count("#[[$ATTR0]]") == 1
 
 
 def test_hand_written_checks_above_a_function_give_way(bench):

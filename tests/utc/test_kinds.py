@@ -112,6 +112,18 @@ CHANGES = {
     Change.VPLAN: ("a.ll", VPLAN, [], "vp<[[VP3:%[0-9]+]]>"),
     Change.MIR_FILTERS: ("a.mir", MIR_TEST, ["--filter", "G_AND"], "name: f\n    ; CHECK: [[AND"),
     Change.MIR_OLD_HEADER_GOES: ("a.mir", STALE_HEADER + MIR_TEST, ["--version=2"], "2\n# RUN"),
+    Change.MC_CHAINED_RESULTS: (
+        "a.s",
+        source("llvm-mc -triple=riscv32 -show-encoding -show-inst %s", body="nop\n", marker="//"),
+        [],
+        "// CHECK-NEXT: # <MCInst #[[#MCINST1:]] ADDI{{$}}",
+    ),
+    Change.IF_AND_DEFINE: (
+        "a.ll",
+        source(f"%if true %{{ {X86} | FileCheck %s %}}"),
+        [],
+        "--version 6\n; RUN",
+    ),
     Change.DOT_NAMES_ARE_ONE: ("a.ll", source("opt < %s -S", body=DOTS), [], "[[DOTLP]]:"),
     Change.SP_OPTION_COVERS_SPILLS: (
         "a.ll",

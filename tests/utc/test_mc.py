@@ -46,12 +46,6 @@ def test_disassembler_tests_sort_by_their_instructions(bench):
     assert text.index(add) < text.index(sub)
 
 
-def test_results_of_several_lines_are_chained_from_23(bench):
-    text = mc(f"{ASSEMBLE} -show-inst", body="\nsub a3, a4, a5\n\nsub a3, a4, a4\n")
-    new = bench.update(text, "--release=23", name="t.s")
-    assert new.count("// CHECK-NEXT: # <MCInst #[[#MCINST1:]] SUB{{$}}\n") == 2
-
-
 def test_lines_that_only_work_together_are_checked_together(bench):
     body = "\n.cfi_startproc\nadd a0, a1, a2\n.cfi_endproc\n"
     assert "[0x33,0x85,0xc5,0x00]" in bench.update(mc(ASSEMBLE, body=body), name="t.s")

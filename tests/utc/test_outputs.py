@@ -84,3 +84,12 @@ def test_a_second_header_brings_its_own_options(bench):
     headers = HEADER.format("llc_") + HEADER.format("").replace("\n", " UTC_ARGS: -p\n")
     new = bench.update(headers + source(X86, f"{OPT} | FileCheck %s --check-prefix=IR"))
     assert new.startswith(headers) and "; IR-NEXT:    %r = sub i32 0, %a" in new
+
+
+def test_a_filtered_register_stays_a_use_if_an_earlier_function_left_it(bench):
+    function = "---\nname: {}\nbody: |\n  bb.0:\n{}...\n"
+    copy, use = "    %0:gr32 = COPY $edi\n", "    %1:gr32 = NOT32r %0\n    RET64\n"
+    body = function.format("f", copy + use) + function.format("g", copy.replace("edi", "esi") + use)
+    text = source("llc -mtriple=x86_64 -run-pass=none -o - %s", body=body, marker="#")
+    new = bench.update(text, "--release=23", "--filter-out", "esi", name="t.mir")
+    assert new.count("= NOT32r [[COPY]]\n") == 2

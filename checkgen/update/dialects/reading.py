@@ -45,12 +45,12 @@ def read_outputs(job: Job, test: TestFile, names: Sequence[str]) -> list[Reading
 
 
 def _wants_checks(job: Job, test: TestFile, run: Run) -> bool:
-    """Whether nothing else checks a run without functions: no globals section, and no person."""
+    """Not if a person checks the run, or if it prints a module, which `--check-globals` is for."""
     if run.dialect.whole_file:
         return False
     if not job.handed_over.isdisjoint(run.prefixes):
         return True
-    if run.dialect is Ir and job.options.globals_mode == "all" and "source_filename" in run.output:
+    if run.dialect is Ir and "source_filename" in run.output:
         return False
     return all(c.source and c.directive.line > c.source.line for c in test.checks(run.prefixes))
 

@@ -43,9 +43,11 @@ def marked(run: Run, test: TestFile) -> str:
     def unless_in_code(found: re.Match[str]) -> str:
         return found[0] if found[1] and is_in_code(found[0]) else ANY + found[2]
 
-    output = _STRING_LENGTH.sub(NUMBER, _folders(run.paths).sub(unless_in_code, output))
+    output = _without_lengths(_folders(run.paths).sub(unless_in_code, output))
     own = re.escape(name)
-    output = re.sub(rf"({ANY}/?{own}(?::|'?,\s+Line: ))\d+", rf"\1{NUMBER}", output)
+    output = re.sub(rf"({ANY}/?{own}:)\d+", rf"\1{NUMBER}", output)
+    # YAML quotes a path, and wraps the line, as the path demands. An empty line allows for that.
+    output = re.sub(rf"(\{{ File: )\S*{own}\S*\s+Line: .*", rf"\1{ANY}\n", output)
     if ".loc" in output and not is_in_code(name):
         # How much of the path a line table has, and as which file, depends on the working folder.
         output = re.sub(rf"(\.file\s+)\d.*?({own}).*", rf"\1{ANY}\2{ANY}", output)
@@ -70,6 +72,14 @@ def spelled(text: str) -> str:
     for mark, pattern in _PATTERNS.items():
         text = text.replace(mark, pattern)
     return text
+
+
+def _without_lengths(output: str) -> str:
+    """Of the strings that hold a path, in their types and in those of their debug information."""
+    for length in {int(each) for each in _STRING_LENGTH.findall(output)}:
+        places = rf"(DW_TAG_array_type.* size: ){8 * length}\b|(DISubrange\(count: ){length}\b"
+        output = re.sub(rf"{places}|(\[){length}(?= x i8\])", rf"\1\2\3{NUMBER}", output)
+    return output
 
 
 def _folders(paths: RealPaths) -> re.Pattern[str]:

@@ -103,7 +103,7 @@ def test_quirk_a_runs_last_prefix_takes_globals_that_differ_only_in_offset():
 
 def test_quirk_a_pseudo_opcode_keeps_seven_characters():
     lines = ["  %0:v = V_MOV_B64_PSEUDO 0", "  %1:g = MOV32r0 %0, %2", "  %2:g = MOV32r0"]
-    assert name_registers(lines, Release()) == [
+    assert name_registers(lines, Release())[0] == [
         "  [[V_MOV_B:%[0-9]+]]:v = V_MOV_B64_PSEUDO 0",
         "  [[MOV32r0_:%[0-9]+]]:g = MOV32r0 [[V_MOV_B]], %2",
         "  [[MOV32r0_1:%[0-9]+]]:g = MOV32r0",

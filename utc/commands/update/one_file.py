@@ -200,8 +200,8 @@ class _Update:
         verifier = Verifier(self._session, job)
         rejection = verifier.rejection(new.test)
         tried = {new.test.text}
-        attempts = job.kind.repairs(job.repairs, self._request.allow_lost_checks)
-        for repairs in attempts if rejection else ():
+        allow_losses = self._request.allow_lost_checks
+        for repairs in job.kind.repairs(job.repairs, allow_losses) if rejection else ():
             job = job._replace(repairs=repairs)
             repaired = regenerate(job)
             if repaired.test.text in tried:
