@@ -12,7 +12,7 @@ import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
-from operator import sub, truediv
+from operator import truediv
 from pathlib import Path
 from statistics import median
 
@@ -135,15 +135,12 @@ def benchmark(source, scratch, rounds, scripts):
     if scripts:
         contenders["LLVM's scripts"] = lambda: run_llvm_scripts(scripts, paths, False)
         contenders["LLVM's driver"] = lambda: run_llvm_scripts(scripts, paths, True)
-    start_up = [sys.executable, "-c", "import argparse, subprocess"]
-    times = timed_rounds(contenders | {"start-up": lambda: run_quietly(start_up)}, rounds, reset)
+    times = timed_rounds(contenders, rounds, reset)
     floor = times["compilers alone"]
     print(f"{source}: {len(paths)} files, {len(commands)} commands, {CORES} cores")
     for name in contenders:
         ratio = median(map(truediv, times[name], floor))
-        start_ups = median(map(truediv, map(sub, times[name], floor), times["start-up"]))
-        over = f"  floor + {start_ups:.1f} Python start-ups" * (len(paths) == 1)
-        print(f"  {name:24}{median(times[name]):8.3f} s {ratio:6.2f}x{over}")
+        print(f"  {name:24}{median(times[name]):8.3f} s {ratio:6.2f}x")
     reset()
     print(f"  peak memory of a utc process: {peak_memory(update):.0f} MB")
 
