@@ -7,6 +7,9 @@ from utc.toolchain.ptxas import find_ptxas
 # With no PATH and no variable, only NVIDIA's wheels are left to find.
 PTXAS = find_ptxas({"PATH": ""})
 needs_ptxas = pytest.mark.skipif(not PTXAS, reason="the `ptxas` extra is not installed")
+with_and_without_ptxas = pytest.mark.parametrize(
+    "ptxas", [pytest.param(PTXAS, id="ptxas", marks=needs_ptxas), pytest.param("", id="none")]
+)
 
 
 def ptx(body="", target="sm_70", version="6.3", bits=64):

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from tests.real_ptxas import PTXAS
+from tests.real_ptxas import with_and_without_ptxas
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -23,10 +23,11 @@ def without_verdicts(text):
     return re.sub(r"\n{3,}", "\n\n", "".join(sections))
 
 
-def test_the_table_is_current(utc):
-    env = {"LLVM_PTXAS_EXECUTABLE": PTXAS or ""}
+@with_and_without_ptxas
+def test_the_table_is_current(utc, ptxas):
+    env = {"LLVM_PTXAS_EXECUTABLE": ptxas}
     done = utc("lowering", "suites", "--brief", "--format", "markdown", cwd=ROOT, env=env)
     assert done.returncode == 0, done.stderr
     page = tables((ROOT / "docs" / "lowering-table.md").read_text())
-    expected = page if PTXAS else without_verdicts(page)
+    expected = page if ptxas else without_verdicts(page)
     assert tables(done.stdout).split("\n") == expected.split("\n"), "regenerate it as its top says"

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.real_ptxas import PTXAS, needs_ptxas
+from tests.real_ptxas import with_and_without_ptxas
 from tests.released.surface import FIXTURES
 
 KEPT = FIXTURES / "project"
@@ -16,10 +16,6 @@ TESTS = sorted(
 )
 GENERATED = [name for name in TESTS if name != "by-hand.ll"]
 FROM_SPECS = [name for name in TESTS if name.startswith("matrix/")]
-
-with_and_without_ptxas = pytest.mark.parametrize(
-    "ptxas", [pytest.param(PTXAS, id="ptxas", marks=needs_ptxas), pytest.param("", id="none")]
-)
 
 
 @pytest.fixture
