@@ -64,7 +64,9 @@ def command_parser(name: str) -> argparse.ArgumentParser:
 
 def _load(name: str) -> ModuleType:
     """A command's module is imported only when it runs, so none pays for the others."""
-    return importlib.import_module(f"utc.cli.{name}")
+    module = importlib.import_module(f"utc.cli.{name}")
+    gc.freeze()  # Modules stay to the end; a forked worker that scanned them would copy them.
+    return module
 
 
 def _run_command(name: str, words: list[str]) -> int:
