@@ -65,6 +65,7 @@ def _parser_behind_help(script, words):
     with (
         mock.patch.object(argparse.ArgumentParser, "print_help", autospec=True) as print_help,
         mock.patch.object(sys, "argv", [*words, "--help"]),
+        mock.patch("signal.signal"),  # The caller keeps its own handlers.
         suppress(SystemExit),
     ):
         script.load()()
