@@ -28,6 +28,13 @@ from utc.toolchain.tools import require_llvm
 ROOT = Path(__file__).resolve().parent.parent
 UTC = str(Path(sys.executable).with_name("utc"))
 CORES = core_count()
+SCALINGS = (
+    ("files", 20, ""),
+    ("functions", 500, ""),
+    ("runs", 20, ""),
+    ("functions", 500, "--diff"),
+    ("runs", 30, "--merge-prefixes"),
+)
 
 
 def timed(action):
@@ -145,10 +152,11 @@ def benchmark(source, scratch, rounds, scripts):
     print(f"  peak memory of a utc process: {peak_memory(update):.0f} MB")
 
 
-def write_tests(folder, files=1, functions=1, runs=1):
+def write_tests(folder, files=1, functions=1, runs=1, varied=lambda run: ""):
     """IR functions with a metadata node each; each RUN line has its own command and prefix."""
     lines = [
-        f"; RUN: opt < %s -S -passes=instsimplify -rng-seed={n} | FileCheck %s --check-prefix=P{n}"
+        f"; RUN: opt < %s -S -passes=instsimplify -rng-seed={n}{varied(n)} | "
+        f"FileCheck %s --check-prefix=P{n}"
         for n in range(runs)
     ]
     for n in range(functions):
@@ -160,23 +168,38 @@ def write_tests(folder, files=1, functions=1, runs=1):
         (folder / f"t{n}.ll").write_text("\n".join(lines) + "\n")
 
 
+def in_pairs(run):
+    """Makes each RUN line agree with one other, so that half as many prefixes are to be found."""
+    return f" | sed s/align.4/align{run // 2}/"
+
+
+def rewrite_every_check(folder):
+    """Generate the checks, then change the code of every function."""
+    run_quietly([UTC, "update", "--no-verify", *folder.iterdir()], check=True)
+    for path in folder.iterdir():
+        path.write_text(path.read_text().replace("load i32, ptr %p", "load volatile i32, ptr %p"))
+
+
 def scaling(scratch, rounds):
     print("ten times the input, with --no-verify:")
-    for axis, count in (("files", 20), ("functions", 500), ("runs", 20)):
+    for axis, count, option in SCALINGS:
         sizes = {scratch / f"{axis}{size}": size for size in (count, 10 * count)}
 
-        def reset(axis=axis, sizes=sizes):
+        def reset(axis=axis, sizes=sizes, option=option):
             for folder, size in sizes.items():
-                write_tests(folder, **{"functions": 10, axis: size})
+                varied = in_pairs if option == "--merge-prefixes" else lambda run: ""
+                write_tests(folder, varied=varied, **{"functions": 10, axis: size})
+                if option == "--diff":
+                    rewrite_every_check(folder)
 
-        def update(folder):
-            argv = [UTC, "update", "--no-verify"]
+        def update(folder, option=option):
+            argv = [UTC, "update", "--no-verify", *option.split()]
             return lambda: run_quietly([*argv, *folder.iterdir()], check=True)
 
         small, large = timed_rounds({each: update(each) for each in sizes}, rounds, reset).values()
         times = f"{median(small):7.2f} s{median(large):7.2f} s"
         times += f" {median(map(truediv, large, small)):5.1f}x"
-        print(f"  {count:4} to {10 * count:4} {axis:10}{times}")
+        print(f"  {count:4} to {10 * count:4} {axis:10}{option:17}{times}")
 
 
 def main():

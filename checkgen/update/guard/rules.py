@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from checkgen.align import common_ends
 from checkgen.filecheck.pattern import MATCH_ANYTHING
 from checkgen.problems import Message, Problem
 from checkgen.targets.triples import unknown_settings
@@ -71,7 +72,9 @@ def require_source_kept(job: Job, new: Regenerated) -> None:
     check = rf"(?:{owned})(?:-[A-Z]+|-COUNT-\d+)?(?:\{{[A-Z, ]*\}})?:"
     stub = rf"\S+: {re.escape(MATCH_ANYTHING)}"
     generated = re.compile(rf"\n[ \t]*(?:;+|#+|//+)[ \t]*(?:{check}|{stub}|{notes}).*")
-    old, now = (_words(generated.sub("", f"\n{test.text}")) for test in (job.test, new.test))
+    head, tail = common_ends(job.test.lines, new.test.lines)
+    changed = ("\n".join(["", *e.lines[head : len(e.lines) - tail]]) for e in (job.test, new.test))
+    old, now = (_words(generated.sub("", text)) for text in changed)
     if old != now:
         word = next((a for a, b in zip(old, now, strict=False) if a != b), "the end")
         raise Problem(

@@ -53,6 +53,7 @@ def old_blocks(lines: Sequence[str]) -> dict[tuple[str, str], list[str]]:
     return blocks
 
 
+@lru_cache(1 << 14)  # Functions and prefixes repeat most of their lines.
 def old_line(written: str, whole_labels: bool) -> NamedLine:
     pieces = Pattern.parse(written).pieces
     shape = "".join([HOLE if _is_hole(piece) else piece.written for piece in pieces])
