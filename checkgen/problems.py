@@ -2,6 +2,8 @@
 
 from typing import Literal, NamedTuple
 
+from checkgen.words import printable, shown_path, visible
+
 
 class Message(NamedTuple):
     """Something to tell the user about a file."""
@@ -13,9 +15,9 @@ class Message(NamedTuple):
     """Further lines: a tool's own words, then what to do."""
 
     def render(self, path: str) -> str:
-        head = f"{path}:{self.line}" if path else "utc"
+        head = f"{shown_path(path)}:{self.line}" if path else "utc"
         detail = "".join(f"\n  {line}".rstrip() for line in self.detail.splitlines())
-        return f"{head}: {self.severity}: {self.cause}{detail}"
+        return f"{head}: {self.severity}: {visible(self.cause)}{printable(detail)}"
 
 
 class Problem(Exception):

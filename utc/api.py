@@ -8,10 +8,10 @@ from checkgen.problems import Message, Problem
 from checkgen.review.model import Review
 from checkgen.testfile.options import OPTIONS, SHARED_OPTIONS, parse_settings
 from checkgen.update.kinds import KINDS
-from utc.commands import selection
 from utc.commands.audit import Audit, Hole, audit_paths
 from utc.commands.request import FileResult, Request, Subject
 from utc.commands.review.compare import review
+from utc.commands.selection import Choice, has_header, select
 from utc.commands.update.batch import update_files
 from utc.runner.project import Setup
 
@@ -48,15 +48,23 @@ def update(
     lit_config: _Path = "",
     jobs: int = 0,
     timeout: float = 0,
+    build: _Path = "",
 ) -> list[FileResult]:
     """As `utc update`: one result for each test, in order.
 
     `options` are those of LLVM's scripts, such as `["--filter", "atom"]`. Raises `Problem` if they
-    or `kind` are wrong; trouble with one file is in its result.
+    or `kind` are wrong, or the build is in doubt; trouble with one file is in its result.
     """
     if kind and kind not in KINDS:
         raise Problem(f"unknown kind `{kind}`", detail=f"Use: {', '.join(sorted(KINDS))}.")
     flags = tuple(flag for flag in OPTIONS if flag not in SHARED_OPTIONS)
+    setup = Setup(
+        os.fspath(llvm_bin),
+        lit_config=os.fspath(lit_config),
+        timeout=timeout,
+        build=os.fspath(build),
+    )
+    chosen = select(Choice(tuple(_strings(paths))), setup, has_header)
     request = Request(
         write=not (check or diff),
         verify=verify,
@@ -68,11 +76,11 @@ def update(
         kind=kind,
         settings=parse_settings(shlex.join(options), flags, 1),
         release=release,
-        setup=Setup(os.fspath(llvm_bin), lit_config=os.fspath(lit_config), timeout=timeout),
+        setup=chosen.setup,
         jobs=jobs,
         want_diff=diff,
     )
-    tests = selection.expand(_strings(paths))
+    tests = chosen.paths
     results = {each.path: each for each in update_files([*map(Subject, tests)], request)}
     return [results[path] for path in tests]
 

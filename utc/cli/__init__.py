@@ -9,9 +9,10 @@ import sys
 from collections.abc import Callable, Sequence
 from functools import partial
 from types import ModuleType
-from typing import NoReturn
+from typing import NoReturn, TextIO
 
 from checkgen.problems import Problem
+from checkgen.words import printable
 from utc import __version__
 
 COMMANDS = {
@@ -23,6 +24,7 @@ COMMANDS = {
     "doctor": "show which tools were found, and where",
     "completion": "print a completion script for a shell",
 }
+_TERMINAL_SIGNALS = (signal.SIGHUP, signal.SIGQUIT)
 
 
 def main(argv: Sequence[str] | None = None) -> NoReturn:
@@ -30,10 +32,7 @@ def main(argv: Sequence[str] | None = None) -> NoReturn:
     words = list(sys.argv[1:] if argv is None else argv)
     if words and words[0] in COMMANDS:
         _exit_with(partial(_run_command, words[0], words[1:]))
-    parser = build_parser(complete=False)
-    parser.parse_args(words)
-    parser.print_help(sys.stderr)
-    sys.exit(2)
+    _exit_with(partial(_show_usage, words))
 
 
 def main_as_llvm_script() -> NoReturn:
@@ -57,9 +56,14 @@ def build_parser(complete: bool) -> argparse.ArgumentParser:
     return parser
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        super().error(printable(message))
+
+
 def command_parser(name: str) -> argparse.ArgumentParser:
     formatter = partial(argparse.RawDescriptionHelpFormatter, max_help_position=30, width=100)
-    return argparse.ArgumentParser(name, formatter_class=formatter)
+    return _Parser(name, formatter_class=formatter)
 
 
 def _load(name: str) -> ModuleType:
@@ -80,26 +84,62 @@ def _run_command(name: str, words: list[str]) -> int:
     return status
 
 
+def _show_usage(words: list[str]) -> int:
+    parser = build_parser(complete=False)
+    parser.parse_args(words)
+    parser.print_help(sys.stderr)
+    return 2
+
+
 def _exit_with(command: Callable[[], int]) -> NoReturn:
     gc.set_threshold(50_000)  # Lines and tokens are many, and hold no cycles.
+    _open_streams()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    for stream in (sys.stdout, sys.stderr):
-        if reconfigure := getattr(stream, "reconfigure", None):
-            reconfigure(errors="backslashreplace")
+    for number in _TERMINAL_SIGNALS:
+        if signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
+            signal.signal(number, _hang_up)
+    status, last_words = 2, ""
     try:
         status = command()
         sys.stdout.flush()
     except Problem as problem:
-        print(problem, file=sys.stderr)
-        status = 2
-    except KeyboardInterrupt:
-        print("utc: interrupted; every file is whole", file=sys.stderr)
-        status = 130
+        last_words = str(problem)
+    except KeyboardInterrupt as interrupt:
+        number = interrupt.args[0] if interrupt.args else signal.SIGINT
+        status, last_words = 128 + number, "utc: interrupted; every file is whole"
     except BrokenPipeError:
-        # The reader has gone, as `head` does. Keep Python's last flush from complaining.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        status = 2
+        status = 2  # The reader has gone, as `head` does.
     except OSError as error:
-        print(f"utc: error: {error}", file=sys.stderr)
-        status = 2
+        status, last_words = 2, printable(f"utc: error: {error}")
+    finally:
+        _finish(sys.stdout, "")
+        _finish(sys.stderr, last_words and f"{last_words}\n")
     sys.exit(status)
+
+
+def _hang_up(number: int, frame: object) -> NoReturn:
+    # Both the terminal and its shell send SIGHUP, and the second must not stop the cleaning up.
+    for each in _TERMINAL_SIGNALS:
+        signal.signal(each, lambda number, frame: None)
+    raise KeyboardInterrupt(number)
+
+
+def _open_streams() -> None:
+    """Fill the places of closed streams, or the next file to be opened would get the output."""
+    while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:
+        os.set_inheritable(descriptor, True)
+    os.close(descriptor)
+    sys.stdout = sys.stdout or os.fdopen(1, "w")
+    sys.stderr = sys.stderr or os.fdopen(2, "w")
+    for stream in (sys.stdout, sys.stderr):
+        if reconfigure := getattr(stream, "reconfigure", None):
+            reconfigure(errors="backslashreplace")
+
+
+def _finish(stream: TextIO, text: str) -> None:
+    try:
+        stream.write(text)
+        stream.flush()
+    except OSError:
+        # Keep Python's own last flush from complaining.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -1,11 +1,18 @@
 """Options that several commands share."""
 
 import argparse
+import os
+import re
+import sys
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from checkgen.problems import Problem
 from checkgen.testfile.options import BINARY_OPTIONS
 from utc.commands.request import Request
+from utc.commands.selection import Choice, Selection, select
+from utc.report.update import print_message
 from utc.runner.project import Setup
 from utc.system.process import DEFAULT_TIMEOUT
 
@@ -16,6 +23,8 @@ def add_tool_options(parser: argparse.ArgumentParser, show_all: bool = False) ->
     """The options that say which tools to run, and how."""
     group = parser.add_argument_group("tools")
     add = group.add_argument
+    words = "the CMake build to use (by default, this checkout's)"
+    add("--build", metavar="DIR", default="", help=words)
     add("--llvm-bin", metavar="DIR", default="", help="the folder with LLVM's tools")
     for flag, tool in BINARY_OPTIONS.items():
         listed = show_all or flag in _LISTED_BINARIES
@@ -37,17 +46,69 @@ def add_subst_option(parser: "argparse._ActionsContainer") -> None:
     )
 
 
+def add_choice_options(parser: argparse.ArgumentParser) -> None:
+    """The paths, and the options that choose among tests."""
+    words = "a test, lit's name for it, a folder, or - for a list or lit's output on stdin"
+    parser.add_argument("paths", nargs="*", metavar="PATH", help=words)
+    add = parser.add_argument_group("choosing tests").add_argument
+    words = "those that failed in lit's last run, or by `lit -o REPORT`, or in a folder"
+    add("--failed", nargs="?", const="", metavar="REPORT", help=words)
+    add("--changed", nargs="?", const="HEAD", metavar="REV", help="those changed since REV (HEAD)")
+    add("--shard", type=_shard, metavar="K/N", help="the Kth of N equal shares")
+
+
+def chosen_tests(
+    arguments: argparse.Namespace, wanted: Callable[[str], bool], only_wanted: bool = False
+) -> Selection:
+    """The tests that `add_choice_options` and `add_tool_options` describe. Prints its messages."""
+    paths, revision = tuple(path for path in arguments.paths if path != "-"), arguments.changed
+    if not arguments.paths and arguments.failed is None and not revision:
+        raise Problem("no test was named", detail="Name files or folders; see --help.")
+    if revision and revision != "HEAD" and os.path.exists(revision) and not arguments.paths:
+        revision, paths = "HEAD", (revision,)  # `--changed suites/`
+    listed = _standard_input() if "-" in arguments.paths else ""
+    shard = arguments.shard or (1, 1)
+    choice = Choice(paths, listed, arguments.failed, revision or None, shard, only_wanted)
+    selection = select(choice, tool_setup(arguments), wanted)
+    for message in selection.messages:
+        print_message(message)
+    return selection
+
+
+def _standard_input() -> str:
+    if sys.stdin is None:
+        raise Problem("`-` stands for a list on standard input, which is closed")
+    return os.fsdecode(sys.stdin.buffer.read())
+
+
+def tool_setup(arguments: argparse.Namespace) -> Setup:
+    """What the options of `add_tool_options` say."""
+    return Setup(
+        arguments.llvm_bin,
+        tuple(arguments.binaries or ()),
+        arguments.lit_config,
+        tuple(arguments.subst or ()),
+        arguments.timeout,
+        arguments.build,
+    )
+
+
 def tool_request(arguments: argparse.Namespace, **fields: Any) -> Request:
     """A request with the options of `add_tool_options`, and any other `fields`."""
-    binaries, subst = tuple(arguments.binaries or ()), tuple(arguments.subst or ())
-    setup = Setup(arguments.llvm_bin, binaries, arguments.lit_config, subst, arguments.timeout)
-    return Request(setup=setup, jobs=arguments.jobs, **fields)
+    return Request(setup=tool_setup(arguments), jobs=arguments.jobs, **fields)
 
 
 def positive_int(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"`{text}` is not a whole number above 0")
     return int(text)
+
+
+def _shard(text: str) -> tuple[int, int]:
+    found = re.fullmatch(r"(\d+)/(\d+)", text)
+    if not found or not 1 <= int(found[1]) <= int(found[2]):
+        raise argparse.ArgumentTypeError(f"`{text}` is not K/N with K from 1 to N")
+    return int(found[1]), int(found[2])
 
 
 def _seconds(text: str) -> float:

@@ -2,10 +2,10 @@
 
 import argparse
 import shlex
-import sys
 
 from utc.cli.common import add_tool_options, tool_request
 from utc.commands.matrix.generate import generate
+from utc.report.terminal import say
 from utc.report.update import report
 
 _OUT_OF_DATE = ("stale", "missing", "left-over")
@@ -54,5 +54,5 @@ def run(arguments: argparse.Namespace) -> int:
         # argparse accepts any abbreviation of an option.
         checking = [flag[:size] for flag in ("--check", "--diff") for size in range(3, 8)]
         words = [word for word in arguments.words if word not in checking]
-        print(f"To update, run:\n  utc matrix {shlex.join(words)}", file=sys.stderr)
+        say(f"To update, run:\n  utc matrix {shlex.join(words)}")
     return 2 if "failed" in statuses else int(bool(statuses.intersection(_OUT_OF_DATE)))

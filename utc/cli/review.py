@@ -10,7 +10,7 @@ from checkgen.problems import Problem
 from checkgen.review.model import CLASSES, FLAGS, Review
 from utc.commands.review.compare import review
 from utc.report.review import as_json, markdown, page, text
-from utc.report.terminal import deliver, uses_colour, visible
+from utc.report.terminal import deliver, say, uses_colour
 from utc.system.git import Repository
 from utc.system.workers import core_count
 
@@ -83,7 +83,7 @@ def run(arguments: argparse.Namespace) -> int:
     result = review(revisions, paths, before=arguments.before, after=arguments.after, jobs=jobs)
     _write(result, arguments)
     for message in result.errors:
-        print("\n".join(map(visible, message.split("\n"))), file=sys.stderr)
+        say(message)
     found = [name for name in _occurring(result) if name in arguments.fail_on]
     if found:
         print(f"utc: --fail-on matched: {', '.join(sorted(found))}", file=sys.stderr)

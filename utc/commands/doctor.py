@@ -11,6 +11,7 @@ from checkgen.problems import Problem
 from checkgen.testfile.runs import COMPILERS
 from utc import __version__
 from utc.runner.litconfig import installed_lit
+from utc.runner.project import Projects, Setup
 from utc.toolchain import ptxas
 from utc.toolchain.config import Config, ConfigFinder
 from utc.toolchain.features import llvm_features
@@ -26,7 +27,7 @@ class Discovery(NamedTuple):
     features: tuple[str, ...] = ()
 
 
-def examine(path: str, llvm_bin: str) -> tuple[list[Discovery], list[str]]:
+def examine(path: str, setup: Setup) -> tuple[list[Discovery], list[str]]:
     """What was found for a test or folder, and the settings that cannot be followed."""
     if not os.path.exists(path):
         raise Problem("no such file or folder", path=path)
@@ -35,9 +36,9 @@ def examine(path: str, llvm_bin: str) -> tuple[list[Discovery], list[str]]:
     everything, problems = [*_own_parts(config)], []
     # One broken setting must not hide what the other searches find.
     for search in (
-        _llvm_tools(llvm_bin, config),
+        _llvm_tools(folder, setup),
         _ptxas(),
-        _nested_settings(folder or ".", llvm_bin),
+        _nested_settings(folder or ".", setup.llvm_bin),
     ):
         try:
             for found in search:
@@ -48,7 +49,6 @@ def examine(path: str, llvm_bin: str) -> tuple[list[Discovery], list[str]]:
 
 
 def _own_parts(config: Config) -> Iterator[Discovery]:
-
     yield Discovery("utc", str(Path(__file__).parents[1]), __version__)
     yield Discovery("python", sys.executable, sys.version.split()[0])
     yield Discovery("lit", *installed_lit())
@@ -56,11 +56,17 @@ def _own_parts(config: Config) -> Iterator[Discovery]:
         yield Discovery("settings", config.path)
 
 
-def _llvm_tools(llvm_bin: str, config: Config) -> Iterator[Discovery]:
-    tools = Toolchain(llvm_bin=llvm_bin, config=config)
+def _llvm_tools(folder: str, setup: Setup) -> Iterator[Discovery]:
+    origin = Projects(setup).origin(os.path.abspath(folder))
+    if origin.build:
+        yield Discovery("build", origin.build.folder)
+    if origin.suite:
+        yield Discovery("lit-config", origin.suite)
+    tools = Toolchain(llvm_bin=origin.llvm_bin, config=origin.config)
+    first = next(filter(tools.find, COMPILERS), None)
     for name in COMPILERS:
         if path := tools.find(name):
-            features = tuple(sorted(llvm_features(tools))) if name == "llc" else ()
+            features = tuple(sorted(llvm_features(tools))) if name == first else ()
             yield Discovery(name, path, tools.version(name).number, features=features)
         else:
             yield Discovery(name, note="name its folder with --llvm-bin or UTC_LLVM_BIN")

@@ -5,9 +5,9 @@ import sys
 from collections.abc import Sequence
 
 from checkgen.problems import Message
-from checkgen.words import counted
+from checkgen.words import counted, shown_path, visible
 from utc.commands.audit import Audit, Hole
-from utc.report.update import annotation
+from utc.report.github import print_annotations
 
 
 def report_audit(audit: Audit, unread: Sequence[str], style: str) -> None:
@@ -20,11 +20,10 @@ def report_audit(audit: Audit, unread: Sequence[str], style: str) -> None:
     if style == "json":
         print(json.dumps({"holes": [hole._asdict() for hole in holes]}, indent=2))
     elif style == "github":
-        for hole in holes:
-            print(annotation(hole.path, Message("warning", _describe(hole), hole.line)))
+        print_annotations((h.path, Message("warning", _describe(h), h.line)) for h in holes)
     else:
         for hole in holes:
-            print(f"{hole.path}:{hole.line}: {_describe(hole)}")
+            print(f"{shown_path(hole.path)}:{hole.line}: {visible(_describe(hole))}")
     sys.stdout.flush()
     audited = counted(file_count - len(errors) - len(unread), "file")
     if holes:

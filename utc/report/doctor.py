@@ -6,6 +6,7 @@ import sys
 import textwrap
 from collections.abc import Sequence
 
+from checkgen.words import printable
 from utc.commands.doctor import Discovery
 
 
@@ -19,7 +20,7 @@ def report_discoveries(
             )
         )
     else:
-        print("\n".join(map(_render, everything)))
+        print(printable("\n".join(map(_render, everything))))
     for text in problems:
         print(text, file=sys.stderr)
 

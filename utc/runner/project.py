@@ -2,22 +2,29 @@
 
 import os
 import re
+import shlex
+from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache, partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from checkgen.problems import Problem
+from checkgen.problems import Message, Problem
 from checkgen.testfile.file import TestFile
-from utc.runner.litconfig import load_lit_config
+from checkgen.testfile.runs import CLANG_INCLUDE, COMPILERS, Stage
+from utc.runner.litconfig import LoadedSuite, load_suite
 from utc.runner.script import Script, holds, read_script
 from utc.runner.shell import Shell, default_environment
 from utc.system import process
 from utc.system.workers import Pool
+from utc.toolchain.builds import Build, BuildFinder, build_around, require_build
 from utc.toolchain.config import Config, ConfigFinder
 from utc.toolchain.features import llvm_features
 from utc.toolchain.ptxas import find_ptxas, ptxas_features
-from utc.toolchain.tools import Toolchain
+from utc.toolchain.tools import Toolchain, named_folder
 
-_KNOWN_WITHOUT_LIT = re.compile(r"asserts|\S+-registered-target|system-\w+|ptxas\S*")
+_OF_THE_TOOLS = re.compile(r"asserts|\S+-registered-target")
+_KNOWN_WITHOUT_LIT = re.compile(rf"{_OF_THE_TOOLS.pattern}|system-\w+|ptxas\S*")
+_CLANG_HEADERS = re.compile(r"(?<=-internal-isystem ).*?(?= -nostdsysteminc)")
 
 
 class Setup(NamedTuple):
@@ -28,6 +35,7 @@ class Setup(NamedTuple):
     lit_config: str = ""
     subst: tuple[tuple[str, str], ...] = ()
     timeout: float = 0
+    build: str = ""
 
 
 class Project(NamedTuple):
@@ -39,6 +47,8 @@ class Project(NamedTuple):
     from_lit: bool = False
     """Whether a lit configuration has declared every feature that there is."""
     recursion_limit: int | None = None
+    is_unsupported: bool = False
+    """Whether the lit configuration rules out the test's folder."""
 
     def shell(self, test_path: str, pool: Pool, scratch: str | None = None) -> Shell:
         return Shell(test_path, self.tools, pool, self.timeout, self.environment, scratch)
@@ -73,44 +83,160 @@ class Project(NamedTuple):
         return ""
 
 
+class Origin(NamedTuple):
+    """Where the tools and the lit configuration of a folder come from."""
+
+    config: Config
+    build: Build | None
+    llvm_bin: str
+    suite: str
+    """The folder of the lit configuration, if there is one."""
+    is_suite_named: bool
+
+    @property
+    def has_other_tools(self) -> bool:
+        """Whether the tools are not those that the build's configuration describes."""
+        build = self.build
+        return bool(build and build.llvm_source and os.path.realpath(self.llvm_bin) != build.bin)
+
+
 class Projects:
     """Finds the project of each test, sharing what tests have in common."""
 
     def __init__(self, setup: Setup) -> None:
         self._setup = setup
-        self._configs = ConfigFinder()
-        self._by_key: dict[tuple[Config, str], Project | Problem] = {}
-        self._toolchain = cache(partial(Toolchain, dict(setup.binaries), setup.llvm_bin))
+        self._configs, self._builds = ConfigFinder(), BuildFinder()
+        self._by_folder: dict[str, Project | Problem] = {}
+        self._toolchain = cache(partial(Toolchain, dict(setup.binaries)))
+        self._named_folder, self._named_build = cache(named_folder), cache(require_build)
+        self._project = cache(self._make_project)
+        self.origin = cache(self._find_origin)
+        self.warnings: dict[str, Message] = {}
+        """For each suite that was found, but that the run has to do without."""
+
+    def prepare(self, paths: Iterable[str]) -> None:
+        """Load what these tests need now, so that worker processes inherit it."""
+        for path in paths:
+            with suppress(Problem):
+                self.for_test(path)
 
     def for_test(self, path: str) -> Project:
         folder = os.path.dirname(os.path.abspath(path))
-        config = self._configs.for_folder(folder)
-        # Under lit, each folder may have a lit.local.cfg.
-        key = config, folder if self._setup.lit_config or config.lit_config else ""
-        if key not in self._by_key:
+        if folder not in self._by_folder:
             try:
-                self._by_key[key] = self._build(config, folder)
+                origin = self.origin(folder)
+                suite = self._suite(origin)
+                self._by_folder[folder] = self._project(origin, suite and suite.config_for(folder))
             except Problem as problem:
-                self._by_key[key] = problem
-        found = self._by_key[key]
+                self._by_folder[folder] = problem
+        found = self._by_folder[folder]
         if isinstance(found, Problem):
             raise found
         return found
 
-    def _build(self, config: Config, folder: str) -> Project:
-        setup = self._setup
-        environment = default_environment()
-        substitutions = literal_substitutions(setup.subst + config.subst)
-        features, limit, search_path = frozenset(config.features), None, None
-        if suite := setup.lit_config or config.lit_config:
-            lit = load_lit_config(os.path.abspath(suite), folder)
-            environment |= lit.environment
-            substitutions += tuple((pattern, str(value)) for pattern, value in lit.substitutions)
-            features, limit = features | lit.available_features, lit.recursiveExpansionLimit
-            search_path = lit.environment.get("PATH")
+    def excludes(self, path: str, top: str) -> bool:
+        """Whether lit takes a file below `top` for no test, as those in an `Inputs` folder."""
+        with suppress(Problem):
+            suite = self._suite(self.origin(os.path.dirname(os.path.abspath(path))))
+            return bool(suite and suite.excludes(path, top))
+        return False
+
+    def _find_origin(self, folder: str) -> Origin:
+        setup, config = self._setup, self._configs.for_folder(folder)
+        build = self._build_named_by(setup)
+        llvm_bin = self._named_folder(setup.llvm_bin or _tools_of(build), config)
+        named_suite = setup.lit_config or config.lit_config
+        build = build or self._build_named_by(config) or self._found(folder, llvm_bin, named_suite)
+        suite = build.suite_of(folder) if build else None
+        site = suite.site if build and suite and _stands_for(named_suite, build) else named_suite
+        return Origin(config, build, llvm_bin or _tools_of(build), site, bool(named_suite))
+
+    def _build_named_by(self, settings: Setup | Config) -> Build | None:
+        if settings.build:
+            return self._named_build(settings.build)
+        return build_around(settings.lit_config) if settings.lit_config else None
+
+    def _found(self, folder: str, llvm_bin: str, named_suite: str) -> Build | None:
+        if llvm_bin and (build := build_around(llvm_bin)) and build.suite_of(folder):
+            return build
+        builds = [each for each in self._builds.all_for(folder) if _stands_for(named_suite, each)]
+        if llvm_bin:  # The tools are settled, so a build would only lend its configuration.
+            return builds[0] if len(builds) == 1 else None
+        return self._builds.for_folder(folder) if builds else None
+
+    def _suite(self, origin: Origin) -> LoadedSuite | None:
+        try:
+            return load_suite(origin.suite) if origin.suite else None
+        except Problem as problem:
+            if origin.is_suite_named:
+                raise
+            # After `ninja llc`, the configuration misses FileCheck; most tests can do without it.
+            _, cause, _, said = problem.message
+            advice = "Going on without its substitutions, features and environment."
+            self.warnings[origin.suite] = Message("warning", cause, 1, f"{said}\n{advice}")
+            return None
+
+    def _make_project(self, origin: Origin, lit: Any) -> Project:
+        setup, config = self._setup, origin.config
+        environment = default_environment() | (lit.environment if lit else {})
+        search_path = environment.get("PATH", os.defpath)
+        if origin.build and not origin.build.llvm_source and not lit:
+            search_path = origin.build.bin + os.pathsep + search_path
         timeout = setup.timeout or config.timeout or process.DEFAULT_TIMEOUT
-        tools = self._toolchain(config, search_path, timeout)
-        return Project(tools, timeout, environment, substitutions, features, bool(suite), limit)
+        tools = self._toolchain(origin.llvm_bin, config, search_path, timeout)
+        substitutions = literal_substitutions(setup.subst + config.subst)
+        features = frozenset(config.features)
+        if not lit:
+            return Project(tools, timeout, environment, substitutions, features)
+
+        substitutions += tuple(
+            (pattern, _with_chosen_tools(str(value), tools, origin))
+            for pattern, value in lit.substitutions
+        )
+        declared = set(lit.available_features)
+        if origin.has_other_tools:
+            declared = {each for each in declared if not _OF_THE_TOOLS.fullmatch(each)}
+            declared.update(filter(_OF_THE_TOOLS.fullmatch, llvm_features(tools, probes={})))
+        return Project(
+            tools,
+            timeout,
+            environment,
+            substitutions,
+            features | declared,
+            from_lit=True,
+            recursion_limit=lit.recursiveExpansionLimit,
+            is_unsupported=bool(lit.unsupported) and not origin.has_other_tools,
+        )
+
+
+def _tools_of(build: Build | None) -> str:
+    return build.bin if build and build.llvm_source else ""
+
+
+def _stands_for(named_suite: str, build: Build) -> bool:
+    """Whether to take a test's configuration from the build, given what --lit-config says."""
+    folders = (build.folder, *(folder for suite in build.suites for folder in suite))
+    return not named_suite or os.path.realpath(named_suite) in folders
+
+
+def _with_chosen_tools(value: str, tools: Toolchain, origin: Origin) -> str:
+    """A substitution's value, in which the chosen folder's tools replace those named by path."""
+    built = _tools_of(origin.build)
+    is_named = origin.has_other_tools or not built
+
+    def chosen(found: re.Match[str]) -> str:
+        path, name = found["path"], Stage((found["path"],)).program
+        is_main_tool = name in (*COMPILERS, "FileCheck") and not os.path.isdir(path)
+        if os.path.dirname(path) != built and not (is_named and is_main_tool):
+            return found[0]
+        ours = os.path.join(tools.folder, name)
+        return shlex.quote(ours if name in COMPILERS or os.path.isfile(ours) else path)
+
+    if origin.has_other_tools or tools.overrides("clang"):
+        value = _CLANG_HEADERS.sub(CLANG_INCLUDE, value)
+    # The build's own path may have spaces, which lit does not quote.
+    program = rf"""(?<!\S)(["']?)(?P<path>(?:{re.escape(built)})?/[^\s"']+)\1(?!\S)"""
+    return re.sub(program, chosen, value) if tools.folder else value
 
 
 def literal_substitutions(pairs: tuple[tuple[str, str], ...]) -> tuple[tuple[str, str], ...]:

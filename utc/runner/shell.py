@@ -16,6 +16,7 @@ from checkgen.problems import Message, Problem
 from checkgen.testfile.languages import LANGUAGES, OTHER
 from checkgen.testfile.runs import (
     CLANG_INCLUDE,
+    COMPILERS,
     SCRATCH,
     TEST_FOLDER,
     TEST_STEM,
@@ -195,7 +196,8 @@ class Shell:
             raise Problem(unknown.cause, detail=unknown.detail)
         name = self._aliases.get(name, name)
         if "/" in name and not self.tools.overrides(stage.program):
-            return self.path(name)
+            is_ours = os.path.dirname(name) == self.tools.folder and stage.program in COMPILERS
+            return self.tools.require(os.path.basename(name)) if is_ours else self.path(name)
         search = self._with_variables(stage.env).get("PATH")
         if search and search != self._first_env.get("PATH") and not self.tools.overrides(name):
             return shutil.which(name, path=search) or self.tools.require(name)
@@ -239,6 +241,9 @@ class Shell:
                     env=self._with_variables(stage.env),
                     timeout=self._timeout,
                 )
+        except process.Killed as killed:
+            advice = "If memory ran out, run again with fewer jobs: -j N."
+            raise Problem(f"{stage.program} {killed}", detail=advice) from None
         except process.LimitExceeded as limit:
             advice = (
                 f"To reproduce: {self.describe([stage])}\n--timeout SECONDS sets the time limit."

@@ -1,6 +1,8 @@
 """Read test files as people save them, and replace them in one step."""
 
 import os
+import re
+import signal
 import stat
 from collections.abc import Iterator
 from contextlib import suppress
@@ -27,7 +29,7 @@ def read(path: str) -> TestFile:
 
 
 def replace(path: str, data: bytes, expected: bytes | None = None) -> None:
-    """Write `path` whole or not at all, through any symlink and keeping its mode.
+    """Write `path` whole or not at all, through any symlink, keeping its mode and hard links.
 
     If `expected` is given, the file must still hold those bytes.
     """
@@ -48,7 +50,10 @@ def replace(path: str, data: bytes, expected: bytes | None = None) -> None:
             with open(target, "rb") as current:
                 if current.read() != expected:
                     raise Problem("this file changed while the tools ran", detail="Run again.")
-        os.replace(sibling, target)
+        if old and old.st_nlink > 1:
+            _overwrite(target, data)
+        else:
+            os.replace(sibling, target)
     except OSError as error:
         raise Problem(f"cannot write this file: {error.strerror}") from None
     finally:
@@ -56,9 +61,31 @@ def replace(path: str, data: bytes, expected: bytes | None = None) -> None:
             os.unlink(sibling)
 
 
+def _overwrite(path: str, data: bytes) -> None:
+    """A rename would part the file from its other names. The sibling stays if we are killed."""
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
+    try:
+        with open(path, "r+b", buffering=0) as file:
+            size = file.seek(0, os.SEEK_END)
+            try:
+                # Only growing can find the disk full, so that comes first.
+                while file.tell() < len(data):
+                    file.write(data[file.tell() :])
+            except OSError:
+                file.truncate(size)
+                raise
+            os.pwrite(file.fileno(), data[:size], 0)
+            file.truncate(len(data))
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+
 def unified_diff(path: str, old: bytes, new: bytes) -> str:
     """The change as a patch."""
     before, after = (side.decode(errors="surrogateescape") for side in (old, new))
+    if not path.isprintable():  # Quoted as git does it, which patch understands.
+        name = re.sub(rb'[^ -~]|["\\]', lambda byte: b"\\%03o" % byte[0][0], os.fsencode(path))
+        path = f'"{name.decode()}"'
     return patch(path, before, after)
 
 
@@ -69,6 +96,19 @@ def walk(folder: str) -> Iterator[str]:
         for name in sorted(names):
             if name[0] != "." and not name.endswith(("~", ".orig", ".rej", ".expected")):
                 yield os.path.join(parent, name)
+
+
+def upwards(path: str) -> Iterator[str]:
+    """The real path, and each folder above it."""
+    path = os.path.realpath(path)
+    yield path
+    while path != (path := os.path.dirname(path)):
+        yield path
+
+
+def is_within(path: str, real_folder: str) -> bool:
+    """Whether a path is, or lies below, a folder."""
+    return os.path.join(os.path.realpath(path), "").startswith(os.path.join(real_folder, ""))
 
 
 def scratch_folder(parent: str | None = None) -> TemporaryDirectory[str]:

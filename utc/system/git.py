@@ -1,14 +1,17 @@
 """Ask git what changed. No diff driver, text conversion, filter or monitor is ever run."""
 
 import os
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from checkgen.problems import Problem
 from utc.system import process
+from utc.system.files import is_within, upwards
 
 _SAFE = ("-c", "core.fsmonitor=false", "--no-optional-locks", "--no-pager")
 _RAW_DIFF = ("--raw", "-z", "--no-abbrev", "--no-renames", "--no-ext-diff", "--no-textconv")
+_PLACES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
 _BATCH_BYTES = process.MAX_OUTPUT // 2
 
 
@@ -23,6 +26,10 @@ class Entry(NamedTuple):
     def is_regular(self) -> bool:
         return self.mode.startswith("100")
 
+    @property
+    def is_submodule(self) -> bool:
+        return self.mode == "160000"
+
 
 class ChangedPath(NamedTuple):
     path: str
@@ -36,7 +43,10 @@ class Repository:
 
     def __init__(self, folder: str = ".") -> None:
         self._folder = folder
+        self._environment = _environment_for(folder)
         self._options: tuple[str, ...] = _SAFE
+        self._submodules: list[Repository] = []
+        """Those that `changes` has looked into."""
         self.root = os.fsdecode(self._output("rev-parse", "--show-toplevel")).removesuffix("\n")
         # A commit's .gitattributes chooses among the filters that the user has configured.
         keys = self._run("config", "-z", "--name-only", "--get-regexp", r"^filter\.").stdout
@@ -48,11 +58,18 @@ class Repository:
         """The tree that a revision names. Before the first commit, HEAD is the empty tree."""
         found = self._run("rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{tree}}")
         if found.status and revision == "HEAD":
-            found = self._run("hash-object", "-t", "tree", "--stdin")
+            return self._empty_tree()
         return None if found.status else found.stdout.decode().strip()
 
     def resolve(self, revisions: str) -> tuple[str, str | None]:
-        """The trees at the ends of `A..B` or `A...B`; for a lone `A`, None is the working tree."""
+        """The trees at the ends of `A..B`, `A...B` or `A^!`. For `A`, None is the working tree."""
+        if one := re.fullmatch(r"(.+)\^(?:!|-(\d*))", revisions):
+            new_tree, parent = self._tree(one[1]), f"{one[1]}^{one[2] or 1}"
+            # In a shallow clone, a commit names a parent that is not there.
+            header = self._output("cat-file", "--end-of-options", "commit", one[1]).partition(
+                b"\n\n"
+            )[0]
+            return self._tree(parent) if b"\nparent " in header else self._empty_tree(), new_tree
         dots = "..." if "..." in revisions else ".."
         start, is_range, end = revisions.partition(dots)
         start, end = start or "HEAD", end or "HEAD"
@@ -66,16 +83,24 @@ class Repository:
         return old, new
 
     def changes(self, revisions: str = "HEAD", paths: Sequence[str] = ()) -> list[ChangedPath]:
-        """The files that differ. The working tree's include those that are not tracked yet."""
-        old, new = self.resolve(revisions)
+        """The files that differ. The working tree's include those that are not tracked yet.
+
+        A submodule gives its files; if they cannot be compared, it is listed itself.
+        """
+        return self._changes(*self.resolve(revisions), paths)
+
+    def _changes(self, old: str, new: str | None, paths: Sequence[str]) -> list[ChangedPath]:
         trees = (old, new) if new else (old,)
-        options = (*_RAW_DIFF, "--no-relative", "--ignore-submodules=all")
+        # To learn whether a submodule is dirty, git would run that one's filters.
+        options = (*_RAW_DIFF, "--no-relative", "--ignore-submodules=dirty")
         fields = _fields(self._output("diff", *options, *trees, "--", *paths))
         found = {}
         for record, path in zip(fields[::2], fields[1::2], strict=True):
             old_mode, new_mode, old_blob, new_blob, _ = record[1:].split()
+            # A sparse checkout has some files in the index alone.
+            on_disk = not new and os.path.lexists(os.path.join(self.root, path))
             before = Entry(old_mode, old_blob) if int(old_mode) else None
-            after = Entry(new_mode, new_blob if new else "") if int(new_mode) else None
+            after = Entry(new_mode, "" if on_disk else new_blob) if int(new_mode) else None
             found[path] = ChangedPath(path, before, after)
         if not new:
             listing = ("ls-files", "-z", "--others", "--exclude-standard", "--full-name")
@@ -84,14 +109,53 @@ class Repository:
                     mode = "120000" if os.path.islink(os.path.join(self.root, path)) else "100644"
                     before = found[path].old if path in found else None
                     found[path] = ChangedPath(path, before, Entry(mode, ""))
+        for path in self._checked_out_submodules():
+            if (inner := self._changes_inside(path, old, new, paths)) is not None:
+                found.pop(path, None)
+                found |= {each.path: each for each in inner}
         return sorted(found.values(), key=lambda change: change.path)
+
+    def _checked_out_submodules(self) -> list[str]:
+        if not os.path.isfile(listing := os.path.join(self.root, ".gitmodules")):
+            return []
+        entries = self._run("config", "-z", "-f", listing, "--get-regexp", r"\.path$").stdout
+        paths = (entry.partition("\n")[2] for entry in _fields(entries))
+        folders = {path: os.path.join(self.root, path) for path in paths}
+        return [
+            path
+            for path, folder in folders.items()
+            if os.path.realpath(folder) == folder and os.path.exists(f"{folder}/.git")
+        ]
+
+    def _changes_inside(
+        self, submodule: str, old: str, new: str | None, paths: Sequence[str]
+    ) -> list[ChangedPath] | None:
+        """None if the submodule lacks one of the commits."""
+        folder = os.path.join(self.root, submodule)
+        named = [os.path.realpath(os.path.join(self._folder, path)) for path in paths]
+        selected = [os.path.relpath(path, folder) for path in named if is_within(path, folder)]
+        # A pattern such as `*.ll` holds at any depth.
+        selected += (path for path in paths if path.startswith("*"))
+        is_whole = not paths or any(is_within(folder, path) for path in named)
+        if not is_whole and not selected:
+            return []
+        inner = Repository(folder)
+        trees = []
+        for tree in filter(None, (old, new)):
+            pinned = self._run("rev-parse", "-q", "--verify", f"{tree}:{submodule}").stdout.strip()
+            if not (found := inner.find(pinned.decode()) if pinned else inner._empty_tree()):
+                return None
+            trees.append(found)
+        self._submodules.append(inner)
+        changes = inner._changes(trees[0], new and trees[1], () if is_whole else selected)
+        return [each._replace(path=f"{submodule}/{each.path}") for each in changes]
 
     def knows(self, path: str, revisions: str = "HEAD") -> bool:
         """Whether a path or pattern selects anything, now or at either end of `revisions`."""
         trees = [f"--with-tree={tree}" for tree in self.resolve(revisions) if tree]
         return any(self._output("ls-files", "-z", "-co", tree, "--", path) for tree in trees)
 
-    def blobs(self, names: Iterable[str], limit: int) -> dict[str, bytes]:
+    def blobs(self, names: Sequence[str], limit: int) -> dict[str, bytes]:
         """The content of each blob that is there and no larger than `limit`."""
         request = "".join(f"{name}\n" for name in dict.fromkeys(names)).encode()
         batches: list[list[bytes]] = [[]]
@@ -112,7 +176,12 @@ class Repository:
                 name, _kind, size = data[position:start].split()
                 found[name.decode()] = data[start : start + int(size)]
                 position = start + int(size) + 1
+        for inner in self._submodules:
+            found |= inner.blobs([name for name in names if name not in found], limit)
         return found
+
+    def _empty_tree(self) -> str:
+        return self._output("hash-object", "-t", "tree", "--stdin").decode().strip()
 
     def _tree(self, revision: str) -> str:
         if tree := self.find(revision):
@@ -127,9 +196,18 @@ class Repository:
         return done.stdout
 
     def _run(self, *words: str, stdin: bytes = b"") -> process.Finished:
-        return process.ask(
-            ["git", *self._options, *words], stdin, process.DEFAULT_TIMEOUT, self._folder
-        )
+        argv = ["git", *self._options, *words]
+        return process.ask(argv, stdin, process.DEFAULT_TIMEOUT, self._folder, self._environment)
+
+
+def _environment_for(folder: str) -> dict[str, str]:
+    """git tells a hook where things are in a way that holds only in the hook's own folder."""
+    environment = {name: value for name, value in os.environ.items() if name not in _PLACES}
+    if not any(os.path.exists(f"{each}/.git") for each in upwards(folder)):
+        places = {"GIT_WORK_TREE": os.curdir} if "GIT_DIR" in os.environ else {}
+        places |= {name: os.environ[name] for name in _PLACES if name in os.environ}
+        environment |= {name: os.path.abspath(path) for name, path in places.items()}
+    return environment
 
 
 def _fields(output: bytes) -> list[str]:

@@ -16,6 +16,9 @@ from checkgen.problems import Problem
 DEFAULT_TIMEOUT = 300.0
 MAX_OUTPUT = 256 * 2**20
 
+# No fault of a program raises these.
+_FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT)
+
 _running: set[int] = set()
 
 
@@ -28,6 +31,10 @@ class Finished(NamedTuple):
 
 class LimitExceeded(Exception):
     """The program was stopped. The argument completes a sentence about it."""
+
+
+class Killed(LimitExceeded):
+    """Someone else stopped it, so its end says nothing about its input."""
 
 
 def run(
@@ -58,21 +65,29 @@ def run(
         try:
             deadline = time.monotonic() + timeout
             output, errors = _collect(child, deadline)
-            return Finished(_wait(child, max(deadline - time.monotonic(), 0.1)), output, errors)
+            status = _wait(child, max(deadline - time.monotonic(), 0.1))
         except (subprocess.TimeoutExpired, TimeoutError):
             raise LimitExceeded(f"timed out after {timeout:g} s") from None
         finally:
             if child.returncode is None:
                 _kill_group(child.pid)
             _running.discard(child.pid)
+    # A wrapper script reports the signal that ended its program as 128 more.
+    if (number := -status if status < 0 else status - 128) in _FROM_OUTSIDE:
+        raise Killed(f"was killed from outside, by signal {signal.Signals(number).name}")
+    return Finished(status, output, errors)
 
 
 def ask(
-    argv: Sequence[str], stdin: bytes = b"", timeout: float = 60, cwd: str | None = None
+    argv: Sequence[str],
+    stdin: bytes = b"",
+    timeout: float = 60,
+    cwd: str | None = None,
+    env: Mapping[str, str] | None = None,
 ) -> Finished:
     """Like `run`, for a tool that utc itself needs. Raises `Problem` if it gives no answer."""
     try:
-        return run(argv, stdin=stdin, timeout=timeout, cwd=cwd)
+        return run(argv, stdin=stdin, timeout=timeout, cwd=cwd, env=env)
     except OSError as error:
         raise Problem(f"cannot run {argv[0]}: {error.strerror}") from None
     except LimitExceeded as limit:

@@ -17,7 +17,7 @@ from utc.system import process
 _Work = TypeVar("_Work")
 _Result = TypeVar("_Result")
 
-_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 
 
 def core_count() -> int:
@@ -118,8 +118,9 @@ def _serve(
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         raise KeyboardInterrupt
 
-    # The parent alone hears Ctrl-C and passes it on, so that cleaning up is not interrupted.
-    signal.signal(signal.SIGINT, lambda number, frame: None)
+    # The parent alone hears the terminal and passes it on, so that cleaning up is not interrupted.
+    for number in STOP_SIGNALS:
+        signal.signal(number, lambda number, frame: None)
     signal.signal(signal.SIGTERM, stop_once)
     # With the parent's ends closed here, its death reads as the end of the work.
     for each in inherited:
@@ -132,7 +133,7 @@ def _serve(
 
 @contextmanager
 def _signals_held() -> Iterator[None]:
-    mask = signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
     try:
         yield
     finally:
@@ -140,4 +141,4 @@ def _signals_held() -> Iterator[None]:
 
 
 def _accept_signals() -> None:
-    signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOP_SIGNALS)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)

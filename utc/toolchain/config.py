@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from checkgen.problems import Problem
 
 _TYPES: dict[str, tuple[type | tuple[type, ...], str]] = {
+    "build": (str, "a path"),
     "llvm-bin": (str, "a path"),
     "llvm-version": (int, "a major version, such as 22"),
     "lit-config": (str, "a path"),
@@ -26,6 +27,7 @@ class Config(NamedTuple):
     subst: tuple[tuple[str, str], ...] = ()
     features: tuple[str, ...] = ()
     timeout: float = 0
+    build: str = ""
 
 
 class ConfigFinder:
@@ -88,4 +90,5 @@ def _config(path: str, text: str, table: dict[str, Any]) -> Config:
         tuple(table.get("subst", {}).items()),
         tuple(table.get("features", ())),
         table.get("timeout", 0),
+        beside("build"),
     )

@@ -4,6 +4,7 @@ import platform
 from collections.abc import Mapping
 
 from checkgen.targets.triples import target_of
+from checkgen.testfile.runs import COMPILERS
 from utc.system import process
 from utc.toolchain.tools import Toolchain
 
@@ -19,9 +20,9 @@ PARSE_PROBES: Mapping[str, str] = {
 
 def llvm_features(tools: Toolchain, probes: Mapping[str, str] = PARSE_PROBES) -> set[str]:
     features = {f"system-{platform.system().lower()}"}
-    if name := next((each for each in ("llc", "opt", "clang") if tools.find(each)), None):
-        version = tools.version(name)
-        features.update(f"{target_of(arch).name}-registered-target" for arch in version.targets)
+    if path := next(filter(None, map(tools.find, COMPILERS)), None):
+        version = tools.version_at(path)
+        features.update(f"{target_of(arch).name}-registered-target" for arch in tools.targets(path))
         features.update([f"target={version.default_triple}"] if version.default_triple else [])
         features.update(["asserts"] if version.assertions else [])
     if opt := tools.find("opt"):

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 import sys
 from collections.abc import Iterator, Mapping
@@ -11,6 +12,7 @@ from typing import NamedTuple
 from checkgen.problems import Problem
 from checkgen.testfile.runs import COMPILERS
 from utc.system import process
+from utc.toolchain.builds import read_build, require_build
 from utc.toolchain.config import Config
 
 _QUESTION_TIMEOUT = 10.0
@@ -31,20 +33,39 @@ class ToolVersion(NamedTuple):
 
 
 def ask_version(path: str, timeout: float = _QUESTION_TIMEOUT) -> ToolVersion:
-    try:
-        text = process.run([path, "--version"], timeout=timeout).stdout.decode(errors="replace")
-    except (OSError, process.LimitExceeded):
-        text = ""
+    text = _answer([path, "--version"], timeout)
     number = re.search(r"(?:LLVM|clang) version (\d[\w.]*)", text)
     triple = re.search(r"(?:Default target|Target): (\S+)", text)
-    targets = re.findall(r"^ +(\S+) +- ", text.partition("Registered Targets")[2], re.M)
     return ToolVersion(
         path,
         number[1] if number else "",
         triple[1] if triple else "",
         "with assertions" in text or "+assertions" in text,
-        tuple(targets),
+        _targets_in(text),
     )
+
+
+def _answer(argv: list[str], timeout: float) -> str:
+    try:
+        return process.run(argv, timeout=timeout).stdout.decode(errors="replace")
+    except process.Killed as killed:
+        raise Problem(f"{os.path.basename(argv[0])} {killed}") from None
+    except (OSError, process.LimitExceeded):
+        return ""
+
+
+def _targets_in(text: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"^ +(\S+) +- ", text.partition("Registered Targets")[2], re.M))
+
+
+def named_folder(llvm_bin: str, config: Config) -> str:
+    """The folder of tools that an option, the variable or the configuration names, if any."""
+    folder = llvm_bin or os.environ.get("UTC_LLVM_BIN") or config.llvm_bin
+    if not folder and config.build and (build := require_build(config.build)).llvm_source:
+        folder = build.bin
+    if not folder and config.llvm_version:
+        folder = require_llvm(config.llvm_version, os.path.dirname(config.path))
+    return folder and os.path.abspath(folder)
 
 
 class Toolchain:
@@ -68,10 +89,8 @@ class Toolchain:
         self._timeout = min(timeout, _QUESTION_TIMEOUT)
         self.find = cache(self._look_up)
         self.version_at = cache(partial(ask_version, timeout=self._timeout))
-        folder = llvm_bin or os.environ.get("UTC_LLVM_BIN") or config.llvm_bin
-        if not folder and config.llvm_version:
-            folder = require_llvm(config.llvm_version, os.path.dirname(config.path))
-        self.folder = folder and os.path.abspath(folder)
+        self.targets = cache(self._ask_targets)
+        self.folder = named_folder(llvm_bin, config)
 
     def overrides(self, name: str) -> bool:
         """Whether the user named the program to run for this tool."""
@@ -84,6 +103,8 @@ class Toolchain:
             raise Problem(f"cannot run {name}: {self._binaries[name]} is not an executable file")
         where = f"in {self.folder}" if self.folder and name in COMPILERS else "on PATH"
         advice = "Name the folder with LLVM's tools with --llvm-bin DIR or UTC_LLVM_BIN."
+        if self.folder and (build := read_build(os.path.dirname(self.folder))):
+            advice = f"Build it: cmake --build {shlex.quote(build.folder)} --target {name}"
         raise Problem(f"cannot find {name} {where}", detail=advice)
 
     def version(self, name: str) -> ToolVersion:
@@ -94,6 +115,17 @@ class Toolchain:
         """The folder of clang's own headers, which `%clang_cc1` names."""
         argv = [self.require("clang"), "-print-file-name=include"]
         return os.fsdecode(process.ask(argv, timeout=self._timeout).stdout).strip()
+
+    def _ask_targets(self, path: str) -> tuple[str, ...]:
+        """The architectures that a compiler has back ends for; none if it does not tell."""
+        if os.path.basename(path).startswith("clang"):
+            return _targets_in(_answer([path, "-print-targets"], self._timeout))
+        if own := self.version_at(path).targets:
+            return own
+        # opt does not list them, but it was built with the same ones as its neighbours.
+        names = (name for name in ("llc", "llvm-mc", "clang") if os.path.basename(path) == "opt")
+        beside = (_which(name, [os.path.dirname(path)]) for name in names)
+        return next(map(self.targets, filter(None, beside)), ())
 
     def _look_up(self, name: str) -> str | None:
         if name in self._binaries:

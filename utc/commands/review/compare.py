@@ -46,6 +46,9 @@ def review(
 
 def _review_test(versions: Versions) -> tuple[FileReview, str]:
     """The review, and a message if the file could not even be read."""
+    if versions.is_submodule:
+        cause = "this submodule changed, but is not checked out with both of its commits"
+        return _file(versions)._replace(not_understood=cause), ""
     if versions.problem:
         return _unread(versions.problem.message, versions)
     try:
@@ -83,7 +86,7 @@ def _snapshot(test: TestFile) -> Snapshot:
 
 
 def _file(versions: Versions) -> FileReview:
-    path, old_path, old, new, _ = versions
+    path, old_path, old, new, *_ = versions
     if old and new:
         return FileReview(path, old_path, "modified" if path == old_path else "renamed")
     return FileReview(path, old_path, "added" if new else "deleted")

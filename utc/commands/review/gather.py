@@ -26,6 +26,8 @@ class Versions(NamedTuple):
     """None where the file does not exist."""
     new: TestFile | None
     problem: Problem | None = None
+    is_submodule: bool = False
+    """One whose tests cannot be compared, since it is not checked out or lacks a commit."""
 
 
 _Reader = Callable[[], TestFile] | None
@@ -51,10 +53,13 @@ def from_git(revisions: str, paths: Sequence[str], folder: str) -> list[Versions
             raise Problem(f"this file is missing from git, or over {files.MAX_INPUT >> 20} MiB")
         return TestFile.parse(blobs[entry.blob], os.path.splitext(path)[1])
 
-    return _tests(
-        _load(path, old and partial(read, path, old), new and partial(read, path, new))
-        for path, old, new in changes
-    )
+    def load(path: str, old: Entry | None, new: Entry | None) -> Versions:
+        if any(entry and entry.is_submodule for entry in (old, new)):
+            empty = TestFile("", "")
+            return Versions(path, path, old and empty, new and empty, is_submodule=True)
+        return _load(path, old and partial(read, path, old), new and partial(read, path, new))
+
+    return _tests(load(*each) for each in changes)
 
 
 def from_paths(before: str, after: str, paths: Sequence[str] = ()) -> list[Versions]:
@@ -117,14 +122,14 @@ def _load(path: str, *sources: _Reader) -> Versions:
 
 
 def _is_test(versions: Versions) -> bool:
-    if versions.path.endswith(_NOT_TESTS):
-        return False
+    if versions.is_submodule or versions.path.endswith(_NOT_TESTS):
+        return versions.is_submodule
     texts = [test.text for test in (versions.old, versions.new) if test]
     return versions.path.endswith(_TEST_SUFFIXES) or any(map(_has_run_line, texts))
 
 
 def _has_run_line(text: str) -> bool:
-    """_Reader code that only speaks of RUN lines has other words or a quote before them."""
+    """Source code that only speaks of RUN lines has other words or a quote before them."""
     return "RUN:" in text and bool(_RUN_LINE.search(text))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 
-from checkgen.problems import Message, Problem
+from checkgen.problems import Message
 from utc.commands.request import FileResult, Request, Subject
 from utc.commands.update.one_file import update_file
 from utc.runner.project import Projects
@@ -16,10 +16,7 @@ from utc.system.workers import Pool
 def update_files(subjects: Sequence[Subject], request: Request) -> Iterator[FileResult]:
     """The result of each file, in the order in which they finish."""
     pool, projects = Pool(request.jobs), Projects(request.setup)
-    if subjects:
-        # Here, a lit configuration is loaded once, and can clean up after itself at exit.
-        with suppress(Problem):
-            projects.for_test(subjects[0].path)
+    projects.prepare(each.path for each in subjects)
     # The files' folders lie in one, which goes even if a worker is killed.
     with files.scratch_folder() as scratch:
         work = partial(update_file, request=request, projects=projects, pool=pool, scratch=scratch)
