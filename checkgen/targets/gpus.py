@@ -33,5 +33,15 @@ AMDGPU = Target(
 )
 R600 = Target("amdgpu", ("r600",), AMDGPU.bounds, registers=rf"\bT{NUMBER}(?:\.[XYZW]+)?")
 SPIRV = Target(
-    "spirv", ("spirv",), Bounds(shape="spirv"), registers="(?!)", virtual_registers=r"%\d+\b"
+    "spirv",
+    ("spirv",),
+    Bounds(shape="spirv"),
+    registers="(?!)",
+    virtual_registers=r"%\d+\b",
+    atomics={
+        "fence": "OpMemoryBarrier",
+        "cas": r"OpAtomicCompareExchange\w*",
+        "rmw": r"OpAtomic(?!Load|Store)\w+",
+        "access": "OpAtomic(?:Load|Store)",
+    },
 )

@@ -1,7 +1,9 @@
 """The targets that need no more than a row."""
 
+from collections.abc import Mapping
+
 from checkgen.targets import model
-from checkgen.targets.model import NUMBER, STARTPROC, Bounds, Target, without_first_kill
+from checkgen.targets.model import NUMBER, STARTPROC, Bounds, Role, Target, without_first_kill
 
 _LIKE_RISCV = rf"(?<![\w$.])(?:f?[astxrl]|[fvb]|[vf]r){NUMBER}"
 _LIKE_MIPS = rf"\$(?:[a-z]{{0,3}}{NUMBER}|fp|ra|gp)"
@@ -66,23 +68,44 @@ WEBASSEMBLY = Target(
     Bounds(end=r"[ \t]*(?:end_function|\.Lfunc_end\d+:)"),
     registers=r"\$\d+",
     virtual_registers=r"(?:(?<=\$push)|(?<=\$pop))\d+",
+    atomics={
+        "fence": r"atomic\.fence",
+        "cas": r"i\d\d\.atomic\.rmw\d*\.cmpxchg\w*",
+        "rmw": r"i\d\d\.atomic\.rmw\d*\.\w+",
+        "access": r"i\d\d\.atomic\.(?:load|store)\w*",
+    },
 )
+_BPF_ATOMICS: dict[Role, str] = {
+    "cas": r"cmpxchg(?:32_32|_64)",
+    "rmw": r"atomic_fetch_[a-z]+|xchg(?:32_32|_64)|lock(?= \*\()",
+    "access": "load_acquire|store_release",
+}
+_HEXAGON_ATOMICS: dict[Role, str] = {
+    "cas": r"mem[wd]_locked(?=\(\w+, ?p)",
+    "access": "mem[wd]_locked",
+}
+_VE_ATOMICS: dict[Role, str] = {"fence": "fencem", "cas": r"cas\.[wl]", "rmw": r"ts1am\.[wl]"}
 
 
-def _row(name: str, bounds: Bounds, registers: str) -> Target:
-    return Target(name, (name,), bounds, registers=registers)
+def _row(name: str, bounds: Bounds, registers: str, atomics: Mapping[Role, str] = {}) -> Target:
+    return Target(name, (name,), bounds, registers=registers, atomics=atomics)
 
 
 OTHERS = (
     *(RISCV, LOONGARCH, MIPS, SYSTEMZ, SPARC, WEBASSEMBLY),
     _row("avr", Bounds(tail="one"), _R_AND_NUMBER),
-    _row("bpf", Bounds(r"(?:[ \t]*\.(?:cfi_startproc|seh_proc.*)\n)?"), rf"(?<=\b[rw]){NUMBER}"),
+    _row(
+        "bpf",
+        Bounds(r"(?:[ \t]*\.(?:cfi_startproc|seh_proc.*)\n)?"),
+        rf"(?<=\b[rw]){NUMBER}",
+        _BPF_ATOMICS,
+    ),
     _row("csky", LOONGARCH.bounds, _LIKE_RISCV)._replace(scrub=without_first_kill),
-    _row("hexagon", Bounds(tail="one"), rf"(?<![\w$.])[rvpq]{NUMBER}(?::\d+)?"),
+    _row("hexagon", Bounds(tail="one"), rf"(?<![\w$.])[rvpq]{NUMBER}(?::\d+)?", _HEXAGON_ATOMICS),
     _row("lanai", Bounds(STARTPROC), _AFTER_PERCENT),
     _row("m68k", Bounds(model.LOCAL_ALIAS), _AFTER_PERCENT),
     _row("msp430", Bounds(end=r"(?:\.L|\$)func_end\d+:", tail="one"), _R_AND_NUMBER),
-    _row("ve", _FROM_FIRST_BLOCK, _AFTER_PERCENT),
+    _row("ve", _FROM_FIRST_BLOCK, _AFTER_PERCENT, _VE_ATOMICS),
     _row("xtensa", Bounds(tail="one"), _LIKE_RISCV),
     *(Target(name, (name,), registers=_R_AND_NUMBER) for name in ("arc", "xcore")),
     Target("directx", ("dxil",)),

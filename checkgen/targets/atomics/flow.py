@@ -17,6 +17,7 @@ _NO_FALL_THROUGH = re.compile(
     r"(?: |$)|blr$|pop(?:\.w)? .*\bpc\}|mov pc,"
 )
 _WATERFALL_STEP = re.compile(r"s_xor_b(?:32|64) exec(?:_lo)?, exec")
+_CONSTRUCTS = ("block", "loop", "try", "try_table")
 _PADDING = ("s_wait", "s_nop", "s_delay")
 
 
@@ -30,6 +31,7 @@ class FlowGraph:
         self._variables = {_as_variable(name): node for name, node in self._labels.items()}
         self.successors = [list(self._follow(node)) for node in range(len(statements))]
         self._connect_jump_tables()
+        self._connect_structured_loops()
         self.predecessors: list[list[int]] = [[] for _ in statements]
         for node, targets in enumerate(self.successors):
             for target in targets:
@@ -97,6 +99,24 @@ class FlowGraph:
         return bool(body and _WATERFALL_STEP.match(body[-1])) and any(
             text.startswith("v_readfirstlane") for text in body
         )
+
+    def _connect_structured_loops(self) -> None:
+        """In WebAssembly, `br N` repeats the Nth construct around it, if that is a loop."""
+        around: list[int] = []
+        for node, (_, text, is_label) in enumerate(self._statements):
+            mnemonic, _, operands = ("" if is_label else text).partition(" ")
+            depth = operands.partition(",")[0]
+            if mnemonic in _CONSTRUCTS:
+                around.append(node)
+            elif mnemonic.removeprefix("end_") in _CONSTRUCTS:
+                del around[-1:]
+            elif mnemonic in ("br", "br_if") and depth.isdigit() and int(depth) < len(around):
+                start = around[-1 - int(depth)]
+                is_loop = self._statements[start].text.startswith("loop")
+                # Leaving a block is taken for going on, which reaches its end too.
+                self.successors[node] += [
+                    start if is_loop else min(node + 1, len(self.successors) - 1)
+                ]
 
     def _connect_jump_tables(self) -> None:
         """Tables lie outside the function: let them reach each block that nothing else does."""

@@ -70,6 +70,15 @@ def compile_lines(program, flags, operation):
         ("s390x", NAND, "cas-loop", "cs"),
         ("s390x -mcpu=z13", ADD, "native", "laa"),
         ("sparcv9", ADD, "cas-loop", "cas"),
+        ("bpfel -mcpu=v3", ADD, "native", "atomic_fetch_add"),
+        ("bpfel -mcpu=v3", ADD.replace("seq_cst", "monotonic"), "native", "lock"),
+        ("bpfel -mcpu=v3", CAS, "native", "cmpxchg32_32"),
+        ("wasm32 -mattr=+atomics", ADD, "native", "i32.atomic.rmw.add"),
+        ("wasm32 -mattr=+atomics", CAS, "native", "i32.atomic.rmw.cmpxchg"),
+        ("wasm32 -mattr=+atomics", NAND, "cas-loop", "i32.atomic.rmw.cmpxchg"),
+        ("hexagon", ADD, "cas-loop", "memw_locked"),
+        ("ve", ADD, "cas-loop", "cas.w"),
+        ("spirv64", ADD, "native", "OpAtomicIAdd"),
     ],
 )
 def test_real_assembly(tools, target, operation, kind, name):
