@@ -14,12 +14,24 @@ from checkgen.testfile.runs import Stage
 TRIPLE_OPTIONS = ("march", "mtriple", "triple", "target")
 CHIP_OPTIONS = ("mcpu", "target-cpu", "offload-arch", "mattr", "target-feature")
 TARGETS = (X86, AARCH64, ARM, NVPTX, AMDGPU, R600, SPIRV, POWERPC, *OTHERS)
+_ARCHITECTURE = re.compile(
+    r"x86(?:_64h?)?|i[3-6]86|amd64|aarch64(?:_be|_32)?|arm64(?:ec?|_32)?"
+    r"|(?:arm|thumb)(?:eb)?(?:v[2-9][\w.]*)?|nvptx(?:64)?|amdgcn|r600|spirv(?:32|64)?(?:v?1\.\d)?"
+    r"|(?:powerpc|ppc)(?:32|64)?(?:le|spe)?|riscv(?:32|64)(?:be)?|(?:loongarch|wasm)(?:32|64)"
+    r"|mips(?:isa)?(?:32|64|n32)?(?:r6)?(?:e[lb])?|s390x|systemz|sparc(?:v9|64|el)?"
+    r"|bpf(?:e[lb])?|dxil(?:v1\.\d)?|arc|avr|csky|hexagon|lanai|m68k|msp430|ve|xcore|xtensa"
+)
 
 
 def target_of(triple: str) -> Target:
     """The target of a triple or an architecture. One that is not known gets general rules."""
     known = (each for each in TARGETS if triple.startswith(each.architectures))
     return next(known, Target(triple.partition("-")[0], ()))
+
+
+def is_spelled_right(triple: str) -> bool:
+    """Whether its architecture is one that LLVM can have a back end for."""
+    return bool(_ARCHITECTURE.fullmatch(triple.partition("-")[0]))
 
 
 def bounds_of(triple: str) -> Bounds:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import cache, partial
 from typing import Any, NamedTuple
 
-from checkgen.problems import Message, Problem
+from checkgen.problems import Message, Problem, Skip
 from checkgen.testfile.file import TestFile
 from checkgen.testfile.runs import CLANG_INCLUDE, COMPILERS, Stage
 from utc.runner.litconfig import LoadedSuite, load_suite
@@ -18,7 +18,7 @@ from utc.system import process
 from utc.system.workers import Pool
 from utc.toolchain.builds import Build, BuildFinder, build_around, require_build
 from utc.toolchain.config import Config, ConfigFinder
-from utc.toolchain.features import llvm_features
+from utc.toolchain.features import llvm_features, unbuilt_target
 from utc.toolchain.ptxas import find_ptxas, ptxas_features
 from utc.toolchain.tools import Toolchain, named_folder
 
@@ -47,8 +47,8 @@ class Project(NamedTuple):
     from_lit: bool = False
     """Whether a lit configuration has declared every feature that there is."""
     recursion_limit: int | None = None
-    is_unsupported: bool = False
-    """Whether the lit configuration rules out the test's folder."""
+    is_supported: bool | None = None
+    """Whether lit runs the folder's tests with these tools; None if no configuration tells."""
 
     def shell(self, test_path: str, pool: Pool, scratch: str | None = None) -> Shell:
         return Shell(test_path, self.tools, pool, self.timeout, self.environment, scratch)
@@ -72,6 +72,24 @@ class Project(NamedTuple):
         names = set(re.findall(r"[^\s!&|()]+", condition)) - self.declared_features
         knowable = self.from_lit or all(map(_KNOWN_WITHOUT_LIT.fullmatch, names))
         return holds(condition, self.features(condition)) if knowable else None
+
+    def require_supported(self, test: TestFile, script: Script | None = None) -> None:
+        """Raises `Skip` if lit rules out the test's folder, or a target of the test is not built.
+
+        Without `script`, only the folder is looked at.
+        """
+        if self.is_supported is False:
+            raise Skip("its folder is unsupported by this build's lit configuration")
+        if script is None:
+            return
+        # clang's front end knows every target; opt goes on without one, but gives other output.
+        on_targets = [each for each in script.requires if "-registered-target" in each]
+        if self.from_lit or not test.language.is_c:
+            gates = script._replace(requires=on_targets, unsupported=[])
+            if reason := self.unmet_requirement(gates):
+                raise Skip(f"its target is not built ({reason})")
+        if name := unbuilt_target(test, script.steps, self.tools, self.is_supported is None):
+            raise Skip(f"its target is not built ({name})")
 
     def unmet_requirement(self, script: Script) -> str:
         """Why lit would not run a test here, if that can be told."""
@@ -205,7 +223,7 @@ class Projects:
             features | declared,
             from_lit=True,
             recursion_limit=lit.recursiveExpansionLimit,
-            is_unsupported=bool(lit.unsupported) and not origin.has_other_tools,
+            is_supported=None if origin.has_other_tools else not lit.unsupported,
         )
 
 
