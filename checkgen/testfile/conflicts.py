@@ -13,6 +13,10 @@ CONFLICT = re.compile(
 _OPENING = re.compile(r"^<{7}(?: |$)", re.M)
 
 
+def their_side(text: str) -> str:
+    return CONFLICT.sub(r"\g<theirs>", text)
+
+
 def our_side(text: str) -> str:
     """The text with our side of each conflict."""
     resolved = CONFLICT.sub(r"\1", text)

@@ -4,7 +4,6 @@ import argparse
 
 from utc.commands.doctor import examine
 from utc.report.doctor import report_discoveries
-from utc.runner.project import Setup
 
 _EXAMPLES = """examples:
   utc doctor                         what commands run in this folder would use
@@ -24,6 +23,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    found, problems = examine(arguments.path, Setup(arguments.llvm_bin, build=arguments.build))
+    found, problems = examine(arguments.path, arguments.llvm_bin, arguments.build)
     report_discoveries(found, problems, arguments.format)
     return 2 if problems else 0

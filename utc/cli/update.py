@@ -86,7 +86,7 @@ def run(arguments: argparse.Namespace, program: str = "utc update", only_kind: s
     stale = [result.path for result in results if result.status == "stale"]
     arguments.build = chosen.setup.build
     remedy = _remedy(program, arguments, stale) if stale and arguments.check else ""
-    report(results, arguments.format, remedy, builds=chosen.builds)
+    report(results, arguments.format, remedy, builds=chosen.builds, failures=chosen.failed)
     if chosen.has_errors or any(result.status == "failed" for result in results):
         return 2
     return 1 if stale and arguments.check else 0

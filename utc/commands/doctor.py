@@ -11,10 +11,11 @@ from checkgen.problems import Problem
 from checkgen.testfile.runs import COMPILERS
 from utc import __version__
 from utc.runner.litconfig import installed_lit
-from utc.runner.project import Projects, Setup
 from utc.toolchain import ptxas
 from utc.toolchain.config import Config, ConfigFinder
 from utc.toolchain.features import llvm_features
+from utc.toolchain.origin import OriginFinder
+from utc.toolchain.python_filecheck import is_python_filecheck
 from utc.toolchain.tools import Toolchain, ask_version, choose_filecheck
 
 
@@ -27,7 +28,7 @@ class Discovery(NamedTuple):
     features: tuple[str, ...] = ()
 
 
-def examine(path: str, setup: Setup) -> tuple[list[Discovery], list[str]]:
+def examine(path: str, llvm_bin: str, build: str) -> tuple[list[Discovery], list[str]]:
     """What was found for a test or folder, and the settings that cannot be followed."""
     if not os.path.exists(path):
         raise Problem("no such file or folder", path=path)
@@ -36,9 +37,9 @@ def examine(path: str, setup: Setup) -> tuple[list[Discovery], list[str]]:
     everything, problems = [*_own_parts(config)], []
     # One broken setting must not hide what the other searches find.
     for search in (
-        _llvm_tools(folder, setup),
+        _llvm_tools(folder, OriginFinder(llvm_bin, build)),
         _ptxas(),
-        _nested_settings(folder or ".", setup.llvm_bin),
+        _nested_settings(folder or ".", llvm_bin),
     ):
         try:
             for found in search:
@@ -56,8 +57,8 @@ def _own_parts(config: Config) -> Iterator[Discovery]:
         yield Discovery("settings", config.path)
 
 
-def _llvm_tools(folder: str, setup: Setup) -> Iterator[Discovery]:
-    origin = Projects(setup).origin(os.path.abspath(folder))
+def _llvm_tools(folder: str, origins: OriginFinder) -> Iterator[Discovery]:
+    origin = origins.for_folder(os.path.abspath(folder))
     if origin.build:
         yield Discovery("build", origin.build.folder)
     if origin.suite:
@@ -71,7 +72,7 @@ def _llvm_tools(folder: str, setup: Setup) -> Iterator[Discovery]:
         else:
             yield Discovery(name, note="name its folder with --llvm-bin or UTC_LLVM_BIN")
     filecheck = choose_filecheck(tools)
-    note = "the Python package" if os.path.basename(filecheck) == "filecheck" else ""
+    note = "the Python package, which cannot judge every check" * is_python_filecheck(filecheck)
     yield Discovery("FileCheck", filecheck, ask_version(filecheck).number, note)
     absent = {"split-file": "only tests that call it need it", "not": "lit suites get utc's own"}
     for name, consequence in absent.items():

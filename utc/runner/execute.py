@@ -15,7 +15,7 @@ from checkgen.testfile.runs import (
 )
 from checkgen.update.model import Answer, Question
 from utc.runner.shell import Piped, Shell
-from utc.system.process import text_of
+from utc.system.process import Killed, text_of
 
 
 class Captured(NamedTuple):
@@ -134,6 +134,8 @@ class Execution:
         stages = step.stages[:-1] if step.stages[-1].is_filecheck else step.stages
         try:
             piped = self._run(stages, step.line, to_the_end=True)
+        except Killed:
+            raise
         except Problem as problem:
             return problem
         return self.shell.explain(stages, piped, step.line) if piped.failed else None
@@ -154,6 +156,8 @@ class Execution:
             if piped.failed:
                 raise self.shell.explain(stages, piped, run.line)
             output = self.shell.read(run.input_file, run.line) if run.input_file else piped.stdout
+        except Killed:
+            raise
         except Problem as problem:
             return failures[0][1] if failures else problem
         compilers = [index for index, stage in enumerate(stages) if stage.program in COMPILERS]
@@ -176,7 +180,7 @@ class Execution:
                 require_output_option(stage)
             return self.shell.run(stages, stdin, to_the_end)
         except Problem as problem:
-            raise Problem(problem.message.cause, line, problem.message.detail) from None
+            raise type(problem)(problem.message.cause, line, problem.message.detail) from None
 
 
 def is_skipped(step: Step, failed: bool) -> bool:

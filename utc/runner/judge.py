@@ -21,15 +21,16 @@ from checkgen.testfile.runs import (
 )
 from utc.runner.execute import Execution, is_skipped, require_output_option
 from utc.runner.shell import Piped, Shell
-from utc.system.process import text_of
+from utc.system.process import Killed, text_of
+from utc.toolchain.python_filecheck import CannotJudge
 
 _MOST_QUOTED_LINES = 10
 
 
 class FailedLine(NamedTuple):
     line: int
-    how: Literal["rejected", "failed", "cannot run"]
-    """`rejected` by FileCheck, `failed` by any other program."""
+    how: Literal["rejected", "failed", "cannot run", "cannot judge"]
+    """`rejected` by FileCheck, `failed` by any other program. `cannot judge` is no verdict."""
     cause: str
     said: str
     """The words of the program, with the test's real path."""
@@ -113,7 +114,10 @@ class Judge:
             calls.setdefault((command, captured.output), []).append(run)
 
         def check(call: tuple[Stage, str]) -> list[FailedLine]:
-            piped = self._shell.run([call[0]], call[1].encode(errors="surrogateescape"))
+            try:
+                piped = self._shell.run([call[0]], call[1].encode(errors="surrogateescape"))
+            except CannotJudge as doubt:
+                return [_failure(run.line, "cannot judge", doubt) for run in calls[call]]
             said = self._quoted(piped, saved[calls[call][0].check_file])
             return [_rejected(run.line, said) for run in calls[call] if piped.failed]
 
@@ -157,8 +161,11 @@ class Judge:
                 for stage in step.stages:
                     require_output_option(stage)
                 piped = shell.run(step.stages, to_the_end=True)
+            except Killed:
+                raise
             except Problem as problem:
-                return _failure(line, "cannot run", problem)
+                is_doubt = isinstance(problem, CannotJudge)
+                return _failure(line, "cannot judge" if is_doubt else "cannot run", problem)
             failure = None
             if piped.failed and piped.failed.is_filecheck:
                 failure = _rejected(line, self._quoted(piped, shell.test_path))
@@ -181,7 +188,9 @@ def first_lines(said: str) -> list[str]:
     return [line[:200] for line in said.splitlines()[:_MOST_QUOTED_LINES]]
 
 
-def _failure(line: int, how: Literal["failed", "cannot run"], problem: Problem) -> FailedLine:
+def _failure(
+    line: int, how: Literal["failed", "cannot run", "cannot judge"], problem: Problem
+) -> FailedLine:
     return FailedLine(line, how, problem.message.cause, problem.message.detail)
 
 

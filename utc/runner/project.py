@@ -16,11 +16,10 @@ from utc.runner.script import Script, holds, read_script
 from utc.runner.shell import Shell, default_environment
 from utc.system import process
 from utc.system.workers import Pool
-from utc.toolchain.builds import Build, BuildFinder, build_around, require_build
-from utc.toolchain.config import Config, ConfigFinder
 from utc.toolchain.features import llvm_features, unbuilt_target
+from utc.toolchain.origin import Origin, OriginFinder
 from utc.toolchain.ptxas import find_ptxas, ptxas_features
-from utc.toolchain.tools import Toolchain, named_folder
+from utc.toolchain.tools import Toolchain
 
 _OF_THE_TOOLS = re.compile(r"asserts|\S+-registered-target")
 _KNOWN_WITHOUT_LIT = re.compile(rf"{_OF_THE_TOOLS.pattern}|system-\w+|ptxas\S*")
@@ -73,15 +72,11 @@ class Project(NamedTuple):
         knowable = self.from_lit or all(map(_KNOWN_WITHOUT_LIT.fullmatch, names))
         return holds(condition, self.features(condition)) if knowable else None
 
-    def require_supported(self, test: TestFile, script: Script | None = None) -> None:
-        """Raises `Skip` if lit rules out the test's folder, or a target of the test is not built.
-
-        Without `script`, only the folder is looked at.
-        """
+    def runnable_script(self, test: TestFile) -> Script:
+        """Raises `Skip` if lit rules out the test's folder, or a target of it is not built."""
         if self.is_supported is False:
             raise Skip("its folder is unsupported by this build's lit configuration")
-        if script is None:
-            return
+        script = self.read_script(test)
         # clang's front end knows every target; opt goes on without one, but gives other output.
         on_targets = [each for each in script.requires if "-registered-target" in each]
         if self.from_lit or not test.language.is_c:
@@ -90,6 +85,7 @@ class Project(NamedTuple):
                 raise Skip(f"its target is not built ({reason})")
         if name := unbuilt_target(test, script.steps, self.tools, self.is_supported is None):
             raise Skip(f"its target is not built ({name})")
+        return script
 
     def unmet_requirement(self, script: Script) -> str:
         """Why lit would not run a test here, if that can be told."""
@@ -101,34 +97,15 @@ class Project(NamedTuple):
         return ""
 
 
-class Origin(NamedTuple):
-    """Where the tools and the lit configuration of a folder come from."""
-
-    config: Config
-    build: Build | None
-    llvm_bin: str
-    suite: str
-    """The folder of the lit configuration, if there is one."""
-    is_suite_named: bool
-
-    @property
-    def has_other_tools(self) -> bool:
-        """Whether the tools are not those that the build's configuration describes."""
-        build = self.build
-        return bool(build and build.llvm_source and os.path.realpath(self.llvm_bin) != build.bin)
-
-
 class Projects:
     """Finds the project of each test, sharing what tests have in common."""
 
     def __init__(self, setup: Setup) -> None:
         self._setup = setup
-        self._configs, self._builds = ConfigFinder(), BuildFinder()
+        self.origin = OriginFinder(setup.llvm_bin, setup.build, setup.lit_config).for_folder
         self._by_folder: dict[str, Project | Problem] = {}
         self._toolchain = cache(partial(Toolchain, dict(setup.binaries)))
-        self._named_folder, self._named_build = cache(named_folder), cache(require_build)
         self._project = cache(self._make_project)
-        self.origin = cache(self._find_origin)
         self.warnings: dict[str, Message] = {}
         """For each suite that was found, but that the run has to do without."""
 
@@ -158,29 +135,6 @@ class Projects:
             suite = self._suite(self.origin(os.path.dirname(os.path.abspath(path))))
             return bool(suite and suite.excludes(path, top))
         return False
-
-    def _find_origin(self, folder: str) -> Origin:
-        setup, config = self._setup, self._configs.for_folder(folder)
-        build = self._build_named_by(setup)
-        llvm_bin = self._named_folder(setup.llvm_bin or _tools_of(build), config)
-        named_suite = setup.lit_config or config.lit_config
-        build = build or self._build_named_by(config) or self._found(folder, llvm_bin, named_suite)
-        suite = build.suite_of(folder) if build else None
-        site = suite.site if build and suite and _stands_for(named_suite, build) else named_suite
-        return Origin(config, build, llvm_bin or _tools_of(build), site, bool(named_suite))
-
-    def _build_named_by(self, settings: Setup | Config) -> Build | None:
-        if settings.build:
-            return self._named_build(settings.build)
-        return build_around(settings.lit_config) if settings.lit_config else None
-
-    def _found(self, folder: str, llvm_bin: str, named_suite: str) -> Build | None:
-        if llvm_bin and (build := build_around(llvm_bin)) and build.suite_of(folder):
-            return build
-        builds = [each for each in self._builds.all_for(folder) if _stands_for(named_suite, each)]
-        if llvm_bin:  # The tools are settled, so a build would only lend its configuration.
-            return builds[0] if len(builds) == 1 else None
-        return self._builds.for_folder(folder) if builds else None
 
     def _suite(self, origin: Origin) -> LoadedSuite | None:
         try:
@@ -227,19 +181,9 @@ class Projects:
         )
 
 
-def _tools_of(build: Build | None) -> str:
-    return build.bin if build and build.llvm_source else ""
-
-
-def _stands_for(named_suite: str, build: Build) -> bool:
-    """Whether to take a test's configuration from the build, given what --lit-config says."""
-    folders = (build.folder, *(folder for suite in build.suites for folder in suite))
-    return not named_suite or os.path.realpath(named_suite) in folders
-
-
 def _with_chosen_tools(value: str, tools: Toolchain, origin: Origin) -> str:
     """A substitution's value, in which the chosen folder's tools replace those named by path."""
-    built = _tools_of(origin.build)
+    built = origin.built_tools
     is_named = origin.has_other_tools or not built
 
     def chosen(found: re.Match[str]) -> str:
@@ -248,6 +192,8 @@ def _with_chosen_tools(value: str, tools: Toolchain, origin: Origin) -> str:
         if os.path.dirname(path) != built and not (is_named and is_main_tool):
             return found[0]
         ours = os.path.join(tools.folder, name)
+        if name == "FileCheck" and os.path.isfile(ours):
+            ours = tools.find(name) or ours
         return shlex.quote(ours if name in COMPILERS or os.path.isfile(ours) else path)
 
     if origin.has_other_tools or tools.overrides("clang"):

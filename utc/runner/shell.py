@@ -26,6 +26,7 @@ from checkgen.testfile.runs import (
 )
 from utc.system import files, process
 from utc.system.workers import Pool
+from utc.toolchain import python_filecheck
 from utc.toolchain.tools import Toolchain
 
 # Symbolising a stack dump takes far longer than the crash, and the dump is never checked.
@@ -229,21 +230,21 @@ class Shell:
             argv += remap if "-cc1" in argv else ("-Xclang", remap[0], "-Xclang", remap[1])
         elif stage.is_filecheck:
             argv = self._for_filecheck(argv)
+        env, reduced = self._with_variables(stage.env), None
+        if stage.is_filecheck and python_filecheck.is_python_filecheck(argv[0]):
+            reduced = python_filecheck.Call.of(argv, env.get("FILECHECK_OPTS", ""))
         try:
             with ExitStack() as opened, self.pool.slots:
                 source, stdout, stderr, swapped = self._open_redirects(stage, opened)
                 status, output, errors = process.run(
-                    argv,
+                    reduced.argv if reduced else argv,
                     stdin=stdin if source is None else source,
                     stdout=stdout,
                     stderr=stderr,
                     cwd=self._cwd,
-                    env=self._with_variables(stage.env),
+                    env=env,
                     timeout=self._timeout,
                 )
-        except process.Killed as killed:
-            advice = "If memory ran out, run again with fewer jobs: -j N."
-            raise Problem(f"{stage.program} {killed}", detail=advice) from None
         except process.LimitExceeded as limit:
             advice = (
                 f"To reproduce: {self.describe([stage])}\n--timeout SECONDS sets the time limit."
@@ -254,12 +255,11 @@ class Shell:
                 raise Problem(unknown.cause, detail=unknown.detail) from None
             culprit = error.filename or argv[0]
             raise Problem(f"cannot run {stage.program}: {culprit}: {error.strerror}") from None
+        if reduced:
+            reduced.require_sound(process.Finished(status, output, errors))
         return process.Finished(status, *((errors, output) if swapped else (output, errors)))
 
     def _for_filecheck(self, argv: list[str]) -> list[str]:
-        if os.path.basename(argv[0]) == "filecheck":
-            # The Python FileCheck allows unused prefixes, and rejects being told so.
-            argv = [word for word in argv if "allow-unused-prefixes" not in word]
         if LANGUAGES.get(self._suffix, OTHER).is_c:
             # `-DFILE=%s` is for the path that clang prints.
             argv = [w.replace(self.test_path, self._on_disk) if w[:2] == "-D" else w for w in argv]

@@ -3,11 +3,12 @@
 import os
 import re
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from checkgen.problems import Problem
 from utc.system import process
-from utc.system.files import is_within, upwards
+from utc.system.files import is_within, scratch_folder, upwards
 
 _SAFE = ("-c", "core.fsmonitor=false", "--no-optional-locks", "--no-pager")
 _RAW_DIFF = ("--raw", "-z", "--no-abbrev", "--no-renames", "--no-ext-diff", "--no-textconv")
@@ -179,6 +180,21 @@ class Repository:
         for inner in self._submodules:
             found |= inner.blobs([name for name in names if name not in found], limit)
         return found
+
+    def merge_base_of(self, path: str) -> bytes:
+        """What both sides of a file in conflict started from: the index's first stage."""
+        return self._output("cat-file", "blob", f":1:./{path}")
+
+    def merge(self, ours: bytes, base: bytes, theirs: bytes) -> bytes:
+        """A three-way merge whose conflicts show their base."""
+        with scratch_folder() as folder:
+            sides = {f"{folder}/ours": ours, f"{folder}/base": base, f"{folder}/theirs": theirs}
+            for path, data in sides.items():
+                Path(path).write_bytes(data)
+            done = self._run("merge-file", "--stdout", "--diff3", *sides)
+        if not 0 <= done.status < 128:  # Up to there, it counts the conflicts.
+            raise Problem("git merge-file failed", detail=process.text_of(done.stderr))
+        return done.stdout
 
     def _empty_tree(self) -> str:
         return self._output("hash-object", "-t", "tree", "--stdin").decode().strip()

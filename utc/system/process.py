@@ -18,6 +18,7 @@ MAX_OUTPUT = 256 * 2**20
 
 # No fault of a program raises these.
 _FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT)
+_KILLED_IN_WRAPPER = {128 + each: each for each in (signal.SIGKILL, signal.SIGTERM)}
 
 _running: set[int] = set()
 
@@ -33,8 +34,8 @@ class LimitExceeded(Exception):
     """The program was stopped. The argument completes a sentence about it."""
 
 
-class Killed(LimitExceeded):
-    """Someone else stopped it, so its end says nothing about its input."""
+class Killed(Problem):
+    """Someone else stopped the program, so its end is no verdict on its input."""
 
 
 def run(
@@ -72,9 +73,10 @@ def run(
             if child.returncode is None:
                 _kill_group(child.pid)
             _running.discard(child.pid)
-    # A wrapper script reports the signal that ended its program as 128 more.
-    if (number := -status if status < 0 else status - 128) in _FROM_OUTSIDE:
-        raise Killed(f"was killed from outside, by signal {signal.Signals(number).name}")
+    if (number := _KILLED_IN_WRAPPER.get(status, -status)) in _FROM_OUTSIDE:
+        name, sent = os.path.basename(argv[0]), signal.Signals(number).name
+        advice = "If memory ran out, run again with fewer jobs: -j N."
+        raise Killed(f"{name} was killed from outside, by signal {sent}", detail=advice)
     return Finished(status, output, errors)
 
 

@@ -45,15 +45,29 @@ def unbuilt_target(test: TestFile, steps: Sequence[Step], tools: Toolchain, for_
             if not (_needs_back_end(stage) or (for_opt and stage.program == "opt")):
                 continue
             triple = triple_of(step.stages[:count], declared[1] if declared else "")
-            if triple and not is_spelled_right(triple):
+            if not triple:
+                continue
+            if not is_spelled_right(triple):
                 return ""
-            program = stage.args[0] if "/" in stage.args[0] else ""
-            if not program or tools.overrides(stage.program):
-                program = tools.find(stage.program if program else stage.args[0]) or ""
-            built = {target_of(each).name for each in tools.targets(program)} if program else ()
-            if triple and built and target_of(triple).name not in built:
+            if _lacks(tools, stage, target_of(triple).name):
                 lacking = target_of(triple).name
     return lacking
+
+
+def _lacks(tools: Toolchain, stage: Stage, target: str) -> bool:
+    program: str | None = stage.args[0]
+    if "/" not in stage.args[0] or tools.overrides(stage.program):
+        program = tools.find(stage.program if tools.overrides(stage.program) else stage.args[0])
+    if not program:
+        return False
+    # To spare a question to its neighbour, opt is taken to have its default target.
+    if (
+        stage.program == "opt"
+        and target == target_of(tools.version_at(program).default_triple).name
+    ):
+        return False
+    built = {target_of(each).name for each in tools.targets(program)}
+    return bool(built) and target not in built
 
 
 def _needs_back_end(stage: Stage) -> bool:

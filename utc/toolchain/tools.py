@@ -14,6 +14,7 @@ from checkgen.testfile.runs import COMPILERS
 from utc.system import process
 from utc.toolchain.builds import read_build, require_build
 from utc.toolchain.config import Config
+from utc.toolchain.python_filecheck import is_python_filecheck
 
 _QUESTION_TIMEOUT = 10.0
 
@@ -48,8 +49,6 @@ def ask_version(path: str, timeout: float = _QUESTION_TIMEOUT) -> ToolVersion:
 def _answer(argv: list[str], timeout: float) -> str:
     try:
         return process.run(argv, timeout=timeout).stdout.decode(errors="replace")
-    except process.Killed as killed:
-        raise Problem(f"{os.path.basename(argv[0])} {killed}") from None
     except (OSError, process.LimitExceeded):
         return ""
 
@@ -133,13 +132,15 @@ class Toolchain:
         if name in COMPILERS:
             # Falling back to PATH would silently mix in another LLVM.
             return _which(name, [self.folder] if self.folder else self._search)
+        if name == "FileCheck" and (choice := os.environ.get("UTC_FILECHECK")):
+            return _filecheck_named(choice)
         llc = self.find("llc")
         beside = [os.path.dirname(each) for each in (llc, os.path.realpath(llc))] if llc else []
         folders = [self.folder, *beside, *self._search]
         if name not in ("FileCheck", "split-file"):
             return _which(name, [self.folder, *self._search, *beside])
         found = _which(name, folders)
-        if found and not _is_wheel_launcher(found):
+        if found and not (_is_wheel_launcher(found) or is_python_filecheck(found)):
             return found
         scripts = os.path.dirname(sys.executable)
         return _wheel_binary(name) or found or _which(name.lower(), [*self._search, scripts])
@@ -196,18 +197,18 @@ def _wheel_binary(name: str) -> str | None:
     return _which(name, [os.path.join(each, "llvm_testing_tools", "binaries") for each in sys.path])
 
 
+def _filecheck_named(choice: str) -> str | None:
+    search = os.environ.get("PATH", os.defpath).split(os.pathsep)
+    if choice == "python":
+        return _which("filecheck", [os.path.dirname(sys.executable), *search])
+    return _which(os.path.expanduser(choice), search)
+
+
 def choose_filecheck(tools: Toolchain, choice: str = "") -> str:
     """The FileCheck for RUN lines. `choice`, else `UTC_FILECHECK`, may be `python` or a program."""
     choice = choice or os.environ.get("UTC_FILECHECK", "")
-    if not choice:
-        found = tools.find("FileCheck")
-    elif choice == "python":
-        found = shutil.which("filecheck", path=os.path.dirname(sys.executable))
-        found = found or shutil.which("filecheck")
-    else:
-        found = shutil.which(os.path.expanduser(choice))
-    if found:
-        return os.path.abspath(found)
+    if found := _filecheck_named(choice) if choice else tools.find("FileCheck"):
+        return found
     wanted = {"": "FileCheck", "python": "the Python filecheck"}.get(choice, choice)
     raise Problem(
         f"cannot find {wanted}",

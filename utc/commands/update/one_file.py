@@ -10,7 +10,6 @@ from checkgen.testfile.edits import Edit
 from checkgen.testfile.file import TestFile
 from checkgen.testfile.header import adopted_prefixes
 from checkgen.testfile.options import Options, apply_settings
-from checkgen.update.conflicts import Merge
 from checkgen.update.guard import rules
 from checkgen.update.guard.asserted import lost_assertions
 from checkgen.update.guard.coverage import coverage_messages
@@ -22,11 +21,13 @@ from checkgen.update.propose import propose_edits
 from checkgen.update.regenerate import Regenerated, regenerate
 from checkgen.update.repairs import Repair
 from utc.commands.request import FileResult, Request, Status, Subject
+from utc.commands.update.conflicts import merged
 from utc.commands.update.session import Session
-from utc.commands.update.verify import Verifier, failing_by_hand
+from utc.commands.update.verify import Verifier, failing_as_generated, failing_by_hand
 from utc.runner.project import Project, Projects
 from utc.runner.shell import Shell
 from utc.system import files
+from utc.system.process import Killed
 from utc.system.workers import Pool
 
 _MOST_ROUNDS = 4
@@ -84,15 +85,18 @@ class _Update:
             self._shell, self._session = shell, session
             try:
                 edits = self._propose(self._job(written, test, kind, on_disk), on_disk)
+            except Killed:
+                raise
             except Problem:
                 _skip_if_unsupported(project, test)
                 self._skip_if_expected_to_fail(project, test)
                 raise
             finally:
                 self.llvm = session.llvm
-        if edits:
+        has_errors = any(message.severity == "error" for message in self.messages)
+        if edits or has_errors:
             self._skip_if_expected_to_fail(project, test)
-        if any(message.severity == "error" for message in self.messages):
+        if has_errors:
             _skip_if_unsupported(project, test)
             return "failed", ""
 
@@ -109,7 +113,7 @@ class _Update:
         merge = None
         if test.text != written.text:
             self._shell.substitute_test(bytes(test))
-            merge = Merge(written, self._session.plan(test, kind).prefixes)
+            merge = merged(self._path, written, self._session.plan(test, kind).prefixes)
             test = merge.test
         if test.text != on_disk.text:
             self._shell.substitute_test(bytes(test))
@@ -143,6 +147,8 @@ class _Update:
                 new, rejection = self._verified(job, new)
             rules.require_source_kept(job, new)
             self.messages += lost_assertions(job, new, request.allow_lost_checks)
+        elif request.verify and not request.write:
+            self.messages += failing_as_generated(session, job)
         self.messages += self._remarks(job, new)
         if request.strict:
             self.messages = [

@@ -46,7 +46,7 @@ class Session:
     def plan(self, test: TestFile, kind: Kind | None, same_commands: bool = False) -> Job:
         """A job without outputs. With `same_commands`, those captured so far stay valid."""
         request, parts = self._request, test.part_names
-        self.script = self._project.read_script(test)
+        self.script = self._project.runnable_script(test)
         steps = self.script.steps
         possible = self._branches(test)[0] if self.script.has_branches else []
         commands = check_runs(steps, parts) or check_runs(possible, parts)

@@ -8,12 +8,15 @@ from checkgen.problems import Message, Problem
 from checkgen.testfile.file import TestFile
 from checkgen.testfile.runs import CheckRun
 from checkgen.update.model import Job
+from checkgen.update.regenerate import regenerate
 from utc.commands.update.session import Session
 from utc.runner.judge import FailedLine, Judge, first_lines
 
 _DEMANDING = ("match-full-lines", "strict-whitespace", "implicit-check-not")
 _NEW_LINES = "Line numbers are those of the new text; `--diff --no-verify` shows it."
 _FAILING_CHECK = re.compile(r"^.*:(\d+):\d+: error: [\w-]+: ", re.M)
+_ERROR_LINE = re.compile(r":(\d+):(?:\d+:)? error: ")
+_TAG = "utc-failing-"
 
 
 class Verifier:
@@ -29,14 +32,19 @@ class Verifier:
         reading = [run for run in job.commands if owned.intersection(run.prefixes)]
         for failure in self._session.judge(job).failures(edited, owned):
             runs = [run for run in reading if run.line == failure.line]
+            if failure.how == "cannot judge":
+                self.warnings[failure.line] = _unverified(failure)
+                continue
             if (runs and failure.how == "rejected") or not self._before(None, failure.line):
                 return _refusal(failure, runs)
             if runs or failure.how == "cannot run":
-                cause = f"cannot verify RUN line {failure.line}: {failure.cause}"
-                self.warnings[failure.line] = Message("warning", cause, failure.line)
+                self.warnings[failure.line] = _unverified(failure)
         for judge, commands in self._other_branches:
             for failure in judge.failures(edited, owned):
                 runs = [run for run in commands if run.line == failure.line]
+                if failure.how == "cannot judge":
+                    self.warnings[failure.line] = _unverified(failure)
+                    continue
                 all_owned = runs and all(owned.issuperset(run.prefixes) for run in runs)
                 if (all_owned and failure.how == "rejected") or not self._before(
                     judge, failure.line
@@ -78,6 +86,38 @@ def failing_by_hand(session: Session, job: Job, newly_owned: frozenset[str]) -> 
         yield Message(
             "warning", cause, lines[0], "\n".join([*first_lines("\n".join(quoted)), advice])
         )
+
+
+def failing_as_generated(session: Session, job: Job) -> Iterator[Message]:
+    """For a test that an update leaves as it is: an error if its generated checks fail."""
+    is_partial = job.options.function or job.options.functions
+    for failure in session.judge(job).rejections(job.test, [run.command for run in job.runs]):
+        named = {int(number) for number in _ERROR_LINE.findall(failure.said)}
+        failing = named & {each.line for each in job.test.directives(job.prefixes)}
+        if failure.how == "cannot judge" and is_partial:
+            yield _unverified(failure)
+        elif line := min(_generated(job, failing), default=0):
+            detail = first_lines(failure.said)
+            if is_partial:
+                detail.append("--function, here or in the header, keeps it from being updated.")
+            cause = f"this generated check fails RUN line {failure.line}"
+            yield Message("error", cause, line, "\n".join(detail))
+            return
+
+
+def _generated(job: Job, lines: set[int]) -> set[int]:
+    """Those of the lines that an update of every function would write anew."""
+    if not lines:
+        return lines
+    tagged = (f"{e} {_TAG}{n}" if n in lines else e for n, e in enumerate(job.test.lines, 1))
+    whole = job.options._replace(function="", functions=())
+    kept = regenerate(job._replace(test=job.test.with_text("\n".join(tagged)), options=whole))
+    return lines - {int(number) for number in re.findall(rf"{_TAG}(\d+)", kept.test.text)}
+
+
+def _unverified(failure: FailedLine) -> Message:
+    cause = f"cannot verify RUN line {failure.line}: {failure.cause}"
+    return Message("warning", cause, failure.line, failure.said * (failure.how == "cannot judge"))
 
 
 def _refusal(failure: FailedLine, runs: Sequence[CheckRun], advice: str = _NEW_LINES) -> Problem:
