@@ -25,17 +25,29 @@ class _SideChange(NamedTuple):
     lines: list[str]
 
 
+class Stages(NamedTuple):
+    """The three versions of the whole file that git merged."""
+
+    base: str
+    ours: str
+    theirs: str
+
+
 class Merge:
     """A test with its conflicts settled. Raises `Problem` if its input cannot be merged.
 
     The generated checks are left out of the merge, and either side's are kept until the update.
     """
 
-    def __init__(self, conflicted: TestFile, prefixes: Collection[str]) -> None:
+    def __init__(
+        self, conflicted: TestFile, prefixes: Collection[str], stages: Stages | None = None
+    ) -> None:
         self._conflicted = conflicted
         self._own = prefixes if header.HEADER in conflicted.text else ()
+        side = stages and self._only_side_with_new_input(stages)
         self._hunks = {
-            each.start(): self._merged(each) for each in CONFLICT.finditer(conflicted.text)
+            each.start(): _lines(each[side]) if side else self._merged(each)
+            for each in CONFLICT.finditer(conflicted.text)
         }
         self.test = self._with_hunks(lambda hunk: self._hunks[hunk.start()])
 
@@ -48,7 +60,8 @@ class Merge:
             checks = [{line for line in side if _is_check(line, job.prefixes)} for side in sides]
             disputed = {line for line in checks[0] ^ checks[1] if not line.endswith(MATCH_ANYTHING)}
             # clang places checks by line number, so its lines must not move.
-            dropped = (line for side in sides for line in side if line in disputed - {*lines})
+            loose = (line for side in sides for line in self._outside_functions(side))
+            dropped = (line for line in loose if line in disputed - {*lines})
             lines = lines if job.test.language.is_c else [*lines, *dropped]
             return [f"{line} {_TAG}{hunk.start()}" if line in disputed else line for line in lines]
 
@@ -56,16 +69,26 @@ class Merge:
         if survivor := re.search(rf"{_TAG}(\d+)", regenerated):
             raise _refusal(self._conflicted.text, int(survivor[1]))
 
+    def _outside_functions(self, side: list[str]) -> list[str]:
+        """The checks in a whole function are generated, and go with it if it is deleted."""
+        functions = self._conflicted.with_text("\n".join([*side, ""])).functions
+        inside = {n for f in functions if f.end <= len(side) for n in range(f.start, f.end + 1)}
+        return [line for number, line in enumerate(side, 1) if number not in inside]
+
     def _with_hunks(self, lines_of: Callable[[re.Match[str]], list[str]]) -> TestFile:
         text = CONFLICT.sub(lambda h: "".join(f"{e}\n" for e in lines_of(h)), self._conflicted.text)
         return self._conflicted.with_text(text)
 
+    def _only_side_with_new_input(self, stages: Stages) -> str | None:
+        base, ours, theirs = (self._source(each.split("\n")) for each in stages)
+        return "ours" if theirs == base else "theirs" if ours == base else None
+
+    def _source(self, lines: list[str]) -> list[str]:
+        return [line.strip() for line in lines if _is_source(line, self._own)]
+
     def _merged(self, hunk: re.Match[str]) -> list[str]:
         ours, base, theirs = (_lines(hunk[side] or "") for side in ("ours", "base", "theirs"))
-        mine, common, other = (
-            [line.strip() for line in side if _is_source(line, self._own)]
-            for side in (ours, base, theirs)
-        )
+        mine, common, other = map(self._source, (ours, base, theirs))
         merged: list[str] | None = None
         if mine == other:
             merged = ours

@@ -23,11 +23,12 @@ def uses_colour(stream: TextIO) -> bool:
 
 def deliver(report: str, path: str | None) -> None:
     """Write a report as UTF-8, whatever the locale, to a file or to standard output."""
-    data = report.encode(errors="backslashreplace")
+    text = "\n".join(map(visible, report.split("\n")))
+    data = text.encode()
     if not path or path == "-":
         # In a page, only a style sheet can start a line with `::`.
-        text = report if report.lower().startswith("<!doctype") else without_commands(report)
-        sys.stdout.buffer.write(text.encode(errors="backslashreplace"))
+        is_page = text.lstrip().startswith("<!doctype")
+        sys.stdout.buffer.write(data if is_page else without_commands(text).encode())
     elif os.path.exists(path) and not os.path.isfile(path):
         Path(path).write_bytes(data)  # Such as /dev/stdout, which must not be replaced.
     else:

@@ -181,20 +181,20 @@ class Repository:
             found |= inner.blobs([name for name in names if name not in found], limit)
         return found
 
-    def merge_base_of(self, path: str) -> bytes:
-        """What both sides of a file in conflict started from: the index's first stage."""
-        return self._output("cat-file", "blob", f":1:./{path}")
+    def content(self, revision: str, path: str) -> bytes:
+        """A file in a revision, or in a stage of the index such as `:1`."""
+        return self._output("cat-file", "blob", f"{revision}:./{path}")
 
-    def merge(self, ours: bytes, base: bytes, theirs: bytes) -> bytes:
+    def merge(self, ours: str, base: str, theirs: str) -> str:
         """A three-way merge whose conflicts show their base."""
         with scratch_folder() as folder:
             sides = {f"{folder}/ours": ours, f"{folder}/base": base, f"{folder}/theirs": theirs}
-            for path, data in sides.items():
-                Path(path).write_bytes(data)
+            for path, text in sides.items():
+                Path(path).write_bytes(text.encode(errors="surrogateescape"))
             done = self._run("merge-file", "--stdout", "--diff3", *sides)
         if not 0 <= done.status < 128:  # Up to there, it counts the conflicts.
             raise Problem("git merge-file failed", detail=process.text_of(done.stderr))
-        return done.stdout
+        return process.text_of(done.stdout)
 
     def _empty_tree(self) -> str:
         return self._output("hash-object", "-t", "tree", "--stdin").decode().strip()

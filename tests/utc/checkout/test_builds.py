@@ -141,7 +141,7 @@ def test_unsupported_folders_are_counted_and_inputs_left_out(checkout, inside, s
     paths += [checkout.write("llvm/test/X86/Inputs/a.ll", stale)]
     done = inside("utc", "update", "llvm/test")
     assert done.returncode == 0 and {path.read_text() for path in paths} == {stale}
-    assert done.stderr.count("unsupported") == 1
+    assert done.stderr.count("is unsupported") == 1
     assert f"12 skipped; build {checkout.top}/build" in done.stderr
 
 

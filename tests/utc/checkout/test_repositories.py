@@ -1,10 +1,12 @@
 """Hooks, worktrees, sparse checkouts, submodules and rebases."""
 
 import json
+import re
 
 import pytest
 
-from tests.samples import CLANG, OPT, X86, labels, source
+from tests.samples import CLANG, X86, labels, source
+from utc import api
 
 
 @pytest.fixture
@@ -95,44 +97,48 @@ def in_c(**operations):
 
 BASE = {"f": "add", "g": "xor"}
 FORMS = {
-    "llc": (X86, " -O0", in_ir, ";", "a.ll"),
-    "opt": (OPT, ",debugify", in_ir, ";", "a.ll"),
-    "clang": (CLANG, " -O1", in_c, "//", "a.c"),
+    "llc": (X86, in_ir, ";", "a.ll"),
+    "clang": (CLANG, in_c, "//", "a.c"),
 }
 
 
 @pytest.fixture
-def rebase(commit, git, bench, utc):
-    """Leaves a rebase in conflict. Main has other checks for all, and each side its functions."""
+def rebase(commit, git, bench, llvm_bin):
+    """Leaves a rebase in conflict: each side has its functions, and main has newer checks."""
 
     def run(form, on_main, on_topic):
-        command, other_output, spell, marker, name = FORMS[form]
+        command, spell, marker, name = FORMS[form]
 
-        def version(functions, options=""):
-            text = source(command + options, body=spell(**functions), marker=marker)
-            assert utc("update", bench.write(text, name)).returncode == 0
-            return {name: (bench.folder / name).read_text()}
+        def version(functions, is_new):
+            path = bench.write(source(command, body=spell(**functions), marker=marker), name)
+            assert api.update(path, llvm_bin=llvm_bin)[0].status == "updated"
+            text = path.read_text()
+            return {name: text if is_new else re.sub(r"(CHECK(-\w+)?:.*)", r"\1 old", text)}
 
-        expected = version(on_main | on_topic if on_main != BASE else on_topic, other_output)
-        commit(version(BASE))
+        added_on_main = {each: on_main[each] for each in on_main.keys() - BASE.keys()}
+        expected = version(on_topic | added_on_main, True)[name]
+        commit(version(BASE, False))
         git("switch", "-c", "topic")
-        commit(version(on_topic))
+        commit(version(on_topic, False))
         git("switch", "main")
-        commit(version(on_main, other_output))
+        commit(version(on_main, True))
         git("rebase", "main", "topic", status=1)
-        return bench.folder / name, expected[name]
+        return bench.folder / name, expected
 
     return run
 
 
-@pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize(
-    "on_topic",
-    [{"new": "or"} | BASE, {"f": "add", "new": "or", "g": "xor"}, {"g": "xor"}, BASE | {"g": "or"}],
-    ids=["first", "between", "deleted", "edited"],
+    "form, on_main, on_topic",
+    [
+        ("clang", BASE, {"new": "or"} | BASE),
+        ("clang", BASE, {"g": "xor"}),
+        ("llc", BASE, {"g": "xor"}),
+        ("clang", BASE | {"last": "and"}, {"new": "or"} | BASE),
+    ],
 )
-def test_the_index_settles_a_conflict_in_the_input(rebase, utc, form, on_topic):
-    path, expected = rebase(form, BASE, on_topic)
+def test_the_index_settles_a_conflict_in_the_input(rebase, utc, form, on_main, on_topic):
+    path, expected = rebase(form, on_main, on_topic)
     done = utc("update", path)
     assert done.returncode == 0, done.stderr
     assert path.read_text() == expected

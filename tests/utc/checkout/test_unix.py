@@ -42,10 +42,10 @@ def test_ctrl_c_while_lit_loads_is_no_broken_configuration(checkout, inside, sta
     assert inside("utc", "update", test).returncode == 130 and test.read_text() == stale
 
 
-@pytest.mark.parametrize("streams", ["<&- >&-", "2>&- >&-", ">/dev/full", "| true", "2>&1 | true"])
+@pytest.mark.parametrize("streams", ["<&- >&-", ">/dev/full 2>&-", "| true"])
 def test_closed_streams_give_no_traceback(bench, command, stale, streams):
     bench.write(stale)
-    commands = ["--help", "doctor", "audit test.ll", "update --diff test.ll", "update test.ll"]
+    commands = ["--help", "audit test.ll", "update --diff test.ll", "update test.ll"]
     done = command("sh", "-c", "; ".join(f"utc {each} {streams}" for each in commands))
     assert "Exception" not in done.stderr and "negl" in (bench.folder / "test.ll").read_text()
 

@@ -51,7 +51,7 @@ def test_the_python_filecheck_refuses_no_right_file(bench, utc, text, doubt):
 
 def test_the_python_filecheck_still_refuses_a_wrong_file(bench, utc, stale):
     path = bench.write(
-        stale.replace("%s\n", "%s -allow-deprecated-dag-overlap\n") + "; CHECK: no\n"
+        stale.replace("%s\n", "%s -allow-deprecated-dag-overlap\n") + "; CHECK: absent\n"
     )
     done = utc("update", path, env=PYTHON)
     assert done.returncode == 2 and "the new checks would fail" in done.stderr

@@ -1,4 +1,4 @@
-"""Settle a test's merge conflicts, with git's help where their markers say too little."""
+"""Settle a test's merge conflicts, with git's index where their markers say too little."""
 
 import os
 from collections.abc import Collection, Iterator
@@ -7,30 +7,39 @@ from contextlib import suppress
 from checkgen.problems import Problem
 from checkgen.testfile.conflicts import our_side, their_side
 from checkgen.testfile.file import TestFile
-from checkgen.update.conflicts import Merge
+from checkgen.update.conflicts import Merge, Stages
 from utc.system.git import Repository
 
 
 def merged(path: str, conflicted: TestFile, prefixes: Collection[str]) -> Merge:
     """Raises `Problem`, with a line of the file as it is, if the input cannot be merged."""
-    try:
-        return Merge(conflicted, prefixes)
-    except Problem as refusal:
-        with suppress(Problem):  # Such as that git has no base for it.
-            for restated in _with_base(path, conflicted):
-                with suppress(Problem):
-                    return Merge(restated, prefixes)
-        raise refusal
-
-
-def _with_base(path: str, conflicted: TestFile) -> Iterator[TestFile]:
-    """The sides come from the file and not the index, so that edits made since are kept."""
     folder, name = os.path.split(os.path.realpath(path))
-    repository = Repository(folder)
-    base = TestFile.parse(repository.merge_base_of(name), conflicted.suffix)
-    ours, theirs = (conflicted.with_text(side(conflicted.text)) for side in (our_side, their_side))
-    sides = (bytes(conflicted.with_text(each.text)) for each in (ours, base, theirs))
-    yield TestFile.parse(repository.merge(*sides), conflicted.suffix)
-    # git may have lined the sides up by their checks. As one conflict, only their input counts.
-    mine, common, other = (each.text.removesuffix("\n") for each in (ours, base, theirs))
-    yield conflicted.with_text(f"<<<<<<<\n{mine}\n|||||||\n{common}\n=======\n{other}\n>>>>>>>\n")
+    try:
+        repository = Repository(folder)
+        stages = Stages(*(_text(repository.content(f":{stage}", name)) for stage in (1, 2, 3)))
+    except Problem:  # git knows of no conflict here, or of no base.
+        return Merge(conflicted, prefixes)
+    try:
+        return Merge(conflicted, prefixes, stages)
+    except Problem:
+        for text in _with_base(repository, name, conflicted.text, stages):
+            with suppress(Problem):
+                return Merge(conflicted.with_text(text), prefixes)
+        raise
+
+
+def _with_base(repository: Repository, name: str, text: str, stages: Stages) -> Iterator[str]:
+    """The same conflict with its base shown, unless that would lose an edit made since."""
+    remade = repository.merge(stages.ours, stages.base, stages.theirs)
+    is_untouched = all(side(remade) == side(text) for side in (our_side, their_side))
+    with suppress(Problem):  # Newer gits keep the file as they left it.
+        is_untouched = is_untouched or _text(repository.content("AUTO_MERGE", name)) == text
+    if is_untouched:
+        yield remade
+        # git may have lined the sides up by their checks. As one conflict, only their input counts.
+        base, ours, theirs = (each.removesuffix("\n") for each in stages)
+        yield f"<<<<<<<\n{ours}\n|||||||\n{base}\n=======\n{theirs}\n>>>>>>>\n"
+
+
+def _text(data: bytes) -> str:
+    return TestFile.parse(data, "").text
