@@ -20,7 +20,7 @@ WHERE_TO_GET_FILECHECK = (
 _LACKING = ("implicit-check-not", "ignore-case", "enable-var-scope")
 _NEEDLESS = re.compile(r"allow-unused-prefixes|allow-deprecated-dag-overlap|dump-input.*|color|vv?")
 _VALUED = re.compile(r"implicit-check-not|dump-input.*")
-_FAILED_CHECK = re.compile(r"^(.*):(\d+): (?:\x1b\[\d+m)*error:", re.M)
+_FAILED_CHECK = re.compile(r"^(.*?):(\d+): (?:\x1b\[\d+m)*error:", re.M)
 
 
 class CannotJudge(Problem):

@@ -38,13 +38,15 @@ def test_check_leaves_hand_written_checks_to_lit(bench, utc, generated):
     [
         (source(OPT, body=LOOP), "variables"),
         (source(f"{X86} | FileCheck %s --implicit-check-not absent"), "--implicit-check-not"),
+        (source("not llvm-mc -triple=x86_64 %s 2>&1", body="wrong\n", marker="#"), "numeric"),
         (source(X86) + "; CHECK: .Lfunc_end[[#0x0]]\n", "cannot read"),
     ],
 )
 def test_the_python_filecheck_refuses_no_right_file(bench, utc, text, doubt):
-    expected = bench.update(text, lit=False)
-    path = bench.write(text)
-    done = utc("update", path, "--adopt=CHECK" if "CHECK:" not in text else "-v", env=PYTHON)
+    name = "a.s" if text.startswith("#") else "a.ll"
+    expected = bench.update(text, name=name, lit=False)
+    path = bench.write(text, name)
+    done = utc("update", path, env=PYTHON)
     assert done.returncode == 0 and path.read_text() == expected
     assert doubt in done.stderr and "LLVM's own FileCheck" in done.stderr
 

@@ -13,6 +13,7 @@ from utc.commands.lowering.plan import Task, tasks_of_matrix, tasks_of_test
 from utc.commands.lowering.tables import arrange, differences
 from utc.commands.lowering.verdicts import Assembler
 from utc.commands.request import Request
+from utc.commands.selection import sources
 from utc.commands.specs.load import load_matrix
 from utc.runner.project import Project, Projects
 from utc.runner.script import read_script
@@ -36,7 +37,8 @@ def survey(
     paths: Sequence[str], request: Request, against: str = "", use_ptxas: bool = True
 ) -> Report:
     """With `against`, a folder of other LLVM tools, only the cells that differ are kept."""
-    inputs = [each for path in dict.fromkeys(paths) for each in _tests_in(path) or [path]]
+    paths = list(dict.fromkeys(sources(paths)))
+    inputs = [each for path in paths for each in _tests_in(path) or [path]]
     program = ptxas.find_ptxas() if use_ptxas else None
     ours = _Survey(request, program, paths)
     tables = list(ours.tables(inputs))

@@ -1,6 +1,6 @@
 """Which tests a command is to work on."""
 
 from utc.commands.selection.choose import Choice, Selection, changed_tests, select
-from utc.commands.selection.paths import expand, has_header
+from utc.commands.selection.paths import expand, has_header, sources
 
-__all__ = ["Choice", "Selection", "changed_tests", "expand", "has_header", "select"]
+__all__ = ["Choice", "Selection", "changed_tests", "expand", "has_header", "select", "sources"]

@@ -58,7 +58,7 @@ def select(choice: Choice, setup: Setup, wanted: Callable[[str], bool]) -> Selec
         setup = setup._replace(build=implied.folder)
     projects = Projects(setup)
     build = require_build(setup.build) if setup.build else None
-    roots = list(sources(given, SuiteFolders(build=build)))
+    roots = list(sources(given, build))
 
     failures = locate(pasted, SuiteFolders(filter(os.path.isdir, roots), build))
     if choice.failed is not None:
@@ -150,7 +150,7 @@ def _prepare(projects: Projects, paths: list[str]) -> list[str]:
 
 def _about_missing(failures: list[Failure]) -> Iterator[Message]:
     if gone := [each.name for each in failures if not each.path and each.is_located]:
-        cause = "passed over what lit has failed, but is no test file (any more):"
+        cause = "passed over these failures, which have no test file: deleted tests, or unit tests"
         yield Message("note", cause, 1, "\n".join(gone))
     advice = "Name the suite's source folder too, or its build with --build DIR."
     for each in failures:

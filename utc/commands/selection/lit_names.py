@@ -72,17 +72,22 @@ class SuiteFolders:
 
     def find(self, name: LitName) -> str | None:
         """The test, if it is there."""
-        paths = (os.path.join(folder, name.path) for folder in self._folders_for(name))
+        paths = (os.path.join(each, name.path) for each in self._suites_of(name) or self._starts)
         return next(map(os.path.relpath, filter(os.path.exists, paths)), None)
 
     def knows(self, name: LitName) -> bool:
-        """Whether the suite is here, so that a test which is not found is gone."""
-        return any(declared in (name.suite, "") for declared in self._declared.values())
+        """Whether a test that is not found would have been, if it were a file."""
+        return bool(self._builds or self._suites_of(name))
 
-    def _folders_for(self, name: LitName) -> list[str]:
+    def _suites_of(self, name: LitName) -> list[str]:
         exact = [folder for folder, declared in self._declared.items() if declared == name.suite]
-        # A configuration may also compute its name, or be renamed by its site's.
-        return exact or [*sorted(self._declared, key=self._declared.__getitem__), *self._starts]
+        # A configuration may compute its name or add to it, and lit's record names no suite.
+        loose = (f for f, each in self._declared.items() if not name.suite or each in name.suite)
+        return (exact if name.suite else []) or list(loose)
+
+    @cached_property
+    def _builds(self) -> list[Build]:
+        return [self._build] if self._build else BuildFinder().all_for(os.curdir)
 
     @cached_property
     def _declared(self) -> dict[str, str]:
@@ -90,8 +95,7 @@ class SuiteFolders:
         return {folder: _declared_name(folder) for folder in folders}
 
     def _search(self) -> Iterator[str]:
-        builds = [self._build] if self._build else BuildFinder().all_for(os.curdir)
-        yield from (suite.source for build in builds for suite in build.suites)
+        yield from (suite.source for build in self._builds for suite in build.suites)
         for start in self._starts:
             yield from filter(_is_suite, upwards(start))
         for top in dict.fromkeys([*self._starts, checkout_of(os.curdir) or os.curdir]):

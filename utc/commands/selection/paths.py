@@ -9,7 +9,7 @@ from contextlib import suppress
 from checkgen.testfile.header import HEADER
 from utc.commands.selection.lit_names import LitName, SuiteFolders, parse_name
 from utc.system import files
-from utc.toolchain.builds import build_around
+from utc.toolchain.builds import Build, build_around
 
 
 def has_header(path: str) -> bool:
@@ -29,16 +29,17 @@ def expand(paths: Iterable[str], wanted: Callable[[str], bool] = has_header) -> 
     """Each file once: those named, and the `wanted` ones in the folders named."""
     return each_once(
         path
-        for source in sources(paths, SuiteFolders())
+        for source in sources(paths)
         for path in (filter(wanted, files.walk(source)) if os.path.isdir(source) else [source])
     )
 
 
-def sources(names: Iterable[str], suites: SuiteFolders) -> Iterator[str]:
+def sources(names: Iterable[str], build: Build | None = None) -> Iterator[str]:
     """The files and folders behind paths, globs, lit's names and paths under a build folder.
 
     A name that leads nowhere stays, for its error.
     """
+    suites = SuiteFolders(build=build)
     for name in _rejoined(list(names)):
         if isinstance(name, LitName):
             yield suites.find(name) or str(name)
