@@ -70,7 +70,13 @@ class Project(NamedTuple):
         """Whether a condition on lit's features holds here, if that can be told."""
         names = set(re.findall(r"[^\s!&|()]+", condition)) - self.declared_features
         knowable = self.from_lit or all(map(_KNOWN_WITHOUT_LIT.fullmatch, names))
-        return holds(condition, self.features(condition)) if knowable else None
+        if not knowable:
+            return None
+        features = self.features(condition)
+        if self.is_supported is None and "-registered-target" in condition:
+            # The tools were asked, and an opt on its own does not tell.
+            knowable = any(each.endswith("-registered-target") for each in features)
+        return holds(condition, features) if knowable else None
 
     def runnable_script(self, test: TestFile) -> Script:
         """Raises `Skip` if lit rules out the test's folder, or a target of it is not built."""

@@ -136,8 +136,11 @@ def _candidates(checkout: str) -> list[Build]:
         for each in nearby
         if not any(other != each and is_within(each.folder, other.folder) for other in nearby)
     ]
-    built = [e for e in outer if any(os.path.exists(f"{e.bin}/{tool}") for tool in COMPILERS)]
-    return built or outer
+    return list(filter(_has_compiler, outer)) or outer
+
+
+def _has_compiler(build: Build) -> bool:
+    return any(os.path.exists(os.path.join(build.bin, name)) for name in COMPILERS)
 
 
 def _nearby_folders(checkout: str) -> Iterator[str]:

@@ -182,3 +182,10 @@ def test_clang_alone_tells_its_targets(bench, utc, tools):
     body = "// REQUIRES: nvptx-registered-target\nint f(void) { return undeclared; }\n"
     text = source("%clang_cc1 -triple nvptx64 -emit-llvm %s -o -", body=body, marker="//")
     assert "undeclared" in bench.refuse(text, "--llvm-bin", "bin", name="a.c")
+
+
+def test_opt_alone_rules_out_no_target(bench, tools):
+    (bench.folder / "bin").mkdir()
+    (bench.folder / "bin/opt").symlink_to(tools.require("opt"))
+    text = "; REQUIRES: nvptx-registered-target\n" + source("opt < %s -S -mtriple=nvptx64")
+    assert "CHECK-LABEL" in bench.update(text, "--llvm-bin", "bin", lit=False)

@@ -192,10 +192,10 @@ def test_a_hanging_or_killed_compiler(cells, lower, tmp_path):
 
 
 def test_doubtful_results_get_a_warning(lower):
-    text = runs("llc < %s -mtriple=amdgcn -mcpu=gfx9x", "llc < %s -mtriple=bpf")
+    text = runs("llc < %s -mtriple=amdgcn -mcpu=gfx9x", "llc < %s -mtriple=lanai")
     errors = lower(text + functions(f="")).stderr
     assert "t.ll:1: warning: llc ignores a setting: 'gfx9x'" in errors
-    assert "t.ll:2: warning: utc does not know the atomic instructions of bpf" in errors
+    assert "t.ll:2: warning: utc does not know the atomic instructions of lanai" in errors
 
 
 def test_text_and_markdown(lower):
