@@ -168,3 +168,9 @@ def test_identical_commands_run_once_and_verifying_compiles_nothing(bench, utc, 
     path = bench.write(source(*(f"{X86} | FileCheck %s --check-prefix={p}" for p in "AB")))
     assert utc("update", path, "--llc-binary", llc).returncode == 0
     assert (bench.folder / "calls").read_text() == "\n"
+
+
+def test_a_wrapper_in_the_chosen_folder_can_run_the_real_tool_by_name(bench):
+    wrapper = bench.write('#!/bin/sh\nexec llc "$@"\n', "wrappers/llc")
+    wrapper.chmod(0o755)
+    assert "negl" in bench.update(source(X86), "--llvm-bin", wrapper.parent, "--timeout=20")

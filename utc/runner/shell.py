@@ -68,9 +68,6 @@ class Shell:
         self._timeout = timeout
         self._aliases: dict[str, str] = {}
         self._first_env = dict(environment or default_environment())
-        if tools.folder:
-            search = self._first_env.get("PATH", os.defpath)
-            self._first_env["PATH"] = tools.folder + os.pathsep + search
         self._env = self._first_env
         self._pushed: list[str] = []
         self._folder, name = os.path.split(os.path.abspath(test_path))
@@ -231,6 +228,9 @@ class Shell:
         elif stage.is_filecheck:
             argv = self._for_filecheck(argv)
         env, reduced = self._with_variables(stage.env), None
+        if stage.program in ("bash", "sh") and self.tools.folder:
+            # Not for every program: a wrapper in that folder may run the real tool by its name.
+            env = env | {"PATH": self.tools.folder + os.pathsep + env.get("PATH", os.defpath)}
         if stage.is_filecheck and python_filecheck.is_python_filecheck(argv[0]):
             reduced = python_filecheck.Call.of(argv, env.get("FILECHECK_OPTS", ""))
         try:
