@@ -1,6 +1,7 @@
 """Execute parsed RUN lines as lit's internal shell would, capturing what each stage prints."""
 
 import glob
+import json
 import os
 import re
 import shlex
@@ -32,6 +33,7 @@ from utc.toolchain.tools import Toolchain
 # Symbolising a stack dump takes far longer than the crash, and the dump is never checked.
 _QUICK_CRASHES = {"LLVM_DISABLE_SYMBOLIZATION": "1", "LLVM_DISABLE_CRASH_REPORT": "1"}
 _MOST_QUOTED_LINES = 12
+_OVERLAY = "utc-overlay.json"
 _BUILTINS = ("cd", "pushd", "popd", "export", "umask", "ulimit", ":")
 _READ_FILE = re.compile(r"%\{readfile:([^}]*)\}")
 
@@ -92,6 +94,9 @@ class Shell:
         # Below the same folders, since checks may name the end of the path.
         os.makedirs(f"{self.scratch}/source{self._folder}", exist_ok=True)
         self.test_path, self._substitute = self.save(f"source{self._on_disk}", data), data
+        root = {"type": "file", "name": self._on_disk, "external-contents": self.test_path}
+        overlay = {"version": 0, "use-external-names": False, "roots": [root]}
+        self.save(_OVERLAY, os.fsencode(json.dumps(overlay, ensure_ascii=False)))
 
     def restart(self) -> None:
         """Undo what earlier steps have done."""
@@ -222,9 +227,9 @@ class Shell:
             argv += self._expand(word)
         if stage.is_clang and self.test_path != self._on_disk and os.path.exists(self._on_disk):
             # clang keeps the real path, which its output and `#include "..."` depend on.
-            remap = ("-remap-file", f"{self._on_disk};{self.test_path}")
+            # Unlike `-remap-file`, an overlay is also seen when a precompiled header is validated.
             argv = [self._on_disk if word == self.test_path else word for word in argv]
-            argv += remap if "-cc1" in argv else ("-Xclang", remap[0], "-Xclang", remap[1])
+            argv += ("-ivfsoverlay", os.path.join(self.scratch, _OVERLAY))
         elif stage.is_filecheck:
             argv = self._for_filecheck(argv)
         env, reduced = self._with_variables(stage.env), None
