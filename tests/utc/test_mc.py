@@ -67,3 +67,27 @@ def test_a_protected_report_leaves_its_empty_lines(bench):
         marker="#",
     )
     assert "Resources\n\n\n# FULL:" in bench.update(text, name="t.s")
+
+
+def test_errors_that_reach_filecheck_through_a_file(bench):
+    runs = (
+        f"// RUN: not {ASSEMBLE} 2>%t | FileCheck %s\n// RUN: FileCheck %s -check-prefix=ERR < %t\n"
+    )
+    text = bench.update(f"{runs}add a0, a1, a2\nadd a0, a1, q9\n", name="test.s")
+    assert "a2\n// CHECK: add" in text
+    assert "q9\n// ERR: :[[@LINE-1]]:13: error: " in text
+
+
+def test_errors_in_a_conditional_block(bench):
+    run = f"// RUN: not {ASSEMBLE} --defsym=BAD=1 2>&1 | FileCheck %s\n"
+    text = bench.update(f"{run}.ifdef BAD\nwrong\n.endif\n", name="test.s")
+    assert ".ifdef BAD\nwrong\n// CHECK: :[[@LINE-1]]:1: error: unrecognized" in text
+    assert text.endswith(".endif\n")
+
+
+def test_a_replaced_check_that_no_line_gives_alone_is_quoted(bench):
+    run = f"// RUN: not {ASSEMBLE} 2>&1 | FileCheck %s\n"
+    body = "a:\n// CHECK: 'a' is already defined\na:\n// CHECK: error: unrecognized\nwrong\n"
+    bench.update(run + body, name="test.s")
+    assert "1 hand-written line that no new check repeats" in bench.last.stderr
+    assert "line 3: 'a' is already defined" in bench.last.stderr

@@ -65,6 +65,15 @@ def lost_assertions(job: Job, new: Regenerated, allow_losses: bool) -> Iterator[
     yield from _replaced(
         _beyond_the_blocks(plain, now, outputs), "{} on text outside the functions"
     )
+    if job.kind.dialect.line_by_line and not job.test.header:
+        yield from _replaced(_without_successor(plain, now), "{} that no new check repeats")
+
+
+def _without_successor(gone: Sequence[Directive], now: Sequence[Directive]) -> list[Directive]:
+    """Lines that are tested one by one can miss what the file as a whole prints."""
+    text = _single_blanks("\n".join(each.pattern for each in now))
+    worded = (each for each in gone if any(map(str.strip, each.parsed.fragments)))
+    return [each for each in worded if not any(_matching_lines(each, text))]
 
 
 def _replaced(directives: Sequence[Directive], what: str) -> Iterator[Message]:

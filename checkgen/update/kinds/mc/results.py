@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from checkgen.problems import Problem
-from checkgen.testfile.runs import is_test_file
+from checkgen.testfile.runs import CheckRun, Redirect, Stage, is_test_file
 from checkgen.update.model import Answer, Job, Question, Run
 
 _BATCH = 500
@@ -17,6 +17,8 @@ _STATEFUL_TARGET = re.compile(r"arm(?!64)|thumb|hexagon|mips|wasm|csky|xtensa")
 _STATEFUL_LINE = re.compile(
     r"^\s*(?:\.|[^\s,]+:(?!:)|\S+\s*=|movprfx|\w+\s*$)|;\s*\S|/\*|\\$|\b\d+[bf]\b", re.I
 )
+OPENS_BLOCK = re.compile(r"^\s*\.(?:macro|rept?|irpc?|if\w*)\b", re.M | re.I)
+_CONTINUES_BLOCK = re.compile(r"\s*\.(?:else|elseif|endif|endm|endmacro|endr)\b", re.I)
 
 
 def results(job: Job, run: Run, lines: Sequence[str]) -> dict[str, str]:
@@ -24,11 +26,22 @@ def results(job: Job, run: Run, lines: Sequence[str]) -> dict[str, str]:
     return _Tester(job, run).results(lines)
 
 
+def _piped(stage: Stage, command: CheckRun) -> Stage:
+    """The stage as a filter, which prints what it would write to FileCheck's input file."""
+    stage, file = stage.without_file(is_test_file), command.input_file
+    if not file:
+        return stage
+    if stage.redirected(2) == file != stage.redirected(1):
+        return stage._replace(redirects=(Redirect(2, ">&", "1"), Redirect(1, ">", "/dev/null")))
+    stage = stage.without("o") if stage.value("o") == file else stage
+    return stage._replace(redirects=tuple(r for r in stage.redirects if r.target != file))
+
+
 class _Tester:
     def __init__(self, job: Job, run: Run) -> None:
         self._job = job
         self._run = run
-        self._stages = tuple(each.without_file(is_test_file) for each in run.command.producers)
+        self._stages = tuple(_piped(each, run.command) for each in run.command.producers)
         self._disassembles = job.test.suffix == ".txt"
         self._known: dict[str, str] = {}
         self._lines: Sequence[str] = ()
@@ -36,6 +49,11 @@ class _Tester:
     def results(self, lines: Sequence[str]) -> dict[str, str]:
         self._lines, tool = lines, self._stages[0]
         target = tool.value("triple", "arch", "march") or self._job.default_triple
+        if self._run.command.expects_failure and any(map(OPENS_BLOCK.match, lines)):
+            # Alone, each end of a block is an error that the whole file does not have.
+            ends = (e for e in lines if OPENS_BLOCK.match(e) or _CONTINUES_BLOCK.match(e))
+            self._known = dict.fromkeys(ends, "")
+            lines = [line for line in lines if line not in self._known]
         if len(self._stages) == 1 and not _STATEFUL_TARGET.match(target):
             if self._disassembles:
                 self._disassemble_together(lines)
