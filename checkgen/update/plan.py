@@ -12,7 +12,7 @@ from checkgen.testfile.options import Options, apply_settings
 from checkgen.testfile.releases import Change
 from checkgen.testfile.runs import CheckRun, Step, names_part
 from checkgen.update.dialects.ir.dialect import Ir
-from checkgen.update.dialects.plain import Diagnostics, PlainText
+from checkgen.update.dialects.plain import Diagnostics, Listing, PlainText
 from checkgen.update.kinds import KINDS, kind_of_output, kind_of_script
 from checkgen.update.model import Dialect, Job, Kind, Run
 from checkgen.update.regenerate import header_settings
@@ -46,6 +46,8 @@ def infer_kind(runs: Sequence[CheckRun], steps: Sequence[Step], test: TestFile) 
         return KINDS["clang"]
     succeeding_first = sorted(runs, key=lambda run: run.expects_failure)
     kinds = [kind for run in succeeding_first if (kind := kind_of_output(run))]
+    if not kinds and runs and test.language.name == "ir":
+        return KINDS["opt"]
     if not kinds:
         raise Problem(
             "no RUN line passes the output of a known tool to `FileCheck %s`",
@@ -155,6 +157,6 @@ def _dialect(command: CheckRun, job: Job) -> type[Dialect] | None:
     if command.expects_failure:
         return Diagnostics
     if any(stage.value("filetype") == "obj" for stage in command.producers):
-        return PlainText
+        return Listing
     dialect = output.dialect_of(command) if output else Ir
     return PlainText if dialect.line_by_line else dialect

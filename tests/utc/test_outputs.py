@@ -93,3 +93,37 @@ def test_a_filtered_register_stays_a_use_if_an_earlier_function_left_it(bench):
     text = source("llc -mtriple=x86_64 -run-pass=none -o - %s", body=body, marker="#")
     new = bench.update(text, "--release=23", "--filter-out", "esi", name="t.mir")
     assert new.count("= NOT32r [[COPY]]\n") == 2
+
+
+CC1 = "// RUN: %clang_cc1 -triple x86_64-linux"
+
+
+def test_a_test_that_is_its_own_precompiled_header(bench):
+    runs = f"{CC1} -emit-pch -o %t %s\n{CC1} -include-pch %t -emit-llvm -o - %s | FileCheck %s\n"
+    body = "#ifndef SEEN\n#define SEEN\n#else\nint line(void) { return __LINE__; }\n#endif\n"
+    text = bench.update(runs + body, name="test.c")
+    assert f"ret i32 {text.count(chr(10)) - 1}\n" in text
+
+
+@pytest.mark.parametrize("options", [(), ("--include-generated-funcs",)])
+def test_kernel_names_do_not_hold_the_inode(bench, options):
+    run = f"{CC1} -fopenmp -fopenmp-targets=x86_64-linux -emit-llvm -o - %s | FileCheck %s\n"
+    text = bench.update(run + "void f(void) {\n#pragma omp target\n;\n}\n", *options, name="test.c")
+    assert "call void @{{__omp_offloading_[0-9a-f]+_[0-9a-f]+_}}f_l" in text
+
+
+def test_the_offsets_of_a_record_layout_are_no_line_numbers(bench):
+    run = f"{CC1} -fdump-record-layouts -fsyntax-only %s | FileCheck %s\n"
+    body = "struct S { int a; char b; };\nint size[sizeof(struct S)];\n"
+    assert " 4 | char b\n" in bench.update(run + body, name="test.c")
+
+
+def test_the_constants_of_an_object_dump_are_no_addresses(bench):
+    body = "define i32 @f() {\n  ret i32 305419896\n}\n"
+    text = bench.update(source(f"{X86} -filetype=obj | llvm-objdump -d -", body=body))
+    assert "movl $0x12345678, %eax" in text
+
+
+def test_ir_from_other_tools_than_opt(bench):
+    text = bench.update(source("llvm-as < %s | llvm-dis", body=NEGATE))
+    assert "CHECK-LABEL: define" in text

@@ -46,6 +46,12 @@ class PlainText(Dialect):
         return checks
 
 
+class Listing(PlainText):
+    """Machine code, or the dump of an object file."""
+
+    long_numbers_vary = False
+
+
 class Diagnostics(PlainText):
     """What a tool that is expected to fail says, less its name, locations and stack dump."""
 

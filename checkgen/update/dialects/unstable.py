@@ -15,16 +15,21 @@ from checkgen.update.model import Run
 ANY, NUMBER, ADDRESS = "\ufdd1", "\ufdd2", "\ufdd3"
 _PATTERNS = {ANY: "{{.*}}", NUMBER: "{{[0-9]+}}", ADDRESS: "{{0x[0-9a-f]+}}"}
 
+# clang names an OpenMP kernel after the test's device and inode, which even an update changes.
+KERNEL_NAME = "__omp_offloading_[0-9a-f]+_[0-9a-f]+_"
+
 _UNNAMED_NODE = re.compile(r"(?<=<)0x[0-9a-f]{6,}(?=>)")
 _HEAP_ADDRESS = re.compile(r"\b0x[5-7a-f][0-9a-f]{11}\b")
 _LONG_NUMBER = re.compile(r"\b0x[0-9a-f]{6,}\b")
 _STRING_LENGTH = re.compile(rf'(?<=\[)\d+(?= x i8\] c"[^"\n]*{ANY})')
 _MC_NUMBER = re.compile(r"(<(?:MCInst #|MCOperand Reg:))(\d+)(?=[>\s]|$)")
+# Only below a diagnostic: a record layout prints its offsets in the same way.
+_SOURCE_QUOTE = re.compile(r"\b(?:error|warning|note|remark): .*(?:\n *\d* \|.*)+")
+_MARGIN = re.compile(r"^ *\d+(?= \|)", re.M)
 _IN_ANY_TEXT = (
     (re.compile(r"""(?<![\w.$%/{])(?:/[^\s:'"/]+){2,}/?"""), ANY),
-    # Inserting the checks moves the line that a diagnostic points at, and quotes.
+    # Inserting the checks moves the line that a diagnostic points at.
     (re.compile(r"(?<=\S):[1-9]\d*:(?=\d+:)"), f":{NUMBER}:"),
-    (re.compile(r"^ +\d+(?= \| )", re.M), f" {NUMBER}"),
     (_MC_NUMBER, rf"\1{NUMBER}"),
 )
 
@@ -59,6 +64,7 @@ def marked(run: Run, test: TestFile) -> str:
 def marked_as_text(text: str, run: Run) -> str:
     """For text of no known shape, in which any path is suspect."""
     text = text.replace(f"{ANY}/{run.paths.test.rpartition('/')[2]}", ANY)
+    text = _SOURCE_QUOTE.sub(lambda quote: _MARGIN.sub(f" {NUMBER}", quote[0]), text)
     for pattern, mark in _IN_ANY_TEXT:
         text = pattern.sub(mark, text)
     return text.replace(ANY * 2, ANY)

@@ -8,7 +8,7 @@ from functools import cached_property
 from checkgen.targets.ir import IrFunction, cut_ir
 from checkgen.testfile.languages.ir import unquote
 from checkgen.testfile.releases import Change
-from checkgen.update.dialects import scrub
+from checkgen.update.dialects import scrub, unstable
 from checkgen.update.dialects.ir import old_names
 from checkgen.update.dialects.ir.module_lines import ModuleLines
 from checkgen.update.dialects.ir.old_names import HOLE, TIGHT_DEFINE, NamedLine
@@ -54,8 +54,10 @@ class Ir(Dialect):
         if options.scrub_attributes:
             body = _TRAILING_ATTRIBUTES.sub("", body)
         name, spelling = function.name, scrub.escape_openers(function.spelling)
-        if any(re.match(pattern, name) for pattern in options.replace_value_regex):
-            spelling = scrub.replace_values(spelling, options.replace_value_regex)
+        varying = options.replace_value_regex
+        varying += (unstable.KERNEL_NAME,) if self.job.test.language.is_c else ()
+        if any(re.match(pattern, name) for pattern in varying):
+            spelling = scrub.replace_values(spelling, varying)
             name = unquote(spelling) if options.include_generated_funcs else name
         head = signature = ""
         if options.checks_signature:
@@ -64,9 +66,7 @@ class Ir(Dialect):
                 scrub.collapse_blanks(scrub.escape_openers(function.signature)),
             )
         heading = (head, signature, function.attributes if options.check_attributes else "")
-        checked = scrub.cut_stress_test(
-            name, scrub.replace_values(body, options.replace_value_regex)
-        )
+        checked = scrub.cut_stress_test(name, scrub.replace_values(body, varying))
         span = slice(function.position, function.end)
         return Function(name, checked, f"@{spelling}(", function.position, heading, body, span)
 

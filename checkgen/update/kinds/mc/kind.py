@@ -8,8 +8,9 @@ from checkgen.testfile.file import TestFile
 from checkgen.testfile.options import Options
 from checkgen.testfile.runs import CheckRun
 from checkgen.update.dialects import unstable
-from checkgen.update.dialects.plain import PlainText
+from checkgen.update.dialects.plain import Listing
 from checkgen.update.kinds.mc.lines import CheckedLines, is_test
+from checkgen.update.kinds.mc.results import OPENS_BLOCK
 from checkgen.update.kinds.mc.template import expand_template
 from checkgen.update.merge import Outputs
 from checkgen.update.model import Body, Dialect, Gap, Job, Kind, Question, Run, Site, Source
@@ -18,17 +19,14 @@ from checkgen.update.repairs import Repair
 _MARKERS = {".s": "//", ".txt": "#"}
 _RUN_LINE = re.compile(r"\s*(?:;|#|//)\s*RUN:")
 _OBJECT = re.compile(r"-filetype[= ]obj")
-_BLOCK = re.compile(r"^\s*\.(?:macro|rept?|irpc?|if\w*)\b", re.M | re.I)
 
 
 class McLines(Dialect):
     line_by_line = True
 
 
-class McListing(PlainText):
+class McListing(Listing):
     """The whole output, where lines cannot be tested one by one."""
-
-    long_numbers_vary = False
 
 
 class McKind(Kind):
@@ -56,7 +54,7 @@ class McKind(Kind):
         return is_its_tool and not _OBJECT.search(stages[0])
 
     def managed_dialect(self, test: TestFile, run: CheckRun, own: Sequence[str]) -> type[Dialect]:
-        return McListing if _BLOCK.search(test.text) and not run.expects_failure else McLines
+        return McListing if OPENS_BLOCK.search(test.text) and not run.expects_failure else McLines
 
     def unmanaged_dialect(self, test: TestFile, run: CheckRun, same_tool: bool) -> type[Dialect]:
         makes_object = any(stage.value("filetype") == "obj" for stage in run.producers)
