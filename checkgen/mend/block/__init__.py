@@ -1,0 +1,1 @@
+"""Line up the checks of one FileCheck run with its input."""

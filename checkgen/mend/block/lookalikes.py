@@ -1,0 +1,124 @@
+"""Find the lines of output that a check could be reworded for."""
+
+import math
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Container, Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from checkgen.filecheck.matching import Hit, Input, substitutions, text_for
+from checkgen.filecheck.numbers import Values
+from checkgen.filecheck.pattern import Pattern
+from checkgen.mend.block.model import Wanted
+from checkgen.mend.line.atoms import WORD, Atom, atoms_of
+from checkgen.mend.line.reword import Rewording, Swap, reword
+from checkgen.mend.line.spelling import Spelling
+
+_ROWS_A_WORD = 120
+"""Only a word's nearest rows are looked at, so that time grows in step with the output."""
+_BEST_ROWS = 3
+_FIRST_ROWS = 2
+_FAMILIAR = 0.3
+"""What is left of the size of a difference that was seen before."""
+
+
+class Lookalike(NamedTuple):
+    """A check, reworded so that it matches."""
+
+    pattern: Pattern
+    hit: Hit
+    rewording: Rewording
+
+
+def likeness(rewording: Rewording, *known: Container[Swap]) -> float:
+    """From 0, if nothing of the check stays, to 1."""
+    return rewording.kept / (rewording.kept + _size(rewording, known) + 1e-9)
+
+
+def price(rewording: Rewording, *known: Container[Swap]) -> float:
+    """From about 0.5 for a small, familiar edit to 5 for another line altogether."""
+    is_familiar = all(any(d.swap in each for each in known) for d in rewording.differences)
+    base = 0.5 if is_familiar else 1.0
+    return base + 4 * (1 - likeness(rewording, *known)) + 0.004 * _size(rewording, known)
+
+
+def _size(rewording: Rewording, known: Iterable[Container[Swap]]) -> float:
+    return sum(
+        each.size * (_FAMILIAR if any(each.swap in swaps for swaps in known) else 1)
+        for each in rewording.differences
+    )
+
+
+class Lookalikes:
+    def __init__(self, output: Input, spelling: Spelling, to_the_end: bool) -> None:
+        """`to_the_end` says that the test's checks usually reach the end of their line."""
+        self._output, self._spelling, self._to_the_end = output, spelling, to_the_end
+
+    def between(
+        self,
+        check: Wanted,
+        values: Values,
+        start: int,
+        end: int,
+        least: float = 0,
+        taken: Container[int] = (),
+    ) -> list[Lookalike]:
+        """For the likeliest rows not `taken` that have the `least` share of the check's words."""
+        output = self._output
+        rows = range(output.row_at(start), output.row_at(end) + 1)
+        found: dict[Pattern, Lookalike] = {}
+        for row in self._likely(self._atoms(check, values), rows, least, taken):
+            left, right = max(start, output.starts[row]), min(end, output.row_end(row))
+            if each := self.within(check, values, left, right, least):
+                found.setdefault(each.pattern, each)
+        return list(found.values())
+
+    def within(self, check: Wanted, values: Values, start: int, end: int, least: float = 0) -> Lookalike | None:
+        """For a stretch of one row."""
+        output, options = self._output, self._output.options
+        text = output.text[start:end]
+        exact = options.match_full_lines and options.strict_whitespace
+        if not (check.editable and text.strip()):
+            return None
+        atoms, line = self._atoms(check, values), text if exact else text.strip()
+        rewording = reword(atoms, line, options.match_full_lines, self._to_the_end, least)
+        if not rewording or not rewording.differences:
+            return None
+        written = rewording.pattern(None if check.literal else self._spelling, values, check.line)
+        pattern = Pattern.parse(written if exact else written.strip(), check.literal)
+        hit = output.find(pattern, values, check.line, start, end) if written.strip() else None
+        return hit and Lookalike(pattern, hit, rewording)
+
+    def _atoms(self, check: Wanted, values: Values) -> tuple[Atom, ...]:
+        known = tuple([text_for(each, values, check.line) for each in substitutions(check.pattern)])
+        return atoms_of(check.pattern, known, self._output.options)
+
+    @cached_property
+    def _rows_with(self) -> dict[str, list[int]]:
+        rows: defaultdict[str, list[int]] = defaultdict(list)
+        for row, text in enumerate(self._output.rows):
+            for word in set(WORD.findall(text)):
+                rows[word].append(row)
+        return dict(rows)
+
+    def _likely(
+        self, atoms: Iterable[Atom], rows: range, least: float, taken: Container[int]
+    ) -> Iterator[int]:
+        scores: defaultdict[int, float] = defaultdict(float)
+        total, texts = 0.0, self._output.rows
+        for word in dict.fromkeys(WORD.findall(" ".join([each.text or "" for each in atoms]))):
+            places = self._rows_with.get(word, ())
+            # A rare word says more of a line. One that is nowhere tells no two lines apart.
+            weight = 1 + 0.3 * math.log(len(texts) / len(places)) if places else 1
+            total += weight
+            first = bisect_left(places, rows.start)
+            for row in places[first : min(first + _ROWS_A_WORD, bisect_left(places, rows.stop))]:
+                scores[row] += weight
+        free = {row: score for row, score in scores.items() if row not in taken}
+        enough = max(least * total, 0.6 * max(free.values(), default=0))
+        # A check matches the first of several equal rows.
+        good = {texts[row]: row for row in sorted(free, reverse=True) if free[row] >= enough}
+        in_order = sorted(good.values())
+        best = sorted(in_order, key=lambda row: -free[row])[:_BEST_ROWS]
+        yield from sorted({*best, *in_order[:_FIRST_ROWS]})

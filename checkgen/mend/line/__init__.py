@@ -1,0 +1,1 @@
+"""Reword one check so that it matches one line of output."""

@@ -1,0 +1,200 @@
+"""The cheapest way to keep, replace, drop and add atoms so that a pattern matches a line."""
+
+import heapq
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
+from functools import lru_cache
+from itertools import accumulate
+from typing import Literal, NamedTuple
+
+from checkgen.filecheck.matching import compiled
+from checkgen.filecheck.posix import in_python
+from checkgen.mend.line.anchors import Anchor, anchors, stands_at
+from checkgen.mend.line.atoms import TOKEN, WEIGHTS, Atom, Sort, sort_of, variants
+
+_NEVER = 10**6
+_NEW_PLACE = 6
+"""One edit of two words is likelier than two edits of one."""
+_ADD: dict[Sort, int] = {"word": 6, "mark": 2, "blank": 1}
+_DROP: dict[Sort, int] = {
+    "word": 11,
+    "mark": 4,
+    "blank": 1,
+    "wildcard": 8,
+    "regex": 14,
+    "capture": 30,
+    "use": 20,
+    "line": _NEVER,
+}
+_VARY = 14
+_ABSORB = 0.05
+"""For each token that an expression takes, so that it takes no more than it must."""
+_MOST_STATES = 600
+_NEAR = 30
+"""How many tokens before its first anchor a pattern may start."""
+
+Action = Literal["keep", "vary", "replace", "drop", "add"]
+_State = tuple[int, int, bool]
+"""The next atom, the place in the line, and whether the last move was an edit."""
+
+
+class Move(NamedTuple):
+    action: Action
+    atom: int
+    """The atom that it is about, or that it adds text before."""
+    start: int
+    end: int
+
+
+def route(atoms: tuple[Atom, ...], line: str, whole: bool, least: float) -> list[Move] | None:
+    """`whole` says that the pattern must cover the line.
+
+    None if less than the `least` share of the pattern's text is there, or `@LINE` is not.
+    """
+    chain = anchors(atoms, line)
+    kept = sum(WEIGHTS[each.sort] for a in chain for each in atoms[a.first : a.stop])
+    if kept < least * sum(WEIGHTS[each.sort] for each in atoms if not each.regex):
+        return None
+    moves: list[Move] = []
+    index = at = 0
+    for anchor in [*chain, Anchor(len(atoms), len(atoms), len(line), len(line))]:
+        open_start, open_end = not (whole or moves), not whole and anchor.first == len(atoms)
+        gap = atoms[index : anchor.first]
+        if gap or (at < anchor.start and not (open_start or open_end)):
+            found = _across(gap, line[at : anchor.start], open_start, open_end)
+            if found is None:
+                return None
+            moves += [Move(m.action, m.atom + index, m.start + at, m.end + at) for m in found]
+        index, at = anchor.stop, anchor.start
+        for each in range(anchor.first, anchor.stop):
+            moves.append(Move("keep", each, at, at := at + len(atoms[each].text or "")))
+    return moves
+
+
+@lru_cache(1 << 13)
+def _across(
+    atoms: tuple[Atom, ...], text: str, open_start: bool, open_end: bool
+) -> list[Move] | None:
+    """The moves from one anchor to the next. At an open end, text may be left over."""
+    if any(each.regex for each in atoms) or ((open_start or open_end) and len(atoms) < 12):
+        if moves := _Router(atoms, text, open_start, open_end).cheapest():
+            return moves
+    if any(each.sort in ("line", "capture") for each in atoms):
+        return None
+    tokens = TOKEN.findall(text)
+    start = len("".join(tokens[: -len(atoms)])) if open_start else 0
+    end = len("".join(tokens[: len(atoms)])) if open_end and not open_start else len(text)
+    drops = [Move("drop", index, start, start) for index in range(len(atoms))]
+    return [*drops, Move("add", len(atoms), start, end)]
+
+
+@lru_cache(1 << 14)
+def resemblance(old: str, new: str) -> float:
+    if old.isdigit() or new.isdigit():
+        return 0.5 * (old.isdigit() == new.isdigit())
+    ratio = SequenceMatcher(None, old[:40].lower(), new[:40].lower()).ratio()
+    return max(ratio * (ratio > 0.4), 0.4 * (len(old) <= 2 and len(new) <= 2))
+
+
+class _Router:
+    def __init__(self, atoms: Sequence[Atom], line: str, open_start: bool, open_end: bool) -> None:
+        self._atoms, self._line = atoms, line
+        self._open_start, self._open_end = open_start, open_end
+        self._bounds = [0, *accumulate(map(len, TOKEN.findall(line)))]
+        # What is nowhere in the line must be paid for on any route.
+        missing = [
+            _DROP[each.sort] // 2 if each.text is not None and each.text not in line else 0
+            for each in atoms
+        ]
+        self._owed = [*accumulate(missing[::-1], initial=0)][::-1]
+
+    def cheapest(self) -> list[Move] | None:
+        owed, last = self._owed, len(self._atoms)
+        queue: list[tuple[float, int, float, _State, _State | None, Action]] = [
+            (owed[0], 0, 0, (0, start, False), None, "keep") for start in self._starts()
+        ]
+        came: dict[_State, tuple[_State | None, Action]] = {}
+        while queue and len(came) < _MOST_STATES + 2 * len(self._line):
+            _, _, cost, state, parent, action = heapq.heappop(queue)
+            if state in came:
+                continue
+            came[state] = parent, action
+            if state[0] == last and (self._open_end or state[1] == len(self._line)):
+                return _moves(came, state)
+            for price, action, atom, end in self._options(*state):
+                following = atom, end, action not in ("keep", "vary")
+                total = cost + price + _NEW_PLACE * (following[2] and not state[2])
+                if following not in came and total < _NEVER:
+                    entry = total + owed[atom], -atom, total, following, state, action
+                    heapq.heappush(queue, entry)
+        return None
+
+    def _starts(self) -> list[int]:
+        if not self._open_start or self._atoms[0].regex in (".*", ".+"):
+            return [0]
+        return self._bounds[:_NEAR] if self._open_end else self._bounds[-_NEAR:]
+
+    def _options(
+        self, index: int, at: int, editing: bool
+    ) -> Iterator[tuple[float, Action, int, int]]:
+        line, atoms = self._line, self._atoms
+        following = bisect_right(self._bounds, at)
+        end = self._bounds[following] if at < len(line) else at
+        token = line[at:end]
+        if index < len(atoms):
+            atom = atoms[index]
+            if atom.regex:
+                yield from self._expression_options(index, at, following)
+            elif atom.text is not None and stands_at(atoms, index, line, at):
+                yield 0, "keep", index + 1, at + len(atom.text)
+                if not editing and index:
+                    return
+            yield _DROP[atom.sort], "drop", index + 1, at
+            if token and (price := _replacing(atom, token)):
+                yield price, "replace", index + 1, end
+        if token and (index or not self._open_start):
+            yield _ADD[sort_of(token)], "add", index, end
+
+    def _expression_options(
+        self, index: int, at: int, following: int
+    ) -> Iterator[tuple[float, Action, int, int]]:
+        line, source = self._line, self._atoms[index].regex
+        regex = compiled(in_python(source))
+        found = regex.match(line, at)
+        if not found:
+            for variant in variants(source):
+                if found := variant.regex.match(line, at):
+                    yield _VARY, "vary", index + 1, found.end()
+            return
+        if index + 1 == len(self._atoms):
+            if self._open_end or regex.fullmatch(line, at):
+                end = found.end() if self._open_end else len(line)
+                yield _ABSORB * (len(self._bounds) - following), "keep", index + 1, end
+                return
+        longest = len(line) if "|" in source else found.end()
+        ends = [at, *self._bounds[following : bisect_right(self._bounds, longest)], found.end()]
+        after = self._atoms[index + 1].text if index + 1 < len(self._atoms) else None
+        if after and after.isalnum() and (inside := line.find(after, at)) >= 0:
+            ends.append(inside)
+        for count, end in enumerate(ends):
+            if regex.fullmatch(line, at, end) and (end == len(line) or source[-1] != "$"):
+                yield _ABSORB * count, "keep", index + 1, end
+
+
+def _replacing(atom: Atom, token: str) -> float:
+    """Less than dropping: beside a wildcard or at an end, a word must not simply vanish."""
+    sort = sort_of(token)
+    if atom.sort == "word" == sort:
+        return 10 - 4 * resemblance(atom.written, token)
+    if atom.sort == sort:
+        return _DROP[sort] - 0.5
+    return _DROP[atom.sort] - 0.5 if sort == "word" and not atom.is_literal else 0
+
+
+def _moves(came: dict[_State, tuple[_State | None, Action]], state: _State) -> list[Move]:
+    moves = []
+    while (parent := came[state][0]) is not None:
+        moves.append(Move(came[state][1], parent[0], parent[1], state[1]))
+        state = parent
+    return moves[::-1]

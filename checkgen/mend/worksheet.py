@@ -1,0 +1,128 @@
+"""A test's lines while one RUN line after another is mended, and the edits that they come to."""
+
+import re
+from collections.abc import Container, Iterable, Iterator
+from typing import NamedTuple
+
+from checkgen.filecheck.directives import parse_directives
+from checkgen.filecheck.pattern import Pattern, Piece
+from checkgen.mend.block.model import Wanted
+from checkgen.mend.model import Checked, Mending
+from checkgen.testfile.edits import Edit
+from checkgen.testfile.file import TestFile
+
+_MARKER = re.compile(r"\s*(?:[;#@!%*|]+|//+|--)?\s*")
+
+
+class WorkLine(NamedTuple):
+    text: str | None
+    """None once it is removed."""
+    origin: int
+    """The line of the test that it is, or that it was modelled on."""
+    reason: str = ""
+    flags: tuple[str, ...] = ()
+    is_added: bool = False
+
+
+class CheckLine(NamedTuple):
+    """A check's line, cut so that any part can be changed and the spacing stays."""
+
+    lead: str
+    prefix: str
+    suffix: str
+    colon: str
+    """With any `{LITERAL}` before it, and the blanks after it."""
+    pattern: str
+    tail: str
+
+    @staticmethod
+    def cut(text: str, check: Wanted) -> "CheckLine":
+        name = check.prefix + (check.suffix and f"-{check.suffix}")
+        found = re.search(rf"(?<![\w-]){re.escape(name)}((?:\{{[^}}]*\}})?:)", text)
+        assert found
+        pattern = str(check.pattern)
+        start = text.index(pattern, found.end())
+        colon, tail = text[found.start(1) : start], text[start + len(pattern) :]
+        return CheckLine(text[: found.start()], check.prefix, check.suffix, colon, pattern, tail)
+
+    def __str__(self) -> str:
+        suffix = self.suffix and f"-{self.suffix}"
+        return f"{self.lead}{self.prefix}{suffix}{self.colon}{self.pattern}{self.tail}"
+
+    def renamed(self, prefix: str, suffix: str) -> "CheckLine":
+        """Where the directive was padded to line up with others, the pattern keeps its column."""
+        new = self._replace(prefix=prefix, suffix=suffix)
+        growth = len(str(new)) - len(str(self))
+        if growth > 0 and self.colon.endswith(" " * (growth + 1)):
+            return new._replace(colon=self.colon[:-growth])
+        if growth > 0 and self.lead.strip() and self.lead.endswith(" " * (growth + 1)):
+            return new._replace(lead=self.lead[:-growth])
+        return new
+
+
+class Worksheet:
+    def __init__(self, test: TestFile, generated: Container[int]) -> None:
+        self.test, self._generated = test, generated
+        self.lines = [WorkLine(text, number) for number, text in enumerate(test.lines, 1)]
+
+    def checks(self, run: Checked) -> list[Wanted]:
+        exact = run.options.strict_whitespace and run.options.match_full_lines
+        found = []
+        for each in parse_directives("\n".join([e.text or "" for e in self.lines]), run.prefixes):
+            text, origin = self.lines[each.line - 1][:2]
+            assert text
+            if run.lines is not None and origin not in run.lines:
+                continue
+            lead, _, rest = text.partition(each.prefix)
+            written = rest.partition(":")[2] if exact and each.pattern else each.pattern
+            pattern, editable = Pattern.parse(written, each.literal), origin not in self._generated
+            movable = editable and bool(_MARKER.fullmatch(lead))
+            place = each.line - 1, origin - run.first_line + 1
+            found.append(
+                Wanted(*place, each.prefix, each.suffix, pattern, each.literal, editable, movable)
+            )
+        return found
+
+    def cut(self, check: Wanted) -> CheckLine:
+        return CheckLine.cut(self.lines[check.index].text or "", check)
+
+    def insert(self, additions: Iterable[tuple[int, WorkLine]]) -> None:
+        """Each goes above the line that has its index now. Indices are void afterwards."""
+        above: dict[int, list[WorkLine]] = {}
+        for index, line in additions:
+            above.setdefault(index, []).append(line)
+        old = enumerate([*self.lines, None])
+        self.lines = [each for at, line in old for each in (*above.get(at, ()), line) if each]
+
+    def mendings(self) -> Iterator[Mending]:
+        number = 1
+        for line in self._with_offsets_kept():
+            old = None if line.is_added else self.test.lines[number - 1]
+            if line.text != old:
+                new = () if line.text is None else (line.text,)
+                yield Mending(Edit(number, int(old is not None), new, "", line.reason), old, line.flags)
+            number += not line.is_added
+
+    def _with_offsets_kept(self) -> Iterator[WorkLine]:
+        """An `@LINE` expression goes on naming the same line of the test."""
+        numbers: list[int] = []
+        now: dict[int, int] = {}
+        count = 1
+        for line in self.lines:
+            numbers.append(count)
+            if not line.is_added:
+                now[line.origin] = count
+            count += line.text is not None
+        for line, number in zip(self.lines, numbers, strict=True):
+
+            def respell(piece: Piece, origin: int = line.origin, number: int = number) -> str:
+                offset = piece.line_offset
+                if offset is None or (new := now.get(origin + offset, number + offset) - number) == offset:
+                    return piece.written
+                return piece.written.partition("@LINE")[0] + "@LINE" + (f"{new:+}" if new else "") + "]]"
+
+            if line.text and "@LINE" in line.text and "{LITERAL}" not in line.text:
+                text = Pattern.parse(line.text).respelled(respell)
+                yield line._replace(text=text, reason=line.reason or "an `@LINE` offset followed its line")
+            else:
+                yield line
