@@ -8,21 +8,26 @@ from checkgen.problems import Message, Problem
 from checkgen.review.model import Review
 from checkgen.testfile.options import OPTIONS, SHARED_OPTIONS, parse_settings
 from checkgen.update.kinds import KINDS
-from utc.commands.audit import Audit, Hole, audit_paths
+from utc.commands.audit import Audit, DeadCheck, Hole, audit_paths
+from utc.commands.mend.batch import mend_files
+from utc.commands.mend.results import MendRequest, MendResult
 from utc.commands.request import FileResult, Request, Subject
 from utc.commands.review.compare import review
-from utc.commands.selection import Choice, has_header, select
+from utc.commands.selection import Choice, has_header, has_run_line, select
 from utc.commands.update.batch import update_files
 from utc.runner.project import Setup
 
 __all__ = [
     "Audit",
+    "DeadCheck",
     "FileResult",
     "Hole",
+    "MendResult",
     "Message",
     "Problem",
     "Review",
     "audit",
+    "mend",
     "review",
     "update",
 ]
@@ -83,6 +88,26 @@ def update(
     tests = chosen.paths
     results = {each.path: each for each in update_files([*map(Subject, tests)], request)}
     return [results[path] for path in tests]
+
+
+def mend(
+    paths: _Path | Iterable[_Path],
+    *,
+    check: bool = False,
+    diff: bool = False,
+    risky: bool = False,
+    build: _Path = "",
+    llvm_bin: _Path = "",
+    lit_config: _Path = "",
+    jobs: int = 0,
+    timeout: float = 0,
+) -> list[MendResult]:
+    """As `utc mend`: one result for each test, in order. Trouble with one file is in its result."""
+    setup = Setup(os.fspath(llvm_bin), (), os.fspath(lit_config), (), timeout, os.fspath(build))
+    chosen = select(Choice(tuple(_strings(paths))), setup, has_run_line)
+    request = MendRequest(not (check or diff), risky, diff, chosen.setup, jobs)
+    results = {each.path: each for each in mend_files(chosen.paths, request)}
+    return [results[path] for path in chosen.paths]
 
 
 def audit(paths: _Path | Iterable[_Path]) -> Audit:

@@ -8,13 +8,13 @@ from checkgen.filecheck.matching import MatchOptions
 from checkgen.mend.line.reword import Swap
 from checkgen.problems import Message
 from checkgen.testfile.edits import Edit
+from checkgen.testfile.runs import CheckRun
 
 
 class Checked(NamedTuple):
     """One FileCheck run: how it was called, and what it read."""
 
-    line: int
-    prefixes: tuple[str, ...]
+    command: CheckRun
     output: str
     options: MatchOptions = MatchOptions()
     defined: tuple[str, ...] = ()
@@ -25,6 +25,14 @@ class Checked(NamedTuple):
     """The lines of the test that it reads, if those are one `split-file` part."""
     first_line: int = 1
     """The line that FileCheck calls 1."""
+
+    @property
+    def line(self) -> int:
+        return self.command.line
+
+    @property
+    def prefixes(self) -> tuple[str, ...]:
+        return self.command.prefixes
 
 
 class Mending(NamedTuple):
@@ -44,6 +52,10 @@ class Mending(NamedTuple):
     def group(self) -> str:
         """The same for the same change, in any test and on any day."""
         return hashlib.sha256(self.edit.reason.encode(errors="replace")).hexdigest()[:8]
+
+    def as_diff(self) -> list[str]:
+        sides = (("-", self.old), ("+", self.new))
+        return [f"{sign} {line.strip()}" for sign, line in sides if line is not None]
 
 
 class Proposal(NamedTuple):

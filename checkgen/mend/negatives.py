@@ -1,6 +1,6 @@
 """What `-NOT` forbids. Such a check is never edited, and no edit may get round it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from checkgen.filecheck.matching import Hit, Input
 from checkgen.filecheck.pattern import Pattern
@@ -56,4 +56,6 @@ def _violation(pattern: Pattern, line: int, hit: Hit, output: Input, run: Checke
         f"Line {row + 1} of the output of RUN line {run.line}: {output.rows[row].strip()[:200]}\n"
         "This looks like a regression. utc never edits what a test forbids."
     )
-    return Message("error", f"the output has {quote(str(pattern))}, which is forbidden", line, detail)
+    return Message(
+        "error", f"the output has {quote(str(pattern))}, which is forbidden", line, detail
+    )

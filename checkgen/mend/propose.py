@@ -6,6 +6,7 @@ from checkgen.filecheck.matching import Input
 from checkgen.mend.line.reword import Swap
 from checkgen.mend.model import Checked, Proposal
 from checkgen.mend.one_run import RunMender
+from checkgen.mend.risks import with_flags
 from checkgen.mend.worksheet import Worksheet
 from checkgen.testfile.file import TestFile
 
@@ -13,8 +14,10 @@ from checkgen.testfile.file import TestFile
 def propose(
     test: TestFile,
     runs: Sequence[Checked],
+    failing: Container[int],
     generated: Container[int] = (),
     known: Set[Swap] = frozenset(),
+    paths: Sequence[str] = (),
 ) -> Proposal:
     sheet, swaps = Worksheet(test, generated), set(known)
     obstacles, doubted = [], set()
@@ -23,4 +26,10 @@ def propose(
         mender.mend()
         obstacles += mender.obstacles
         doubted |= mender.doubted
-    return Proposal(tuple(sheet.mendings()), tuple(obstacles), (), frozenset(swaps - known), frozenset(doubted))
+    return Proposal(
+        with_flags(test, [run.command for run in runs], list(sheet.mendings())),
+        tuple(obstacles),
+        (),
+        frozenset(swaps - known),
+        frozenset(doubted),
+    )

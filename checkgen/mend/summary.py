@@ -27,7 +27,9 @@ def replacements(old: Pattern, new: Pattern) -> list[Replacement]:
     before, after = _tokens(old), _tokens(new)
     # Blanks and marks that happen to be shared would cut one change into several.
     words = [[at for at, each in enumerate(side) if _is_word(each)] for side in (before, after)]
-    same = matches(*([side[at] for at in ats] for side, ats in zip((before, after), words, strict=True)))
+    same = matches(
+        *([side[at] for at in ats] for side, ats in zip((before, after), words, strict=True))
+    )
     anchors = [(-1, -1), *((words[0][i], words[1][j]) for i, j in same), (len(before), len(after))]
     found = []
     for (i, j), (i_end, j_end) in zip(anchors, anchors[1:], strict=False):

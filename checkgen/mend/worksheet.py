@@ -100,7 +100,9 @@ class Worksheet:
             old = None if line.is_added else self.test.lines[number - 1]
             if line.text != old:
                 new = () if line.text is None else (line.text,)
-                yield Mending(Edit(number, int(old is not None), new, "", line.reason), old, line.flags)
+                yield Mending(
+                    Edit(number, int(old is not None), new, "", line.reason), old, line.flags
+                )
             number += not line.is_added
 
     def _with_offsets_kept(self) -> Iterator[WorkLine]:
@@ -117,12 +119,22 @@ class Worksheet:
 
             def respell(piece: Piece, origin: int = line.origin, number: int = number) -> str:
                 offset = piece.line_offset
-                if offset is None or (new := now.get(origin + offset, number + offset) - number) == offset:
+                if (
+                    offset is None
+                    or (new := now.get(origin + offset, number + offset) - number) == offset
+                ):
                     return piece.written
-                return piece.written.partition("@LINE")[0] + "@LINE" + (f"{new:+}" if new else "") + "]]"
+                return (
+                    piece.written.partition("@LINE")[0]
+                    + "@LINE"
+                    + (f"{new:+}" if new else "")
+                    + "]]"
+                )
 
             if line.text and "@LINE" in line.text and "{LITERAL}" not in line.text:
                 text = Pattern.parse(line.text).respelled(respell)
-                yield line._replace(text=text, reason=line.reason or "an `@LINE` offset followed its line")
+                yield line._replace(
+                    text=text, reason=line.reason or "an `@LINE` offset followed its line"
+                )
             else:
                 yield line

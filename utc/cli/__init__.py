@@ -17,7 +17,8 @@ from utc import __version__
 
 COMMANDS = {
     "update": "regenerate the checks of tests",
-    "audit": "list the functions that some RUN line does not check",
+    "mend": "repair hand-written checks that fail",
+    "audit": "list unchecked functions, and checks that FileCheck never reads",
     "review": "explain a change to generated checks",
     "matrix": "write tests from axes and a template",
     "lowering": "say how each function's atomics were lowered",
@@ -79,7 +80,7 @@ def _run_command(name: str, words: list[str]) -> int:
     parser.set_defaults(words=words, whole_parser=partial(build_parser, complete=True))
     module.configure(parser)
     # Mixing lets options stand between paths, but loses the meaning of `--`.
-    mixed = name in ("update", "audit") and "--" not in words
+    mixed = name in ("update", "mend", "audit") and "--" not in words
     status: int = module.run((parser.parse_intermixed_args if mixed else parser.parse_args)(words))
     return status
 

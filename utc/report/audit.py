@@ -1,13 +1,14 @@
-"""Show the holes that an audit found."""
+"""Show the holes and dead checks that an audit found."""
 
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from checkgen.problems import Message
 from checkgen.words import counted, shown_path, visible
-from utc.commands.audit import Audit, Hole
+from utc.commands.audit import Audit, DeadCheck, Hole
 from utc.report.github import print_annotations
+from utc.report.update import print_message
 
 
 def report_audit(audit: Audit, unread: Sequence[str], style: str) -> None:
@@ -17,10 +18,16 @@ def report_audit(audit: Audit, unread: Sequence[str], style: str) -> None:
     for path in unread:
         skipped = Message("note", "skipped: utc cannot tell the functions of this language")
         print(skipped.render(path), file=sys.stderr)
+    dead = list(_warnings(audit.dead))
+    for path, warning in dead if style == "text" else ():
+        print_message(warning, path)
     if style == "json":
-        print(json.dumps({"holes": [hole._asdict() for hole in holes]}, indent=2))
+        found: dict[str, Sequence[Hole | DeadCheck]] = {"holes": holes, "dead": audit.dead}
+        print(json.dumps({key: [e._asdict() for e in found[key]] for key in found}, indent=2))
     elif style == "github":
-        print_annotations((h.path, Message("warning", _describe(h), h.line)) for h in holes)
+        print_annotations(
+            [(h.path, Message("warning", _describe(h), h.line)) for h in holes] + dead
+        )
     else:
         for hole in holes:
             print(f"{shown_path(hole.path)}:{hole.line}: {visible(_describe(hole))}")
@@ -32,6 +39,20 @@ def report_audit(audit: Audit, unread: Sequence[str], style: str) -> None:
         print(f"{counted(len(holes), 'hole')} in {where}; {advice}", file=sys.stderr)
     else:
         print(f"no holes in {audited}", file=sys.stderr)
+    if dead:
+        where = counted(len({path for path, _ in dead}), "file")
+        print(f"{counted(len(audit.dead), 'dead check')} in {where}", file=sys.stderr)
+
+
+def _warnings(dead: Sequence[DeadCheck]) -> Iterator[tuple[str, Message]]:
+    """A prefix without a RUN line is named once, however many checks it has."""
+    lines: dict[tuple[str, str], list[int]] = {}
+    for each in dead:
+        lines.setdefault((each.path, each.cause), []).append(each.line)
+    for (path, cause), (first, *rest) in lines.items():
+        listed = ", ".join(map(str, rest[:8])) + f" and {len(rest) - 8:,} more" * (len(rest) > 8)
+        also = f"Also on line{'s' * (len(rest) > 1)} {listed}." if rest else ""
+        yield path, Message("warning", f"dead check: {cause}", first, also)
 
 
 def _describe(hole: Hole) -> str:

@@ -5,7 +5,7 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Container, Iterator, Sequence
-from typing import get_args
+from typing import TypeVar, get_args
 
 from checkgen.problems import Message
 from checkgen.words import printable, visible
@@ -13,11 +13,13 @@ from utc.commands.request import FileResult, Status
 from utc.report.github import print_annotations
 from utc.report.terminal import say, uses_colour
 
+_Done = TypeVar("_Done")
+
 _MOST_SKIPS_NAMED = 10
 _COLOURS = {"error": "31", "warning": "33", "note": "36", "+": "32", "-": "31", "@": "36"}
 
 
-def with_progress(results: Iterator[FileResult], total: int) -> Iterator[FileResult]:
+def with_progress(results: Iterator[_Done], total: int, doing: str = "Updating") -> Iterator[_Done]:
     """Pass the results on, with a progress bar if someone is watching."""
     if total < 2 or not sys.stderr.isatty():
         yield from results
@@ -30,7 +32,7 @@ def with_progress(results: Iterator[FileResult], total: int) -> Iterator[FileRes
     with Progress(
         *columns, console=Console(stderr=True), transient=True, auto_refresh=False
     ) as bar:
-        task = bar.add_task("Updating", total=total)
+        task = bar.add_task(doing, total=total)
         bar.refresh()
         for result in results:
             bar.update(task, advance=1, refresh=True)
@@ -51,7 +53,7 @@ def report(
         for message in result.messages:
             print_message(message, result.path)
         if style != "json":
-            _print_diff(result.diff, exact=style == "text" and not sys.stdout.isatty())
+            print_diff(result.diff, exact=style == "text" and not sys.stdout.isatty())
         if style == "text" and result.status in listed and not result.diff:
             print(f"{result.status}: {visible(result.path)}")
     if style == "github":
@@ -103,7 +105,7 @@ def print_message(message: Message, path: str = "") -> None:
     print(text, file=sys.stderr)
 
 
-def _print_diff(diff: str, exact: bool) -> None:
+def print_diff(diff: str, exact: bool) -> None:
     """It must be `exact` where `patch` may read it."""
     if not exact:
         diff = printable(diff.replace("\r\n", "\n"))

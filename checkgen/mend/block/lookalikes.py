@@ -74,7 +74,9 @@ class Lookalikes:
                 found.setdefault(each.pattern, each)
         return list(found.values())
 
-    def within(self, check: Wanted, values: Values, start: int, end: int, least: float = 0) -> Lookalike | None:
+    def within(
+        self, check: Wanted, values: Values, start: int, end: int, least: float = 0
+    ) -> Lookalike | None:
         """For a stretch of one row."""
         output, options = self._output, self._output.options
         text = output.text[start:end]

@@ -56,7 +56,11 @@ class Rewriter:
                 len(ordered),
             )
             before, after = ordered[at - 1 : at], ordered[at : at + 1]
-            if after and (after[0][1] <= placed.check.index or not before) and placed.suffix not in ATTACHED:
+            if (
+                after
+                and (after[0][1] <= placed.check.index or not before)
+                and placed.suffix not in ATTACHED
+            ):
                 index = after[0][1]
             elif before:
                 index = before[0][1] + (not before[0][0].moved)
@@ -103,7 +107,11 @@ class Rewriter:
         output, options = self._output, self._output.options
         origin = self._sheet.lines[model.check.index].origin
         # A check that follows code on its line lends only its comment marker.
-        lead = cut.lead if model.check.movable else " " * len(cut.lead.rstrip()[:-1]) + (cut.lead.split() or [""])[-1] + " "
+        lead = (
+            cut.lead
+            if model.check.movable
+            else " " * len(cut.lead.rstrip()[:-1]) + (cut.lead.split() or [""])[-1] + " "
+        )
         blanks = cut.colon.partition(":")[2]
         for row in rows:
             printed = output.printed[row]
@@ -115,7 +123,11 @@ class Rewriter:
                 else:
                     deeper = _indent(printed) - _indent(output.printed[rows.stop])
                     gap = " " * max(1, len(blanks) + deeper) if len(blanks) > 1 else " "
-                    bare = printed.strip() if options.strict_whitespace else printed.strip().replace("\t", " ")
+                    bare = (
+                        printed.strip()
+                        if options.strict_whitespace
+                        else printed.strip().replace("\t", " ")
+                    )
                 pattern = self._spelling.spell(bare, model.values, is_new=True) or "{{^ +$}}"
                 pattern = pattern.removesuffix("\\") + "{{\\\\}}" * pattern.endswith("\\")
                 text = str(CheckLine(lead, cut.prefix, "NEXT", ":" + gap, pattern, ""))

@@ -182,7 +182,9 @@ class BlockSearch:
             return False
         check = self._block[following]
         values = {**reading.values, **dict(hit.defined)}
-        return bool(self._output.find(check.pattern, values, check.line, reading.position, hit.start))
+        return bool(
+            self._output.find(check.pattern, values, check.line, reading.position, hit.start)
+        )
 
     def _moves(self, at: int, reading: _Reading, below: Hit | None) -> Iterator[_Reading]:
         """The check leaves its place, for its match `below` or for a free line above."""
@@ -190,7 +192,9 @@ class BlockSearch:
         row = output.row_at(reading.position)
         start = max(self._start, output.starts[max(row - _MOVE_REACH, 0)])
         taken, above = self._recent_rows(reading), None
-        while hit := output.find(check.pattern, reading.values, check.line, start, reading.position):
+        while hit := output.find(
+            check.pattern, reading.values, check.line, start, reading.position
+        ):
             above = above if output.row_at(hit.start) in taken else hit
             start = output.row_end(output.row_at(hit.end)) + 1
         for hit in filter(None, (above, below)):
@@ -213,7 +217,9 @@ class BlockSearch:
             is_last = self._suffix(at + 1) not in CHAINED
             cost = _DROP_END_OF_CHAIN if is_last else _DROP_FROM_CHAIN
             yield self._placing(reading, check, None, cost)
-        if below := self._find(check, check.pattern, values, start - (check.suffix == "EMPTY"), end):
+        if below := self._find(
+            check, check.pattern, values, start - (check.suffix == "EMPTY"), end
+        ):
             yield self._placing(reading, check, below, gap(below))
         if check.suffix == "EMPTY" or start > end:
             return
@@ -275,7 +281,9 @@ class BlockSearch:
             position = max(position, hit.end) if check.suffix == "DAG" else hit.end
             taken = (*taken, hit) if check.suffix == "DAG" else ()
             values = {**values, **dict(hit.defined)} if hit.defined else values
-        new = _Reading(position, values, reading.cost + cost, (placed, reading.trail), reading.swaps)
+        new = _Reading(
+            position, values, reading.cost + cost, (placed, reading.trail), reading.swaps
+        )
         new.group_start, new.taken = reading.group_start, taken
         new.resume, new.escorts = reading.resume, reading.escorts
         return new

@@ -47,7 +47,9 @@ class Rewording(NamedTuple):
 
 
 @lru_cache(1 << 13)
-def reword(atoms: tuple[Atom, ...], line: str, whole: bool, to_the_end: bool, least: float) -> Rewording | None:
+def reword(
+    atoms: tuple[Atom, ...], line: str, whole: bool, to_the_end: bool, least: float
+) -> Rewording | None:
     """A pattern must cover the `whole` line, or should go `to_the_end` if its own end changes."""
     moves = route(atoms, line, whole, least) if atoms else None
     if not moves:
@@ -64,7 +66,9 @@ def reword(atoms: tuple[Atom, ...], line: str, whole: bool, to_the_end: bool, le
         if stretch is stretches[0] and not whole:
             start = _widened_start(line, start, end)
         if stretch is stretches[-1] and not whole:
-            end = len(line.rstrip()) if to_the_end else _widened_end(line, moves[0].start, end, atoms)
+            end = (
+                len(line.rstrip()) if to_the_end else _widened_end(line, moves[0].start, end, atoms)
+            )
         parts.append(Difference(gone, line[start:end], _size(gone, core)))
     kept = sum(WEIGHTS[each.sort] for each in parts if isinstance(each, Atom))
     return Rewording(tuple(parts), kept, tuple(p for p in parts if isinstance(p, Difference)))

@@ -25,6 +25,17 @@ def has_header(path: str) -> bool:
     return HEADER.encode() in line
 
 
+def has_run_line(path: str) -> bool:
+    try:
+        if not os.path.isfile(path):
+            return False
+        with open(path, "rb") as file:
+            text = file.read(files.MAX_INPUT)
+    except OSError:
+        return True  # Let the command say why it cannot be read.
+    return b"RUN:" in text and b"\0" not in text[:100]
+
+
 def expand(paths: Iterable[str], wanted: Callable[[str], bool] = has_header) -> list[str]:
     """Each file once: those named, and the `wanted` ones in the folders named."""
     return each_once(

@@ -1,26 +1,47 @@
 """Update many files on all cores."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from functools import partial
+from typing import TypeVar
 
 from checkgen.problems import Message
 from utc.commands.request import FileResult, Request, Subject
 from utc.commands.update.one_file import update_file
-from utc.runner.project import Projects
+from utc.runner.project import Projects, Setup
 from utc.system import files
 from utc.system.workers import Pool
+
+_Done = TypeVar("_Done")
 
 
 def update_files(subjects: Sequence[Subject], request: Request) -> Iterator[FileResult]:
     """The result of each file, in the order in which they finish."""
-    pool, projects = Pool(request.jobs), Projects(request.setup)
+    return over_files(
+        subjects,
+        request.setup,
+        request.jobs,
+        lambda subject, *means: update_file(subject, request, *means),
+        _killed,
+    )
+
+
+def over_files(
+    subjects: Sequence[Subject],
+    setup: Setup,
+    jobs: int,
+    work: Callable[[Subject, Projects, Pool, str], _Done],
+    if_killed: Callable[[Subject], _Done],
+) -> Iterator[_Done]:
+    """`work` also gets the folder in which to make its scratch folder."""
+    pool, projects = Pool(jobs), Projects(setup)
     projects.prepare(each.path for each in subjects)
     # The files' folders lie in one, which goes even if a worker is killed.
     with files.scratch_folder() as scratch:
-        work = partial(update_file, request=request, projects=projects, pool=pool, scratch=scratch)
-        yield from pool.each_file(work, sorted(subjects, key=_size, reverse=True), _killed)
+        largest_first = sorted(subjects, key=_size, reverse=True)
+        yield from pool.each_file(
+            lambda subject: work(subject, projects, pool, scratch), largest_first, if_killed
+        )
 
 
 def _size(subject: Subject) -> int:

@@ -43,18 +43,24 @@ def update_file(
     try:
         status, diff = update.run(projects, pool, scratch)
     except Skip as skip:
-        status, update.messages = "skipped", [Message("note", f"skipped: {skip}")]
-    except Problem as problem:
-        elsewhere = Message("error", "bad configuration", 1, str(problem))
-        update.messages.append(elsewhere if problem.path else problem.message)
-    except OSError as error:
-        update.messages.append(Message("error", f"cannot use a temporary file: {error}"))
+        status, update.messages = "skipped", [as_message(skip)]
     except Exception as error:
-        if os.environ.get("UTC_TRACEBACK"):
-            raise
-        advice = "Please report this, with the file. UTC_TRACEBACK=1 shows where it happened."
-        update.messages.append(Message("error", f"internal error: {error!r}", 1, advice))
+        update.messages.append(as_message(error))
     return FileResult(subject.path, status, tuple(update.messages), diff, update.llvm)
+
+
+def as_message(error: Exception) -> Message:
+    """For whatever stopped the work on a file."""
+    if isinstance(error, Skip):
+        return Message("note", f"skipped: {error}")
+    if isinstance(error, Problem):
+        return Message("error", "bad configuration", 1, str(error)) if error.path else error.message
+    if isinstance(error, OSError):
+        return Message("error", f"cannot use a temporary file: {error}")
+    if os.environ.get("UTC_TRACEBACK"):
+        raise error
+    advice = "Please report this, with the file. UTC_TRACEBACK=1 shows where it happened."
+    return Message("error", f"internal error: {error!r}", 1, advice)
 
 
 class _Update:
@@ -76,7 +82,7 @@ class _Update:
         test = written.with_text(our_side(written.text)) if "<<<<<<<" in written.text else written
         given = apply_settings(Options(), request.settings)
         kind = kind_in_header(test, KINDS.get(request.kind), request.only_this_kind, given)
-        _require_a_test(test)
+        require_a_test(test)
         project = projects.for_test(path)
         with (
             closing(project.shell(path, pool, scratch)) as shell,
@@ -233,7 +239,7 @@ class _Update:
                     raise Skip(f"it is expected to fail (XFAIL: {condition}); {advice}")
 
 
-def _require_a_test(test: TestFile) -> None:
+def require_a_test(test: TestFile) -> None:
     if test.has_bom and not test.language.is_c:
         advice = "Save the file as UTF-8 without a BOM."
         raise Problem("LLVM's tools cannot read a file with a byte-order mark", 1, advice)
