@@ -1,12 +1,17 @@
 """What `-NOT` forbids. Such a check is never edited, and no edit may get round it."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence, Set
+from functools import cache
 
-from checkgen.filecheck.matching import Hit, Input
-from checkgen.filecheck.pattern import Pattern
+from checkgen.filecheck.directives import parse_directives
+from checkgen.filecheck.matching import Hit, Input, MatchOptions
+from checkgen.filecheck.pattern import MATCH_ANYTHING, Pattern
 from checkgen.mend.block.model import CHAINED, Placed
-from checkgen.mend.model import Checked
+from checkgen.mend.model import Checked, Mending
+from checkgen.mend.summary import Replacement, replacements
 from checkgen.problems import Message
+from checkgen.testfile.file import TestFile
 from checkgen.words import quote
 
 
@@ -59,3 +64,52 @@ def _violation(pattern: Pattern, line: int, hit: Hit, output: Input, run: Checke
     return Message(
         "error", f"the output has {quote(str(pattern))}, which is forbidden", line, detail
     )
+
+
+def outdated(
+    test: TestFile, runs: Sequence[Checked], mendings: Sequence[Mending]
+) -> Iterator[Message]:
+    """A warning for each forbidden pattern that still has a spelling which the edits give up."""
+    prefixes = {prefix for run in runs for prefix in run.prefixes}
+    negatives = [each for each in test.directives(prefixes) if each.suffix == "NOT"]
+    forbidden = [
+        (e.line, e.pattern, [r for r in runs if e.prefix in r.prefixes]) for e in negatives
+    ]
+    forbidden += ((run.line, each, [run]) for run in runs for each in run.forbidden)
+    changes = _changes(mendings, prefixes) if forbidden else []
+    read = cache(lambda output: Input(output, MatchOptions()))
+    for line, old, readers in forbidden:
+        outputs = [read(run.output) for run in readers]
+        new = old
+        for change in (each for each in changes if each.old in old):
+            words = re.compile(rf"(?<!\w(?=\w)){re.escape(change.old)}(?!(?<=\w)\w)")
+            respelled = words.sub(change.new.replace("\\", r"\\"), new).strip()
+            is_gone = not any(words.search(each.text) for each in outputs)
+            if respelled and (is_gone or _occurs(respelled, outputs)):
+                new = respelled
+        if new != old and not _occurs(old, [*outputs, read(new)]):
+            written = test.lines[line - 1].strip()
+            advice = (
+                f"This keeps its meaning:\n{written.replace(old, new) if old in written else new}"
+            )
+            yield Message("warning", f"{quote(old)} can no longer match anything", line, advice)
+
+
+def _changes(mendings: Iterable[Mending], prefixes: Set[str]) -> list[Replacement]:
+    found: dict[Replacement, None] = {}
+    for mending in mendings:
+        sides = [
+            e.parsed
+            for s in (mending.old, mending.new)
+            for e in parse_directives(s or "", prefixes)
+        ]
+        found |= dict.fromkeys(replacements(*sides) if len(sides) == 2 else ())
+    return [each for each in found if re.search("[A-Za-z]", each.old)]
+
+
+def _occurs(pattern: str, outputs: Iterable[Input]) -> bool:
+    """Whether it matches anywhere, whatever its variables hold."""
+    loose = Pattern.parse(pattern).respelled(
+        lambda p: p.written if p.kind == "regex" else MATCH_ANYTHING
+    )
+    return any(each.find(Pattern.parse(loose), {}, 0, 0, len(each.text)) for each in outputs)

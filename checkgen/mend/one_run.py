@@ -1,12 +1,14 @@
 """Mend the checks that one FileCheck run reads."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from checkgen.filecheck.matching import Input
 from checkgen.filecheck.numbers import Number, Numeric, Values
 from checkgen.mend.block.doubts import Doubt, doubts
 from checkgen.mend.block.lookalikes import Lookalikes
-from checkgen.mend.block.model import Placed, Wanted
+from checkgen.mend.block.model import ATTACHED, Placed, Wanted
 from checkgen.mend.block.rewrite import Rewriter
 from checkgen.mend.block.search import BlockSearch
 from checkgen.mend.line.reword import Swap
@@ -17,50 +19,79 @@ from checkgen.mend.worksheet import Worksheet
 from checkgen.problems import Message
 from checkgen.words import quote
 
-_SAMPLED_CHECKS = 40
+
+class Means(NamedTuple):
+    """What holds for all of a test's runs."""
+
+    known: set[Swap]
+    """What turns out certain is added."""
+    paths: Sequence[str]
+    may_move: bool
 
 
 class RunMender:
-    def __init__(self, sheet: Worksheet, run: Checked, output: Input, known: set[Swap]) -> None:
-        """What turns out certain is added to `known`."""
-        self._sheet, self._run, self._output, self._known = sheet, run, output, known
+    def __init__(self, sheet: Worksheet, run: Checked, output: Input, means: Means) -> None:
+        self._sheet, self._run, self._output, self._known = sheet, run, output, means.known
         self._checks = sheet.checks(run)
-        self._spelling = Spelling(each.pattern for each in self._checks)
-        self._lookalikes = Lookalikes(output, self._spelling, self._reaches_line_ends())
-        self._search = BlockSearch(output, self._lookalikes, self._checks, known)
+        self._spelling = Spelling((each.pattern for each in self._checks), means.paths)
+        self._lookalikes = Lookalikes(output, self._spelling)
+        self._search = BlockSearch(
+            output, self._lookalikes, self._checks, means.known, means.may_move
+        )
         self.obstacles: list[Message] = []
         self.doubted: set[Swap] = set()
 
-    def mend(self) -> bool:
-        """Whether it changed the worksheet."""
+    def holds(self) -> bool:
+        """Whether every check that must match does."""
+        values = _given_values(self._run.defined)
+        first = next((each.suffix for each in self._checks if each.suffix != "NOT"), "")
+        if first in ATTACHED or not self._follow(self._labels, 0, len(self._output.text), {}):
+            return False
+        for block, start, end, _ in self._blocks():
+            if not (found := self._follow(block, start, end, values)):
+                return False
+            values = found[1]
+        return True
+
+    def _follow(
+        self, block: Sequence[Wanted], start: int, end: int, values: Values, mend: bool = False
+    ) -> tuple[list[Placed], Values] | None:
+        if self._run.options.enable_var_scope and start:
+            values = {name: value for name, value in values.items() if name[0] == "$"}
+        return self._search.follow(block, start, end, values, mend)
+
+    @property
+    def _labels(self) -> list[Wanted]:
+        return [each for each in self._checks if each.suffix == "LABEL"]
+
+    def mend(self) -> set[str]:
+        """The prefixes of the blocks that it changed."""
         rewriter = Rewriter(self._sheet, self._output, self._spelling)
-        values, changed = _given_values(self._run.defined), False
+        values, changed = _given_values(self._run.defined), set[str]()
         for block, start, end, label in self._blocks():
-            if self._run.options.enable_var_scope and start:
-                values = {name: value for name, value in values.items() if name[0] == "$"}
-            found = self._search.follow(block, start, end, values, mend=False)
+            found = self._follow(block, start, end, values)
             fails = not found
-            if not (found := found or self._search.follow(block, start, end, values, mend=True)):
+            if not (found := found or self._follow(block, start, end, values, mend=True)):
                 self._give_up(block, start, end, values)
                 continue
             placed, values = found
             self.obstacles += violations(placed, start, end, self._output, self._run)
             if fails and (certain := self._certain(placed, start, end)):
                 rewriter.rewrite(certain, start)
-                changed = True
+                changed.update(each.prefix for each in block)
             if label and label.rewording:
                 rewriter.rewrite([label], start)
-                changed = True
+                changed.add(label.check.prefix)
         self._sheet.insert(rewriter.additions)
         return changed
 
     def _blocks(self) -> Iterator[tuple[Sequence[Wanted], int, int, Placed | None]]:
         """As FileCheck does, find the labels first, and cut checks and output at them."""
         size = len(self._output.text)
-        labels = [each for each in self._checks if each.suffix == "LABEL"]
-        found = self._search.follow(labels, 0, size, {}, mend=False)
+        labels = self._labels
+        found = self._follow(labels, 0, size, {})
         if not found:
-            found = self._search.follow(labels, 0, size, {}, mend=True)
+            found = self._follow(labels, 0, size, {}, mend=True)
             if not found:
                 return self._give_up(labels, 0, size, {})
             if self._certain(found[0], 0, size) != found[0]:
@@ -105,10 +136,8 @@ class RunMender:
         return Message("error", cause, self._line_of(check), "\n".join([heading, *listed]))
 
     def _give_up(self, checks: Sequence[Wanted], start: int, end: int, values: Values) -> None:
-        from bisect import bisect_left
-
         def fails(last: int) -> bool:
-            return not self._search.follow(checks[: last + 1], start, end, values, mend=False)
+            return not self._follow(checks[: last + 1], start, end, values)
 
         check = checks[bisect_left(range(len(checks)), True, key=fails)]
         cause = f"nothing in the output of RUN line {self._run.line} is like {quote(str(check.pattern))}"
@@ -118,16 +147,6 @@ class RunMender:
 
     def _line_of(self, check: Wanted) -> int:
         return check.line + self._run.first_line - 1
-
-    def _reaches_line_ends(self) -> bool:
-        """Whether the author usually checks a line to its end."""
-        output, start, votes = self._output, 0, 0
-        for check in self._checks[:_SAMPLED_CHECKS]:
-            hit = output.find(check.pattern, {}, check.line, start, len(output.text))
-            if hit and check.suffix not in ("NOT", "LABEL", "EMPTY"):
-                rest = output.text[hit.end : output.row_end(output.row_at(hit.end))]
-                votes += -3 if rest.strip() else 1
-        return votes > 0
 
 
 def _given_values(definitions: Sequence[str]) -> Values:

@@ -36,14 +36,13 @@ class CheckLine(NamedTuple):
     tail: str
 
     @staticmethod
-    def cut(text: str, check: Wanted) -> "CheckLine":
-        name = check.prefix + (check.suffix and f"-{check.suffix}")
+    def cut(text: str, prefix: str, suffix: str, pattern: str) -> "CheckLine":
+        name = prefix + (suffix and f"-{suffix}")
         found = re.search(rf"(?<![\w-]){re.escape(name)}((?:\{{[^}}]*\}})?:)", text)
         assert found
-        pattern = str(check.pattern)
         start = text.index(pattern, found.end())
         colon, tail = text[found.start(1) : start], text[start + len(pattern) :]
-        return CheckLine(text[: found.start()], check.prefix, check.suffix, colon, pattern, tail)
+        return CheckLine(text[: found.start()], prefix, suffix, colon, pattern, tail)
 
     def __str__(self) -> str:
         suffix = self.suffix and f"-{self.suffix}"
@@ -84,7 +83,8 @@ class Worksheet:
         return found
 
     def cut(self, check: Wanted) -> CheckLine:
-        return CheckLine.cut(self.lines[check.index].text or "", check)
+        text = self.lines[check.index].text or ""
+        return CheckLine.cut(text, check.prefix, check.suffix, str(check.pattern))
 
     def insert(self, additions: Iterable[tuple[int, WorkLine]]) -> None:
         """Each goes above the line that has its index now. Indices are void afterwards."""

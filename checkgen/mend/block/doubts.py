@@ -42,7 +42,12 @@ def doubts(
         is_pinned = output.row_at(end) - output.row_at(start) <= 2
         limit = price(rewording, known) + _CLEAR_LEAD
         rivals = [each for each in others if price(each.rewording, known) < limit]
-        if likeness(rewording, known) < _CONVINCING and not is_pinned:
+        has_moved = placed.suffix == "LABEL" and output.find(
+            placed.check.pattern, {}, placed.check.line, 0, len(output.text)
+        )
+        if has_moved and any(each.atoms for each in rewording.differences):
+            yield Doubt(placed, (chosen, chosen._replace(hit=has_moved)))
+        elif likeness(rewording, known) < _CONVINCING and not is_pinned:
             yield Doubt(placed, (chosen, *others))
         elif rivals and not is_confirmed:
             yield Doubt(placed, (chosen, *rivals))

@@ -51,9 +51,8 @@ def _size(rewording: Rewording, known: Iterable[Container[Swap]]) -> float:
 
 
 class Lookalikes:
-    def __init__(self, output: Input, spelling: Spelling, to_the_end: bool) -> None:
-        """`to_the_end` says that the test's checks usually reach the end of their line."""
-        self._output, self._spelling, self._to_the_end = output, spelling, to_the_end
+    def __init__(self, output: Input, spelling: Spelling) -> None:
+        self._output, self._spelling = output, spelling
 
     def between(
         self,
@@ -84,7 +83,7 @@ class Lookalikes:
         if not (check.editable and text.strip()):
             return None
         atoms, line = self._atoms(check, values), text if exact else text.strip()
-        rewording = reword(atoms, line, options.match_full_lines, self._to_the_end, least)
+        rewording = reword(atoms, line, options.match_full_lines, least)
         if not rewording or not rewording.differences:
             return None
         written = rewording.pattern(None if check.literal else self._spelling, values, check.line)
@@ -109,7 +108,8 @@ class Lookalikes:
     ) -> Iterator[int]:
         scores: defaultdict[int, float] = defaultdict(float)
         total, texts = 0.0, self._output.rows
-        for word in dict.fromkeys(WORD.findall(" ".join([each.text or "" for each in atoms]))):
+        text = "".join([each.text or "\0" for each in atoms])
+        for word in dict.fromkeys(WORD.findall(text)):
             places = self._rows_with.get(word, ())
             # A rare word says more of a line. One that is nowhere tells no two lines apart.
             weight = 1 + 0.3 * math.log(len(texts) / len(places)) if places else 1
@@ -117,10 +117,14 @@ class Lookalikes:
             first = bisect_left(places, rows.start)
             for row in places[first : min(first + _ROWS_A_WORD, bisect_left(places, rows.stop))]:
                 scores[row] += weight
-        free = {row: score for row, score in scores.items() if row not in taken}
-        enough = max(least * total, 0.6 * max(free.values(), default=0))
+        enough = max(least * total, 0.5 * max(scores.values(), default=0))
+        free = [row for row in sorted(scores) if scores[row] >= enough and row not in taken]
         # A check matches the first of several equal rows.
-        good = {texts[row]: row for row in sorted(free, reverse=True) if free[row] >= enough}
-        in_order = sorted(good.values())
-        best = sorted(in_order, key=lambda row: -free[row])[:_BEST_ROWS]
-        yield from sorted({*best, *in_order[:_FIRST_ROWS]})
+        in_order = sorted({texts[row]: row for row in reversed(free)}.values())
+        # Words say little of their order and of the marks between them.
+        phrases = {each.strip(",()<>[]") for each in text.replace("\0", " ").split()}
+        for row in in_order:
+            scores[row] += sum([each in texts[row] for each in phrases])
+        best = sorted(in_order, key=lambda row: -scores[row])[:_BEST_ROWS]
+        early = [row for row in in_order[: 4 * _FIRST_ROWS] if scores[row] > 0.6 * scores[best[0]]]
+        yield from sorted({*best, *early[:_FIRST_ROWS]})

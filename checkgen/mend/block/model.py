@@ -42,6 +42,8 @@ class Placed(NamedTuple):
     rewording: Rewording | None = None
     moved: bool = False
     """Whether its line of output is out of order with those of its neighbours."""
+    heads_chain: bool = False
+    """Whether it has moved to the top of its chain, whose old head is a `-NEXT` now."""
 
     @property
     def span(self) -> Hit:

@@ -3,15 +3,20 @@
 from collections.abc import Iterator, Sequence
 
 from checkgen.filecheck.matching import Input
-from checkgen.mend.block.model import ATTACHED, CHAINED, Placed
+from checkgen.mend.block.lookalikes import likeness
+from checkgen.mend.block.model import ATTACHED, CHAINED, Placed, Wanted
 from checkgen.mend.line.spelling import Spelling
 from checkgen.mend.summary import summarise
 from checkgen.mend.worksheet import CheckLine, WorkLine, Worksheet
 from checkgen.words import quote
 
-DELETED = "lost-checks: it deletes a check outside a -NEXT chain"
+_DELETED = "lost-checks: a check outside a -NEXT chain would be deleted"
+_CUT_SHORT = "lost-checks: a -NEXT check would be deleted, and no check shows what follows"
 _LOOSENED = "weaker-checks: a check leaves its -NEXT chain"
 _PAST_NOT = "weaker-checks: a check moves past a -NOT"
+_JOINED = "lines were joined"
+_TREE = " |`-"
+"""What a syntax tree is drawn with."""
 _MOVED = "checks changed places"
 
 
@@ -24,11 +29,12 @@ class Rewriter:
     def rewrite(self, block: Sequence[Placed], start: int) -> None:
         """`start` is where the block's output begins."""
         cuts = {each.check.index: self._sheet.cut(each.check) for each in block}
-        for at, placed in enumerate(block):
-            if not placed.hit and placed.suffix != "NOT":
-                self._drop(placed, block[at + 1 : at + 2])
         ordered = self._in_output_order(block)
-        row = self._output.row_at(start)
+        lost = self._lost(block, start)
+        for placed in block:
+            if not placed.hit and placed.suffix != "NOT":
+                self._drop(placed, lost.get(placed.check.index, ""))
+        row, head = self._output.row_at(start), 0
         for at, (placed, index) in enumerate(ordered):
             cut = cuts[placed.check.index]
             if placed.suffix in CHAINED:
@@ -36,15 +42,41 @@ class Rewriter:
                 above = index if not previous else min(index, previous[1] + (not previous[0].moved))
                 rows = range(row + 1, self._output.row_at(placed.span.start))
                 self.additions += ((above, each) for each in self._new_lines(rows, placed, cut))
-            self._write(placed, cut, index, block)
+            if at and self._is_joined(ordered[at - 1][0], placed):
+                self._join(head, ordered[at - 1][0], placed)
+            else:
+                self._write(placed, cut, index, block)
+                head = placed.check.index
             row = max(row, self._output.row_at(placed.span.end))
 
-    def _drop(self, placed: Placed, following: Sequence[Placed]) -> None:
+    def _lost(self, block: Sequence[Placed], start: int) -> dict[int, str]:
+        """The flags for the dropped checks, by index.
+
+        A chain may lose lines only where the checks on both sides show that nothing else went.
+        """
+        flags, row_at = {}, self._output.row_at
+        steps = [each for each in block if each.suffix != "NOT" and not (each.moved and each.hit)]
+        before: Placed | None = None
+        dropped: list[Wanted] = []
+        for after in [*steps, None]:
+            if after and not after.hit:
+                dropped.append(after.check)
+                continue
+            row = row_at(before.span.end if before else start)
+            below = row_at(after.span.start) if after else len(self._output.rows) - 1
+            is_closed = below == row + 1 or (after and after.suffix in CHAINED)
+            is_framed = is_closed and all(_is_sure(each) for each in (before, after) if each)
+            if any(each.suffix not in CHAINED for each in dropped):
+                flags |= dict.fromkeys((each.index for each in dropped), _DELETED)
+            elif not is_framed:
+                flags |= dict.fromkeys((each.index for each in dropped), _CUT_SHORT)
+            before, dropped = after, []
+        return flags
+
+    def _drop(self, placed: Placed, flag: str) -> None:
         check = placed.check
-        heads_chain = not check.suffix and any(each.check.suffix == "NEXT" for each in following)
-        flags = () if check.suffix in CHAINED or heads_chain else (DELETED,)
         what = quote(str(check.pattern), 60) if check.suffix != "EMPTY" else "an empty line"
-        self._change(check.index, None, f"{what} is no longer printed", flags)
+        self._change(check.index, None, f"{what} is no longer printed", (flag,) if flag else ())
 
     def _in_output_order(self, block: Sequence[Placed]) -> list[tuple[Placed, int]]:
         """The checks that match, each with the index that it stands at or goes above."""
@@ -73,7 +105,7 @@ class Rewriter:
                 heads = after and not after[0][0].suffix
                 if heads and row_at(after[0][0].span.start) <= row_at(placed.span.end) + 3:
                     ordered[at] = after[0][0]._replace(suffix="NEXT"), after[0][1]
-                    placed, index = placed._replace(suffix=""), after[0][1]
+                    placed, index = placed._replace(suffix="", heads_chain=True), after[0][1]
                 elif not before or row_at(placed.span.start) > row_at(before[0][0].span.end) + 8:
                     placed = placed._replace(suffix="")
             ordered.insert(at, (placed, index))
@@ -92,11 +124,26 @@ class Rewriter:
             low, high = sorted((index, check.index))
             crosses = any(e.suffix == "NOT" and low <= e.check.index < high for e in block)
             line = self._sheet.lines[check.index]
-            flags = (*line.flags, *[_PAST_NOT] * crosses)
+            is_loose = check.suffix == "NEXT" and placed.suffix == "" and not placed.heads_chain
+            flags = (*line.flags, *[_PAST_NOT] * crosses, *[_LOOSENED] * is_loose)
             self.additions.append((index, WorkLine(text, line.origin, _MOVED, flags, True)))
             self._change(check.index, None, _MOVED, flags)
         elif reason:
             self._change(check.index, text, reason, ())
+
+    def _is_joined(self, before: Placed, placed: Placed) -> bool:
+        """Whether the output has put two lines of a chain on one, with at most a blank between."""
+        between = self._output.text[before.span.end : placed.span.start]
+        first, second = before.check, placed.check
+        is_alike = (first.prefix, first.literal) == (second.prefix, second.literal)
+        is_joined = (second.suffix, placed.suffix) == ("NEXT", "SAME") and not between.strip()
+        return is_joined and is_alike and first.editable and second.movable and not before.moved
+
+    def _join(self, head: int, before: Placed, placed: Placed) -> None:
+        between = self._output.text[before.span.end : placed.span.start]
+        text = f"{(self._sheet.lines[head].text or '').rstrip()}{between}{placed.pattern}"
+        self._change(head, text, _JOINED, ())
+        self._change(placed.check.index, None, _JOINED, ())
 
     def _change(self, index: int, text: str | None, reason: str, flags: tuple[str, ...]) -> None:
         line = self._sheet.lines[index]
@@ -112,6 +159,8 @@ class Rewriter:
             if model.check.movable
             else " " * len(cut.lead.rstrip()[:-1]) + (cut.lead.split() or [""])[-1] + " "
         )
+        left_out = output.text[output.starts[rows.stop] : model.span.start].strip()
+        leaves_tree_out = left_out and not left_out.strip(_TREE)
         blanks = cut.colon.partition(":")[2]
         for row in rows:
             printed = output.printed[row]
@@ -128,11 +177,16 @@ class Rewriter:
                         if options.strict_whitespace
                         else printed.strip().replace("\t", " ")
                     )
-                pattern = self._spelling.spell(bare, model.values, is_new=True) or "{{^ +$}}"
+                    bare = bare.lstrip(_TREE) if leaves_tree_out else bare
+                pattern = self._spelling.spell(bare, model.values) or "{{^ +$}}"
                 pattern = pattern.removesuffix("\\") + "{{\\\\}}" * pattern.endswith("\\")
                 text = str(CheckLine(lead, cut.prefix, "NEXT", ":" + gap, pattern, ""))
                 what = quote(" ".join(pattern.split()), 60)
             yield WorkLine(text, origin, f"{what} is new", (), True)
+
+
+def _is_sure(placed: Placed) -> bool:
+    return not placed.rewording or likeness(placed.rewording) > 0.6
 
 
 def _indent(line: str) -> int:

@@ -18,13 +18,15 @@ from checkgen.mend.block.model import ATTACHED, CHAINED, Placed, Wanted
 from checkgen.mend.line.reword import Swap
 
 # Prices, beside those of rewording a check.
-_DROP_FROM_CHAIN = 2.6
-_DROP_END_OF_CHAIN = 3.2
-_DROP = 4.3
+_DROP_FROM_CHAIN = 2.8
+_DROP_END_OF_CHAIN = 3.9
+_DROP = 4.4
 _GAP = 1.2
 _GAP_ROW = 0.35
 _MOVE = 1.5
 _JOIN_OR_SPLIT = 2.0
+_STILL_PRINTED = 0.8
+"""For rewording a check that could move to a line which it matches as it is."""
 _SKIPPED_ROW = 0.002
 
 _LONGEST_GAP = 60
@@ -60,11 +62,17 @@ class _Reading:
 
 class BlockSearch:
     def __init__(
-        self, output: Input, lookalikes: Lookalikes, checks: Sequence[Wanted], known: Set[Swap]
+        self,
+        output: Input,
+        lookalikes: Lookalikes,
+        checks: Sequence[Wanted],
+        known: Set[Swap],
+        may_move: bool,
     ) -> None:
         """`checks` are all those of the run."""
         self._output, self._lookalikes, self._known = output, lookalikes, known
         self._last_use = {name: each.index for each in checks for name in names_used(each.pattern)}
+        self._may_move = may_move
         self._block: Sequence[Wanted] = ()
         self._start = self._end = 0
 
@@ -155,19 +163,21 @@ class BlockSearch:
         output, values, is_dag = self._output, reading.values, check.suffix == "DAG"
         start = reading.group_start if is_dag else reading.position
         end = output.starts[output.row_at(hit.start)] - 1 if hit else self._end
+        is_free = check.movable and check.suffix != "LABEL"
+        may_go = is_free and (not hit or (not is_dag and self._strands_next(at, reading, hit)))
+        moves = list(self._moves(at, reading, hit)) if may_go and not check.suffix else []
+        yield from moves
         if end > start:
             taken = self._taken_rows(reading) if is_dag else ()
-            least = 0.7 if hit else 0
-            for each in self._lookalikes.between(check, values, start, end, least, taken):
-                yield from self._reworded(at, check, reading, each)
-        if not check.movable or check.suffix == "LABEL":
-            return
-        if not hit or (not is_dag and self._strands_next(at, reading, hit)):
+            for each in self._lookalikes.between(check, values, start, end, 0.7 * bool(hit), taken):
+                # FileCheck takes the first match of the new pattern, which may be further up.
+                if first := self._match(check, each.pattern, reading):
+                    skipped = output.row_at(first.start) - output.row_at(start)
+                    cost = _SKIPPED_ROW * min(skipped, 200) + _STILL_PRINTED * bool(moves)
+                    yield self._edited(at, check, reading, each._replace(hit=first), cost)
+        if may_go:
             heads_chain = not check.suffix and self._suffix(at + 1) == "NEXT"
-            dropped = self._placing(reading, check, None, _DROP, at)
-            yield replace(dropped, headless=heads_chain)
-            if not check.suffix:
-                yield from self._moves(at, reading, hit)
+            yield replace(self._placing(reading, check, None, _DROP, at), headless=heads_chain)
 
     def _strands_next(self, at: int, reading: _Reading, hit: Hit) -> bool:
         """Whether the next check's line lies above this one's match."""
@@ -189,6 +199,8 @@ class BlockSearch:
     def _moves(self, at: int, reading: _Reading, below: Hit | None) -> Iterator[_Reading]:
         """The check leaves its place, for its match `below` or for a free line above."""
         check, output = self._block[at], self._output
+        if not self._may_move:
+            return
         row = output.row_at(reading.position)
         start = max(self._start, output.starts[max(row - _MOVE_REACH, 0)])
         taken, above = self._recent_rows(reading), None
@@ -220,11 +232,15 @@ class BlockSearch:
         if below := self._find(
             check, check.pattern, values, start - (check.suffix == "EMPTY"), end
         ):
-            yield self._placing(reading, check, below, gap(below))
+            if gap(below):
+                yield self._placing(reading, check, below, gap(below))
         if check.suffix == "EMPTY" or start > end:
             return
-        if joined := self._find(check, check.pattern, values, reading.position, start - 1):
-            yield self._placing(reading, check._replace(suffix="SAME"), joined, _JOIN_OR_SPLIT, at)
+        joined = self._find(check, check.pattern, values, reading.position, start - 1)
+        if joined and reading.position > self._start:
+            is_another = reading.trail and reading.trail[0].suffix != reading.trail[0].check.suffix
+            cost = _JOIN_OR_SPLIT / (4 if is_another else 1)
+            yield self._placing(reading, check._replace(suffix="SAME"), joined, cost, at)
         if check.movable:
             yield from self._moves(at, reading, below)
         next_end = min(end, output.row_end(row + 1))
@@ -246,15 +262,6 @@ class BlockSearch:
             yield self._placing(reading, below, hit, _JOIN_OR_SPLIT, at)
         if check.movable:
             yield self._placing(reading, check, None, _DROP)
-
-    def _reworded(
-        self, at: int, check: Wanted, reading: _Reading, lookalike: Lookalike
-    ) -> Iterator[_Reading]:
-        """FileCheck takes the first match of the new pattern, which may be on an earlier line."""
-        if hit := self._match(check, lookalike.pattern, reading):
-            skipped = self._output.row_at(hit.start) - self._output.row_at(reading.position)
-            cost = _SKIPPED_ROW * min(max(skipped, 0), 200)
-            yield self._edited(at, check, reading, lookalike._replace(hit=hit), cost)
 
     def _edited(
         self, at: int, check: Wanted, reading: _Reading, lookalike: Lookalike, cost: float

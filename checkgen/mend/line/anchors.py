@@ -21,9 +21,10 @@ class Anchor(NamedTuple):
 
 def anchors(atoms: Sequence[Atom], line: str) -> list[Anchor]:
     """The chain of them, in order, that keeps most and adds least."""
-    weight = [0, *accumulate([WEIGHTS[each.sort] for each in atoms])]
+    weight = [0, *accumulate([WEIGHTS[each.sort] + 8 * (each.text == "=") for each in atoms])]
     reach = [0, *accumulate([_reach(each) for each in atoms])]
     offset = [0, *accumulate([len(each.text or "") for each in atoms])]
+    commas = [0, *accumulate([each.text == "," for each in atoms])]
     found = sorted(_stretches(atoms, line), key=lambda a: weight[a.first] - weight[a.stop])
     chains: list[tuple[float, list[Anchor]]] = []
     for anchor in sorted(found[:_MOST_ANCHORS], key=lambda each: (each.stop, each.end)):
@@ -40,6 +41,9 @@ def anchors(atoms: Sequence[Atom], line: str) -> list[Anchor]:
             room = reach[first] - reach[last.stop]
             extra = start - last.end - offset[first] + offset[last.stop] - room
             cost = 0.01 * (start - last.end) + (2 * extra**0.5 if extra > 0 else 0) + 2 * (not room)
+            if room:
+                missing = commas[first] - commas[last.stop] - line.count(",", last.end, start)
+                cost += 3 * max(missing, 0) + 6 * (start == last.end)
             score += weight[anchor.stop] - weight[first] - cost
             if score > best[0] and first < anchor.stop:
                 best = score, chain, Anchor(first, anchor.stop, start, anchor.end)
@@ -57,7 +61,7 @@ def _reach(atom: Atom) -> int:
 def _stretches(atoms: Sequence[Atom], line: str) -> Iterator[Anchor]:
     covered: set[tuple[int, int]] = set()
     for index, atom in enumerate(atoms):
-        if not atom.text or atom.sort in ("mark", "blank"):
+        if not atom.text or (atom.sort in ("mark", "blank") and atom.text != "="):
             continue
         at, places = line.find(atom.text), 0
         while at >= 0 and places < _MOST_PLACES:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from difflib import SequenceMatcher
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
@@ -39,9 +40,22 @@ class Atom(NamedTuple):
     def is_literal(self) -> bool:
         return self.piece is None
 
+    @property
+    def is_open(self) -> bool:
+        """Whether it can take any number of words."""
+        return ".*" in self.regex or ".+" in self.regex
+
 
 def sort_of(token: str) -> Sort:
     return "word" if token.isalnum() else "blank" if token.isspace() else "mark"
+
+
+@lru_cache(1 << 14)
+def resemblance(old: str, new: str) -> float:
+    if old.isdigit() or new.isdigit():
+        return 0.5 * (old.isdigit() == new.isdigit())
+    ratio = SequenceMatcher(None, old[:40].lower(), new[:40].lower()).ratio()
+    return max(ratio * (ratio > 0.55), 0.4 * (len(old) <= 2 and len(new) <= 2))
 
 
 @lru_cache(1 << 12)

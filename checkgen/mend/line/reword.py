@@ -7,12 +7,12 @@ from itertools import groupby
 from typing import NamedTuple
 
 from checkgen.filecheck.numbers import Numeric, Values
-from checkgen.mend.line.atoms import TOKEN, WEIGHTS, Atom, sort_of, variants
-from checkgen.mend.line.route import Move, resemblance, route
+from checkgen.mend.line import edges
+from checkgen.mend.line.atoms import TOKEN, WEIGHTS, Atom, resemblance, sort_of, variants
+from checkgen.mend.line.route import Move, route
 from checkgen.mend.line.spelling import Spelling
 
-_CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
-_WORD_END = re.compile(r"\w*(?:\.\w+)*")
+_NEAR_THE_END = 6
 
 Swap = tuple[str, str]
 """Some text of a check, and the text of the output that stands in its place."""
@@ -47,31 +47,59 @@ class Rewording(NamedTuple):
 
 
 @lru_cache(1 << 13)
-def reword(
-    atoms: tuple[Atom, ...], line: str, whole: bool, to_the_end: bool, least: float
-) -> Rewording | None:
-    """A pattern must cover the `whole` line, or should go `to_the_end` if its own end changes."""
+def reword(atoms: tuple[Atom, ...], line: str, whole: bool, least: float) -> Rewording | None:
+    """`whole` and `least` are as for `route`."""
     moves = route(atoms, line, whole, least) if atoms else None
     if not moves:
         return None
     parts: list[Atom | Difference] = []
-    stretches = [list(each) for _, each in groupby(moves, lambda m: m.action in ("keep", "vary"))]
-    for stretch in stretches:
-        if stretch[0].action in ("keep", "vary"):
+    first, end = moves[0].start, moves[-1].end
+    for stays, group in groupby(moves, lambda move: move.action in ("keep", "vary")):
+        stretch = list(group)
+        if stays:
             parts += (_kept(atoms[each.atom], each, line) for each in stretch)
             continue
         gone = tuple(atoms[each.atom] for each in stretch if each.action != "add")
-        start, end = stretch[0].start, stretch[-1].end
-        core = line[start:end]
-        if stretch is stretches[0] and not whole:
-            start = _widened_start(line, start, end)
-        if stretch is stretches[-1] and not whole:
-            end = (
-                len(line.rstrip()) if to_the_end else _widened_end(line, moves[0].start, end, atoms)
-            )
-        parts.append(Difference(gone, line[start:end], _size(gone, core)))
+        start, stop = stretch[0].start, stretch[-1].end
+        size = _size(gone, line[start:stop], line)
+        if not parts and start < stop:
+            first = start = edges.start_of_word(line, start, stop)
+        parts.append(Difference(gone, line[start:stop], size))
+    differences = tuple(each for each in parts if isinstance(each, Difference))
     kept = sum(WEIGHTS[each.sort] for each in parts if isinstance(each, Atom))
-    return Rewording(tuple(parts), kept, tuple(p for p in parts if isinstance(p, Difference)))
+    if (
+        isinstance(parts[0], Atom)
+        and parts[0].is_literal
+        and isinstance(parts[1:2] and parts[1], Difference)
+    ):
+        # What stays of the first word may be a letter that happens to recur.
+        stop = first + len(parts[0].written) + len(differences[0].text)
+        parts.insert(0, Difference((), line[edges.start_of_word(line, first, stop) : first], 0))
+    if differences and not atoms[-1].is_open:
+        further = _further_end(atoms, parts, differences, line, first, end)
+        if isinstance(last := parts[-1], Difference) and not last.respelled:
+            parts[-1] = last._replace(text=last.text + line[end:further])
+        elif further > end:
+            parts.append(Difference((), line[end:further], 0))
+    return Rewording(tuple(parts), kept, differences)
+
+
+def _further_end(
+    atoms: Sequence[Atom],
+    parts: Sequence[Atom | Difference],
+    differences: Sequence[Difference],
+    line: str,
+    start: int,
+    end: int,
+) -> int:
+    if edges.is_prose(line) and any(isinstance(p, Difference) for p in parts[-_NEAR_THE_END:]):
+        return len(line)
+    if isinstance(parts[-1], Difference) and parts[-1].text:
+        end = edges.end_of_word(line, end)
+    dropped = [atom for each in differences if not each.text.strip() for atom in each.atoms]
+    moved = edges.end_of_moved_word(line, end, dropped)
+    added = "".join(each.text for each in differences) + line[end:moved]
+    return edges.end_of_brackets(line, start, moved, atoms, added)
 
 
 def _kept(atom: Atom, move: Move, line: str) -> Atom | Difference:
@@ -80,38 +108,22 @@ def _kept(atom: Atom, move: Move, line: str) -> Atom | Difference:
             head, _, tail = atom.written.rpartition(atom.regex)
             written = head + variant.before + found[1] + variant.after + tail
             old = (Atom("word", variant.word, variant.word),)
-            return Difference(old, found[1], _size(old, found[1]), written)
+            return Difference(old, found[1], _size(old, found[1], ""), written)
     return atom
 
 
-def _widened_start(line: str, start: int, end: int) -> int:
-    """A pattern does not begin in the middle of a word."""
-    while start < end and start and (line[start - 1].isalnum() or line[start - 1] in "_.%@$"):
-        start -= 1
-    return start
-
-
-def _widened_end(line: str, start: int, end: int, atoms: Sequence[Atom]) -> int:
-    """Nor does it end in one, or inside brackets if it closed its own."""
-    if line[end - 1 : end].isalnum() or line[end - 1 : end] in "_.":
-        end += len((_WORD_END.match(line, end) or [""])[0])
-    old = "".join(each.written for each in atoms if each.is_literal)
-    for opener, closer in _CLOSERS.items():
-        allowed = old.count(opener) - old.count(closer)
-        while line.count(opener, start, end) - line.count(closer, start, end) > allowed:
-            if closer not in line[end:]:
-                break
-            end = line.index(closer, end) + 1
-    return end
-
-
-def _size(gone: Sequence[Atom], text: str) -> float:
-    """How much a difference speaks against the line. What it repeats counts once."""
+def _size(gone: Sequence[Atom], text: str, line: str) -> float:
+    """How much a difference speaks against the line. What is repeated counts for little."""
     old, new = {each.written: each for each in gone}, set(TOKEN.findall(text))
-    lost = sum(max(WEIGHTS[each.sort], 8 * (not each.is_literal)) for each in old.values())
+    lost = sum(
+        WEIGHTS[each.sort] * (0.4 if len(gone) > 4 and each.written in line else 1)
+        if each.is_literal
+        else max(WEIGHTS[each.sort], 8)
+        for each in old.values()
+    )
     gained = 0.5 * sum(WEIGHTS[sort_of(each)] for each in new)
     alike = resemblance("".join(old), text) if lost and gained and len(gone) < 3 else 0
-    return 2 + (max(lost, gained) + 0.3 * min(lost, gained)) * (1 - 0.6 * alike)
+    return 4 + (max(lost, gained) + 0.3 * min(lost, gained)) * (1 - 0.6 * alike)
 
 
 def _spelled(part: Difference, spelling: Spelling | None, values: Values, line: int) -> str:
@@ -121,7 +133,7 @@ def _spelled(part: Difference, spelling: Spelling | None, values: Values, line: 
     if len(part.atoms) == 1 and uses and uses[0].kind == "number":
         if shifted := _shifted(uses[0].written, part.text, values, line):
             return shifted
-    return spelling.spell(part.text, values, not part.atoms, bool(uses))
+    return spelling.spell(part.text, values, len(uses) == len(part.atoms) > 0, not part.atoms)
 
 
 def _shifted(written: str, text: str, values: Values, line: int) -> str:

@@ -3,7 +3,6 @@
 import heapq
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import accumulate
 from typing import Literal, NamedTuple
@@ -11,15 +10,16 @@ from typing import Literal, NamedTuple
 from checkgen.filecheck.matching import compiled
 from checkgen.filecheck.posix import in_python
 from checkgen.mend.line.anchors import Anchor, anchors, stands_at
-from checkgen.mend.line.atoms import TOKEN, WEIGHTS, Atom, Sort, sort_of, variants
+from checkgen.mend.line.atoms import TOKEN, WEIGHTS, Atom, Sort, resemblance, sort_of, variants
+from checkgen.mend.line.edges import before_comment
 
 _NEVER = 10**6
 _NEW_PLACE = 6
 """One edit of two words is likelier than two edits of one."""
-_ADD: dict[Sort, int] = {"word": 6, "mark": 2, "blank": 1}
+_ADD: dict[Sort, float] = {"word": 4, "mark": 1.5, "blank": 1}
 _DROP: dict[Sort, int] = {
-    "word": 11,
-    "mark": 4,
+    "word": 12,
+    "mark": 8,
     "blank": 1,
     "wildcard": 8,
     "regex": 14,
@@ -27,7 +27,10 @@ _DROP: dict[Sort, int] = {
     "use": 20,
     "line": _NEVER,
 }
-_VARY = 14
+_SWALLOWED = 14
+"""For text that is dropped beside a wildcard, which would then match it unseen."""
+_EMPTY_CAPTURE = 25
+_VARY = 12
 _ABSORB = 0.05
 """For each token that an expression takes, so that it takes no more than it must."""
 _MOST_STATES = 600
@@ -62,7 +65,10 @@ def route(atoms: tuple[Atom, ...], line: str, whole: bool, least: float) -> list
         open_start, open_end = not (whole or moves), not whole and anchor.first == len(atoms)
         gap = atoms[index : anchor.first]
         if gap or (at < anchor.start and not (open_start or open_end)):
-            found = _across(gap, line[at : anchor.start], open_start, open_end)
+            text = line[at : anchor.start]
+            if open_end and at and not any(each.regex for each in gap):
+                text = before_comment(line[at - 1 :])[1:]
+            found = _across(gap, text, open_start, open_end)
             if found is None:
                 return None
             moves += [Move(m.action, m.atom + index, m.start + at, m.end + at) for m in found]
@@ -89,19 +95,13 @@ def _across(
     return [*drops, Move("add", len(atoms), start, end)]
 
 
-@lru_cache(1 << 14)
-def resemblance(old: str, new: str) -> float:
-    if old.isdigit() or new.isdigit():
-        return 0.5 * (old.isdigit() == new.isdigit())
-    ratio = SequenceMatcher(None, old[:40].lower(), new[:40].lower()).ratio()
-    return max(ratio * (ratio > 0.4), 0.4 * (len(old) <= 2 and len(new) <= 2))
-
-
 class _Router:
     def __init__(self, atoms: Sequence[Atom], line: str, open_start: bool, open_end: bool) -> None:
         self._atoms, self._line = atoms, line
         self._open_start, self._open_end = open_start, open_end
         self._bounds = [0, *accumulate(map(len, TOKEN.findall(line)))]
+        self._is_bound = set(self._bounds)
+        self._swallowed = _SWALLOWED * any(each.is_open for each in atoms)
         # What is nowhere in the line must be paid for on any route.
         missing = [
             _DROP[each.sort] // 2 if each.text is not None and each.text not in line else 0
@@ -150,8 +150,14 @@ class _Router:
                 yield 0, "keep", index + 1, at + len(atom.text)
                 if not editing and index:
                     return
-            yield _DROP[atom.sort], "drop", index + 1, at
-            if token and (price := _replacing(atom, token)):
+            yield (
+                _DROP[atom.sort] + self._swallowed * bool(at or not self._open_start),
+                "drop",
+                index + 1,
+                at,
+            )
+            is_stray = self._open_end and atom.sort == "mark" and token not in ")]}>,;:"
+            if token and not is_stray and (price := _replacing(atom, token)):
                 yield price, "replace", index + 1, end
         if token and (index or not self._open_start):
             yield _ADD[sort_of(token)], "add", index, end
@@ -177,19 +183,30 @@ class _Router:
         after = self._atoms[index + 1].text if index + 1 < len(self._atoms) else None
         if after and after.isalnum() and (inside := line.find(after, at)) >= 0:
             ends.append(inside)
+        is_capture = self._atoms[index].sort == "capture"
         for count, end in enumerate(ends):
+            is_cut = end not in self._is_bound and not (after and line.startswith(after, end))
+            if is_cut and not any(each.regex for each in self._atoms[index + 1 : index + 2]):
+                continue
             if regex.fullmatch(line, at, end) and (end == len(line) or source[-1] != "$"):
-                yield _ABSORB * count, "keep", index + 1, end
+                yield (
+                    _ABSORB * count
+                    + 3 * (end > at and line[end - 1] == " ")
+                    + _EMPTY_CAPTURE * (end == at and is_capture),
+                    "keep",
+                    index + 1,
+                    end,
+                )
 
 
 def _replacing(atom: Atom, token: str) -> float:
     """Less than dropping: beside a wildcard or at an end, a word must not simply vanish."""
     sort = sort_of(token)
     if atom.sort == "word" == sort:
-        return 10 - 4 * resemblance(atom.written, token)
+        return 11.5 - 10 * resemblance(atom.written, token)
     if atom.sort == sort:
         return _DROP[sort] - 0.5
-    return _DROP[atom.sort] - 0.5 if sort == "word" and not atom.is_literal else 0
+    return _DROP[atom.sort] - 0.5 if sort != "blank" and not atom.is_literal else 0
 
 
 def _moves(came: dict[_State, tuple[_State | None, Action]], state: _State) -> list[Move]:

@@ -16,7 +16,10 @@ _OPENER = re.compile(r"\{\{+|\[\[+")
 class Spelling:
     """Learns from a test's patterns which numbers its author leaves open, as in `%r{{[0-9]+}}`."""
 
-    def __init__(self, patterns: Iterable[Pattern]) -> None:
+    def __init__(self, patterns: Iterable[Pattern], paths: Iterable[str] = ()) -> None:
+        """`paths` hold only on this machine, so no check may name their folders."""
+        folders = (re.escape(each.rpartition("/")[0]) for each in paths if each.count("/") > 1)
+        self._local = "|".join(rf"{each}/(?:[^\s:'\"]*/)?" for each in folders) or "(?!)"
         self._open: dict[str, str] = {}
         for pattern in patterns:
             for before, piece in zip(pattern.pieces, pattern.pieces[1:], strict=False):
@@ -33,27 +36,36 @@ class Spelling:
             is_numeric = found[2].startswith("[0-9]")
             self._open.setdefault(stem[0], "{{" + (found[2] if is_numeric else "[0-9]+") + "}}")
 
-    def spell(self, text: str, values: Values, is_new: bool, lost_variable: bool = False) -> str:
+    def spell(
+        self, text: str, values: Values, was_variable: bool = False, is_new: bool = True
+    ) -> str:
         """Only text that `is_new`, and replaces nothing, has its numbers left open."""
         variables = {value: name for name, value in values.items() if isinstance(value, str)}
 
         def spell_name(found: re.Match[str]) -> str:
             whole, sigil, bare = found[0], found[1], found[2]
             numbered = _NUMBERED.fullmatch(whole)
-            is_value = sigil or lost_variable or (numbered and numbered[1] in self._open)
+            is_value = sigil or was_variable or (numbered and numbered[1] in self._open)
             if whole in variables and is_value:
                 return f"[[{variables[whole]}]]"
             if bare in variables and sigil and (sigil == "%" or not bare.isdigit()):
                 return f"{sigil}[[{variables[bare]}]]"
             if _ADDRESS.fullmatch(whole):
                 return "0x{{[0-9a-f]+}}"
-            if is_new and numbered and numbered[1] in self._open:
+            if (
+                is_new
+                and numbered
+                and (sigil or len(numbered[1]) > 1)
+                and numbered[1] in self._open
+            ):
                 return numbered[1] + self._open[numbered[1]]
             return whole
 
         spelled = []
-        for index, part in enumerate(re.split(f"({_OPENER.pattern})", text)):
-            if index % 2:
+        for index, part in enumerate(re.split(f"({_OPENER.pattern}|{self._local})", text)):
+            if index % 2 and part[0] == "/":
+                spelled.append(r"{{.*[/\\]}}")
+            elif index % 2:
                 spelled.append("{{" + "".join(f"\\{each}" for each in part) + "}}")
             else:
                 spelled.append(_NAME.sub(spell_name, part).replace("{{{", "{{[{]}}{{"))
