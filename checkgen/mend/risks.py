@@ -9,6 +9,8 @@ from checkgen.review.snapshot import Snapshot
 from checkgen.testfile.file import TestFile
 from checkgen.testfile.runs import CheckRun
 
+_IGNORED = (*TEST_FLAGS, "lost-checks")
+"""Mend knows which checks it deletes. Review guesses from the function that each seems to name."""
 _MOST_GROUPS_TRIED = 12
 
 
@@ -41,5 +43,5 @@ def _flags(test: TestFile, runs: Sequence[CheckRun], mendings: Iterable[Mending]
     """Review's flags for the edited test, each with its first detail."""
     edited = test.edited(each.edit for each in mendings)
     file = review_file(FileReview("", "", "modified"), Snapshot(test, runs), Snapshot(edited, runs))
-    flags = [flag for each in file.functions for flag in each.flags if flag.name not in TEST_FLAGS]
+    flags = [flag for each in file.functions for flag in each.flags if flag.name not in _IGNORED]
     return {flag.name: flag.detail for flag in reversed(flags)}

@@ -119,8 +119,8 @@ class Lookalikes:
                 scores[row] += weight
         enough = max(least * total, 0.5 * max(scores.values(), default=0))
         free = [row for row in sorted(scores) if scores[row] >= enough and row not in taken]
-        # A check matches the first of several equal rows.
-        in_order = sorted({texts[row]: row for row in reversed(free)}.values())
+        # A check matches the first of several equal rows, but only part of the very first is left.
+        in_order = sorted({(texts[r], r == rows.start): r for r in reversed(free)}.values())
         # Words say little of their order and of the marks between them.
         phrases = {each.strip(",()<>[]") for each in text.replace("\0", " ").split()}
         for row in in_order:

@@ -64,7 +64,8 @@ class Rewriter:
                 continue
             row = row_at(before.span.end if before else start)
             below = row_at(after.span.start) if after else len(self._output.rows) - 1
-            is_closed = below == row + 1 or (after and after.suffix in CHAINED)
+            is_last = not "".join(self._output.rows[row + 1 : row + 2]).strip()
+            is_closed = is_last or below == row + 1 or (after and after.suffix in CHAINED)
             is_framed = is_closed and all(_is_sure(each) for each in (before, after) if each)
             if any(each.suffix not in CHAINED for each in dropped):
                 flags |= dict.fromkeys((each.index for each in dropped), _DELETED)
@@ -102,7 +103,7 @@ class Rewriter:
             if after and after[0][0].suffix in CHAINED and placed.suffix != "SAME":
                 placed = placed._replace(suffix=placed.suffix or "NEXT")
             elif placed.suffix == "NEXT" and not touches:
-                heads = after and not after[0][0].suffix
+                heads = after and not after[0][0].suffix and after[0][1] < placed.check.index
                 if heads and row_at(after[0][0].span.start) <= row_at(placed.span.end) + 3:
                     ordered[at] = after[0][0]._replace(suffix="NEXT"), after[0][1]
                     placed, index = placed._replace(suffix="", heads_chain=True), after[0][1]
@@ -186,7 +187,7 @@ class Rewriter:
 
 
 def _is_sure(placed: Placed) -> bool:
-    return not placed.rewording or likeness(placed.rewording) > 0.6
+    return not placed.rewording or likeness(placed.rewording) > 0.45
 
 
 def _indent(line: str) -> int:

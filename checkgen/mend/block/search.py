@@ -24,7 +24,7 @@ _DROP = 4.4
 _GAP = 1.2
 _GAP_ROW = 0.35
 _MOVE = 1.5
-_JOIN_OR_SPLIT = 2.0
+_JOIN_OR_SPLIT = 1.2
 _STILL_PRINTED = 0.8
 """For rewording a check that could move to a line which it matches as it is."""
 _SKIPPED_ROW = 0.002
@@ -56,6 +56,8 @@ class _Reading:
     """Where to go on after a check that has moved, and its escorts."""
     escorts: tuple[str, ...] = ()
     """The directives that move with it: a `-NEXT` takes its line along, a chain's head all."""
+    filled: tuple[int, ...] = ()
+    """The rows of the latest checks that have moved."""
     headless: bool = False
     """Whether the first check of the current chain was dropped."""
 
@@ -129,7 +131,13 @@ class BlockSearch:
             if reading.cost > readings[0].cost + _HOPELESS:
                 break
             live = {n: v for n, v in reading.values.items() if last_use.get(n, -1) > index}
-            state = live, reading.resume, reading.headless, is_bound and reading.position
+            state = (
+                live,
+                reading.filled[-1:],
+                reading.resume,
+                reading.headless,
+                is_bound and reading.position,
+            )
             ahead = [other for other, _ in kept if other.position <= reading.position]
             if any(other.position <= reading.position and s == state for other, s in kept):
                 continue
@@ -168,7 +176,7 @@ class BlockSearch:
         moves = list(self._moves(at, reading, hit)) if may_go and not check.suffix else []
         yield from moves
         if end > start:
-            taken = self._taken_rows(reading) if is_dag else ()
+            taken = self._taken_rows(reading) if is_dag else reading.filled
             for each in self._lookalikes.between(check, values, start, end, 0.7 * bool(hit), taken):
                 # FileCheck takes the first match of the new pattern, which may be further up.
                 if first := self._match(check, each.pattern, reading):
@@ -222,7 +230,8 @@ class BlockSearch:
         start, end = output.row_end(row) + 1, min(self._end, output.row_end(row + _LONGEST_GAP))
 
         def gap(hit: Hit) -> float:
-            skipped = output.row_at(hit.start) - row - 1
+            rows = range(row + 1, output.row_at(hit.start))
+            skipped = len(rows) - sum(each in rows for each in set(reading.filled))
             return skipped and _GAP + _GAP_ROW * skipped**0.8
 
         if check.movable:
@@ -232,7 +241,7 @@ class BlockSearch:
         if below := self._find(
             check, check.pattern, values, start - (check.suffix == "EMPTY"), end
         ):
-            if gap(below):
+            if output.row_at(below.start) > row + 1:
                 yield self._placing(reading, check, below, gap(below))
         if check.suffix == "EMPTY" or start > end:
             return
@@ -293,6 +302,9 @@ class BlockSearch:
         )
         new.group_start, new.taken = reading.group_start, taken
         new.resume, new.escorts = reading.resume, reading.escorts
+        new.filled = reading.filled
+        if hit and moved:
+            new.filled = (*reading.filled[-_RECENT:], self._output.row_at(hit.start))
         return new
 
     def _match(self, check: Wanted, pattern: Pattern, reading: _Reading) -> Hit | None:

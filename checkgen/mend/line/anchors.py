@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from checkgen.mend.line.atoms import WEIGHTS, Atom
+from checkgen.mend.line.atoms import Atom
 
 _MOST_PLACES = 12
 _MOST_ANCHORS = 40
@@ -21,7 +21,7 @@ class Anchor(NamedTuple):
 
 def anchors(atoms: Sequence[Atom], line: str) -> list[Anchor]:
     """The chain of them, in order, that keeps most and adds least."""
-    weight = [0, *accumulate([WEIGHTS[each.sort] + 8 * (each.text == "=") for each in atoms])]
+    weight = [0, *accumulate([each.weight + 8 * (each.text == "=") for each in atoms])]
     reach = [0, *accumulate([_reach(each) for each in atoms])]
     offset = [0, *accumulate([len(each.text or "") for each in atoms])]
     commas = [0, *accumulate([each.text == "," for each in atoms])]
@@ -44,6 +44,7 @@ def anchors(atoms: Sequence[Atom], line: str) -> list[Anchor]:
             if room:
                 missing = commas[first] - commas[last.stop] - line.count(",", last.end, start)
                 cost += 3 * max(missing, 0) + 6 * (start == last.end)
+                cost += 0.3 * (weight[first] - weight[last.stop]) * (room >= 1000)
             score += weight[anchor.stop] - weight[first] - cost
             if score > best[0] and first < anchor.stop:
                 best = score, chain, Anchor(first, anchor.stop, start, anchor.end)
@@ -86,17 +87,21 @@ def stands_at(atoms: Sequence[Atom], index: int, line: str, at: int) -> bool:
         return False
     if atoms[index].sort in ("mark", "blank"):
         return True
-    if at and _joins(line[at - 1], text[:1]) and _is_closed(atoms, index, index - 1):
-        return False
     end = at + len(text)
-    return not (_joins(text[-1:], line[end : end + 1]) and _is_closed(atoms, index, index + 1))
+    for beside, inner, outer in (
+        (index - 1, text[:1], line[at - 1 : at]),
+        (index + 1, text[-1:], line[end : end + 1]),
+    ):
+        if outer.isalnum() and inner.isalnum() and _is_closed(atoms, index, beside):
+            # A letter or two turn up in any hexadecimal number.
+            is_short = len(text) < 3 and atoms[index].is_literal
+            is_alone = is_short and 0 <= beside < len(atoms) and atoms[beside].sort != "word"
+            if is_alone or inner.isdigit() == outer.isdigit():
+                return False
+    return True
 
 
 def _is_closed(atoms: Sequence[Atom], index: int, beside: int) -> bool:
     if not 0 <= beside < len(atoms):
         return not atoms[index].is_literal or len(atoms[index].written) < 4
     return atoms[beside].is_literal and (atoms[index].is_literal or atoms[beside].sort != "word")
-
-
-def _joins(left: str, right: str) -> bool:
-    return (left.isalpha() and right.isalpha()) or (left.isdigit() and right.isdigit())

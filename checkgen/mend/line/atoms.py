@@ -14,8 +14,7 @@ TOKEN = re.compile(r"[A-Za-z]+|[0-9]+|[ \t]+|.", re.S)
 WORD = re.compile(r"[A-Za-z]+|[0-9]+")
 
 Sort = Literal["word", "mark", "blank", "wildcard", "regex", "capture", "use", "line"]
-WEIGHTS: dict[Sort, int] = {
-    "word": 10,
+_WEIGHTS: dict[Sort, int] = {
     "mark": 3,
     "blank": 1,
     "wildcard": 0,
@@ -24,7 +23,6 @@ WEIGHTS: dict[Sort, int] = {
     "use": 16,
     "line": 40,
 }
-"""How much it says of a line that an atom is found in it."""
 
 
 class Atom(NamedTuple):
@@ -35,6 +33,8 @@ class Atom(NamedTuple):
     regex: str = ""
     """Or else this POSIX expression. With neither, it matches nothing."""
     piece: Piece | None = None
+    weight: int = 0
+    """How much it says of a line that the atom is found in it."""
 
     @property
     def is_literal(self) -> bool:
@@ -44,6 +44,13 @@ class Atom(NamedTuple):
     def is_open(self) -> bool:
         """Whether it can take any number of words."""
         return ".*" in self.regex or ".+" in self.regex
+
+
+@lru_cache(1 << 14)
+def literal(written: str, text: str) -> Atom:
+    sort = sort_of(written)
+    weight = min(5 + len(written), 14) if sort == "word" else _WEIGHTS[sort]
+    return Atom(sort, written, text, weight=weight)
 
 
 def sort_of(token: str) -> Sort:
@@ -69,14 +76,14 @@ def atoms_of(
     for piece in pattern.pieces:
         if piece.kind == "text":
             tokens = TOKEN.findall(piece.written)
-            atoms += (Atom(sort_of(each), each, options.canonical(each)) for each in tokens)
+            atoms += (literal(each, options.canonical(each)) for each in tokens)
         elif piece in texts:
             sort: Sort = "line" if "@LINE" in piece.written else "use"
-            atoms.append(Atom(sort, piece.written, texts[piece], "", piece))
+            atoms.append(Atom(sort, piece.written, texts[piece], "", piece, _WEIGHTS[sort]))
         else:
             regex = options.canonical(regex_of(piece) or own.get(piece.name) or "()")
             sort = "capture" if piece.name else "wildcard" if regex in (".*", ".+") else "regex"
-            atoms.append(Atom(sort, piece.written, None, regex, piece))
+            atoms.append(Atom(sort, piece.written, None, regex, piece, _WEIGHTS[sort]))
     return tuple(atoms)
 
 

@@ -2,18 +2,33 @@
 
 import re
 from collections.abc import Sequence
+from itertools import accumulate
 
 from checkgen.mend.line.atoms import WORD, Atom, resemblance
 
 _COMMENT = re.compile(r"(?<=\S) +(?:#+|//|;|@) ")
 _DIAGNOSTIC = re.compile(r"\b(?:error|warning|note|remark): |^(?:[A-Za-z]+,? ){5}")
-_REST_OF_WORD = re.compile(r"(?:(?<=[%@$!#-])|(?<=[\w.]))\w*(?:\.\w+)*")
+_REST_OF_WORD = re.compile(r"(?:(?<=[%@$!#-])|(?<=[\w.]))\w*(?:\.\w+)*(?:\(\w+\))?")
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
 
 
 def before_comment(text: str) -> str:
     """Assembly without what the printer says about it."""
     return _COMMENT.split(text, 1)[0]
+
+
+def up_to_closers(old: str, text: str) -> str:
+    """If `old` ends by closing brackets from further left, as much of `text` as closes as many."""
+    wanted = _depths(old)
+    if not wanted or wanted[-1] >= 0 or old[-1] not in _CLOSERS.values():
+        return ""
+    depths = _depths(text)
+    return text[: depths.index(wanted[-1]) + 1] if wanted[-1] in depths else ""
+
+
+def _depths(text: str) -> list[int]:
+    marks = text.replace("->", "--")
+    return list(accumulate((mark in _CLOSERS) - (mark in _CLOSERS.values()) for mark in marks))
 
 
 def is_prose(line: str) -> bool:
@@ -35,12 +50,12 @@ def end_of_word(line: str, end: int) -> int:
     return found.end() if found else end
 
 
-def end_of_brackets(line: str, start: int, end: int, atoms: Sequence[Atom], added: str) -> int:
-    """After the brackets and quotes that `added` opens, unless the old pattern left some open."""
+def end_of_brackets(line: str, start: int, end: int, atoms: Sequence[Atom], changed: str) -> int:
+    """After the brackets and quotes that are in the `changed` text, unless the old pattern left some open."""
     old = "".join(each.written for each in atoms if each.is_literal)
     for opener, closer in _CLOSERS.items():
         allowed = max(old.count(opener) - old.count(closer), 0)
-        while opener in added and closer in line[end:]:
+        while (opener in changed or closer in changed) and closer in line[end:]:
             if line.count(opener, start, end) - line.count(closer, start, end) <= allowed:
                 break
             end = line.index(closer, end) + 1
@@ -50,12 +65,14 @@ def end_of_brackets(line: str, start: int, end: int, atoms: Sequence[Atom], adde
     return end
 
 
+def end_of_next_word(line: str, end: int) -> int:
+    following = re.match(r",? ?[^\s,]+", before_comment(line[max(end - 1, 0) :])[1:])
+    return end + following.end() if following else end
+
+
 def end_of_moved_word(line: str, end: int, dropped: Sequence[Atom]) -> int:
     """After the next word, if that is one which the pattern lost further left."""
-    following = re.match(r",? ?[^\s,]+", before_comment(line[max(end - 1, 0) :])[1:])
-    word = WORD.search(following[0]) if following else None
-    if not (following and word):
-        return end
+    further = end_of_next_word(line, end)
+    word = WORD.search(line, end, further)
     lost = (each.written for each in dropped if each.sort == "word")
-    is_moved = any(resemblance(each, word[0]) >= 0.5 for each in lost)
-    return end + following.end() if is_moved else end
+    return further if word and any(resemblance(each, word[0]) >= 0.5 for each in lost) else end

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from checkgen.filecheck.numbers import Numeric, Values
 from checkgen.mend.line import edges
-from checkgen.mend.line.atoms import TOKEN, WEIGHTS, Atom, resemblance, sort_of, variants
+from checkgen.mend.line.atoms import TOKEN, WORD, Atom, literal, resemblance, variants
 from checkgen.mend.line.route import Move, route
 from checkgen.mend.line.spelling import Spelling
 
@@ -66,7 +66,7 @@ def reword(atoms: tuple[Atom, ...], line: str, whole: bool, least: float) -> Rew
             first = start = edges.start_of_word(line, start, stop)
         parts.append(Difference(gone, line[start:stop], size))
     differences = tuple(each for each in parts if isinstance(each, Difference))
-    kept = sum(WEIGHTS[each.sort] for each in parts if isinstance(each, Atom))
+    kept = sum(each.weight for each in parts if isinstance(each, Atom))
     if (
         isinstance(parts[0], Atom)
         and parts[0].is_literal
@@ -94,12 +94,18 @@ def _further_end(
 ) -> int:
     if edges.is_prose(line) and any(isinstance(p, Difference) for p in parts[-_NEAR_THE_END:]):
         return len(line)
-    if isinstance(parts[-1], Difference) and parts[-1].text:
-        end = edges.end_of_word(line, end)
+    if isinstance(last := parts[-1], Difference) and not last.respelled:
+        lost_word = any(each.sort not in ("mark", "blank") for each in last.atoms)
+        is_cut = not WORD.search(last.text) or last.text.endswith((",", ":", "="))
+        if lost_word and is_cut and not last.text.endswith(last.atoms[-1].written):
+            end = edges.end_of_next_word(line, end)
+        elif last.text:
+            end = edges.end_of_word(line, end)
+    gone = [atom for each in differences for atom in each.atoms]
     dropped = [atom for each in differences if not each.text.strip() for atom in each.atoms]
     moved = edges.end_of_moved_word(line, end, dropped)
-    added = "".join(each.text for each in differences) + line[end:moved]
-    return edges.end_of_brackets(line, start, moved, atoms, added)
+    changed = [*(e.text for e in differences), *(e.written for e in gone), line[end:moved]]
+    return edges.end_of_brackets(line, start, moved, atoms, "".join(changed))
 
 
 def _kept(atom: Atom, move: Move, line: str) -> Atom | Difference:
@@ -107,7 +113,7 @@ def _kept(atom: Atom, move: Move, line: str) -> Atom | Difference:
         if found := variant.regex.fullmatch(line, move.start, move.end):
             head, _, tail = atom.written.rpartition(atom.regex)
             written = head + variant.before + found[1] + variant.after + tail
-            old = (Atom("word", variant.word, variant.word),)
+            old = (literal(variant.word, variant.word),)
             return Difference(old, found[1], _size(old, found[1], ""), written)
     return atom
 
@@ -116,12 +122,12 @@ def _size(gone: Sequence[Atom], text: str, line: str) -> float:
     """How much a difference speaks against the line. What is repeated counts for little."""
     old, new = {each.written: each for each in gone}, set(TOKEN.findall(text))
     lost = sum(
-        WEIGHTS[each.sort] * (0.4 if len(gone) > 4 and each.written in line else 1)
+        each.weight * (0.4 if len(gone) > 4 and each.written in line else 1)
         if each.is_literal
-        else max(WEIGHTS[each.sort], 8)
+        else max(each.weight, 8)
         for each in old.values()
     )
-    gained = 0.5 * sum(WEIGHTS[sort_of(each)] for each in new)
+    gained = 0.5 * sum(literal(each, each).weight for each in new)
     alike = resemblance("".join(old), text) if lost and gained and len(gone) < 3 else 0
     return 4 + (max(lost, gained) + 0.3 * min(lost, gained)) * (1 - 0.6 * alike)
 

@@ -10,8 +10,8 @@ from typing import Literal, NamedTuple
 from checkgen.filecheck.matching import compiled
 from checkgen.filecheck.posix import in_python
 from checkgen.mend.line.anchors import Anchor, anchors, stands_at
-from checkgen.mend.line.atoms import TOKEN, WEIGHTS, Atom, Sort, resemblance, sort_of, variants
-from checkgen.mend.line.edges import before_comment
+from checkgen.mend.line.atoms import TOKEN, WORD, Atom, Sort, resemblance, sort_of, variants
+from checkgen.mend.line.edges import before_comment, up_to_closers
 
 _NEVER = 10**6
 _NEW_PLACE = 6
@@ -23,7 +23,7 @@ _DROP: dict[Sort, int] = {
     "blank": 1,
     "wildcard": 8,
     "regex": 14,
-    "capture": 30,
+    "capture": _NEVER,
     "use": 20,
     "line": _NEVER,
 }
@@ -33,7 +33,7 @@ _EMPTY_CAPTURE = 25
 _VARY = 12
 _ABSORB = 0.05
 """For each token that an expression takes, so that it takes no more than it must."""
-_MOST_STATES = 600
+_MOST_STATES = 800
 _NEAR = 30
 """How many tokens before its first anchor a pattern may start."""
 
@@ -56,8 +56,8 @@ def route(atoms: tuple[Atom, ...], line: str, whole: bool, least: float) -> list
     None if less than the `least` share of the pattern's text is there, or `@LINE` is not.
     """
     chain = anchors(atoms, line)
-    kept = sum(WEIGHTS[each.sort] for a in chain for each in atoms[a.first : a.stop])
-    if kept < least * sum(WEIGHTS[each.sort] for each in atoms if not each.regex):
+    kept = sum(each.weight for a in chain for each in atoms[a.first : a.stop])
+    if kept < least * sum(each.weight for each in atoms if not each.regex):
         return None
     moves: list[Move] = []
     index = at = 0
@@ -68,7 +68,10 @@ def route(atoms: tuple[Atom, ...], line: str, whole: bool, least: float) -> list
             text = line[at : anchor.start]
             if open_end and at and not any(each.regex for each in gap):
                 text = before_comment(line[at - 1 :])[1:]
-            found = _across(gap, text, open_start, open_end)
+                if closed := up_to_closers("".join(e.written for e in gap if e.is_literal), text):
+                    text, open_end = closed, False
+            moved = _has_moved_word(gap, f"{line[:at]} {line[anchor.start :]}")
+            found = _across(gap, text, open_start, open_end, moved)
             if found is None:
                 return None
             moves += [Move(m.action, m.atom + index, m.start + at, m.end + at) for m in found]
@@ -78,13 +81,22 @@ def route(atoms: tuple[Atom, ...], line: str, whole: bool, least: float) -> list
     return moves
 
 
+def _has_moved_word(gap: Sequence[Atom], elsewhere: str) -> bool:
+    """Whether a long word beside a wildcard has a new spelling in another part of the line."""
+    words = [each for each in gap if each.sort == "word" and len(each.written) > 5]
+    if not (words and any(each.is_open for each in gap)):
+        return False
+    others = [each for each in WORD.findall(elsewhere) if len(each) > 5]
+    return any(0.7 < resemblance(word.written, each) < 1 for word in words for each in others)
+
+
 @lru_cache(1 << 13)
 def _across(
-    atoms: tuple[Atom, ...], text: str, open_start: bool, open_end: bool
+    atoms: tuple[Atom, ...], text: str, open_start: bool, open_end: bool, moved: bool
 ) -> list[Move] | None:
     """The moves from one anchor to the next. At an open end, text may be left over."""
     if any(each.regex for each in atoms) or ((open_start or open_end) and len(atoms) < 12):
-        if moves := _Router(atoms, text, open_start, open_end).cheapest():
+        if moves := _Router(atoms, text, open_start, open_end, moved).cheapest():
             return moves
     if any(each.sort in ("line", "capture") for each in atoms):
         return None
@@ -96,12 +108,14 @@ def _across(
 
 
 class _Router:
-    def __init__(self, atoms: Sequence[Atom], line: str, open_start: bool, open_end: bool) -> None:
+    def __init__(
+        self, atoms: Sequence[Atom], line: str, open_start: bool, open_end: bool, moved: bool
+    ) -> None:
         self._atoms, self._line = atoms, line
         self._open_start, self._open_end = open_start, open_end
         self._bounds = [0, *accumulate(map(len, TOKEN.findall(line)))]
         self._is_bound = set(self._bounds)
-        self._swallowed = _SWALLOWED * any(each.is_open for each in atoms)
+        self._swallowed = _SWALLOWED * (any(each.is_open for each in atoms) and not moved)
         # What is nowhere in the line must be paid for on any route.
         missing = [
             _DROP[each.sort] // 2 if each.text is not None and each.text not in line else 0
@@ -158,7 +172,9 @@ class _Router:
             )
             is_stray = self._open_end and atom.sort == "mark" and token not in ")]}>,;:"
             if token and not is_stray and (price := _replacing(atom, token)):
-                yield price, "replace", index + 1, end
+                # Beside a wildcard, any word that it matches could be taken for the new one.
+                is_guess = price > 11 and atom.is_literal and any(e.is_open for e in atoms)
+                yield price + is_guess * (_SWALLOWED - 1), "replace", index + 1, end
         if token and (index or not self._open_start):
             yield _ADD[sort_of(token)], "add", index, end
 
@@ -191,7 +207,7 @@ class _Router:
             if regex.fullmatch(line, at, end) and (end == len(line) or source[-1] != "$"):
                 yield (
                     _ABSORB * count
-                    + 3 * (end > at and line[end - 1] == " ")
+                    + 3 * (is_capture and end > at and line[end - 1] == " ")
                     + _EMPTY_CAPTURE * (end == at and is_capture),
                     "keep",
                     index + 1,
