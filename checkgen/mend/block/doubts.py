@@ -47,7 +47,7 @@ def doubts(
         )
         if has_moved and any(each.atoms for each in rewording.differences):
             yield Doubt(placed, (chosen, chosen._replace(hit=has_moved)))
-        elif likeness(rewording, known) < _CONVINCING and not is_pinned:
+        elif likeness(rewording, known) < _CONVINCING / (1 + is_confirmed) and not is_pinned:
             yield Doubt(placed, (chosen, *others))
         elif rivals and not is_confirmed:
             yield Doubt(placed, (chosen, *rivals))

@@ -15,7 +15,7 @@ from checkgen.mend.line.atoms import WORD, Atom, atoms_of
 from checkgen.mend.line.reword import Rewording, Swap, reword
 from checkgen.mend.line.spelling import Spelling
 
-_ROWS_A_WORD = 120
+_ROWS_A_WORD = 300
 """Only a word's nearest rows are looked at, so that time grows in step with the output."""
 _BEST_ROWS = 3
 _FIRST_ROWS = 2

@@ -66,13 +66,21 @@ class Rewriter:
             below = row_at(after.span.start) if after else len(self._output.rows) - 1
             is_last = not "".join(self._output.rows[row + 1 : row + 2]).strip()
             is_closed = is_last or below == row + 1 or (after and after.suffix in CHAINED)
-            is_framed = is_closed and all(_is_sure(each) for each in (before, after) if each)
+            is_framed = is_closed and all(self._is_sure(each) for each in (before, after) if each)
             if any(each.suffix not in CHAINED for each in dropped):
                 flags |= dict.fromkeys((each.index for each in dropped), _DELETED)
             elif not is_framed:
                 flags |= dict.fromkeys((each.index for each in dropped), _CUT_SHORT)
             before, dropped = after, []
         return flags
+
+    def _is_sure(self, placed: Placed) -> bool:
+        """A check that covers only a scrap of its line could be matching that of a dropped one."""
+        output, (start, end, _) = self._output, placed.span
+        row = output.row_at(start)
+        left_out = output.text[output.starts[row] : start].strip()
+        is_scrap = len(left_out) > 2 * (end - start) and "=" not in left_out
+        return not is_scrap and (not placed.rewording or likeness(placed.rewording) > 0.45)
 
     def _drop(self, placed: Placed, flag: str) -> None:
         check = placed.check
@@ -184,10 +192,6 @@ class Rewriter:
                 text = str(CheckLine(lead, cut.prefix, "NEXT", ":" + gap, pattern, ""))
                 what = quote(" ".join(pattern.split()), 60)
             yield WorkLine(text, origin, f"{what} is new", (), True)
-
-
-def _is_sure(placed: Placed) -> bool:
-    return not placed.rewording or likeness(placed.rewording) > 0.45
 
 
 def _indent(line: str) -> int:

@@ -13,6 +13,7 @@ from checkgen.mend.line.route import Move, route
 from checkgen.mend.line.spelling import Spelling
 
 _NEAR_THE_END = 6
+_LONG = 20
 
 Swap = tuple[str, str]
 """Some text of a check, and the text of the output that stands in its place."""
@@ -129,7 +130,9 @@ def _size(gone: Sequence[Atom], text: str, line: str) -> float:
     )
     gained = 0.5 * sum(literal(each, each).weight for each in new)
     alike = resemblance("".join(old), text) if lost and gained and len(gone) < 3 else 0
-    return 4 + (max(lost, gained) + 0.3 * min(lost, gained)) * (1 - 0.6 * alike)
+    size = (max(lost, gained) + 0.3 * min(lost, gained)) * (1 - 0.6 * alike)
+    # One operand has changed, however long it is.
+    return 4 + min(size, _LONG + (size - _LONG) / 3)
 
 
 def _spelled(part: Difference, spelling: Spelling | None, values: Values, line: int) -> str:
