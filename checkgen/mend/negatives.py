@@ -3,47 +3,52 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence, Set
 from functools import cache
+from itertools import takewhile
 
 from checkgen.filecheck.directives import parse_directives
 from checkgen.filecheck.matching import Hit, Input, MatchOptions
+from checkgen.filecheck.numbers import Values
 from checkgen.filecheck.pattern import MATCH_ANYTHING, Pattern
 from checkgen.mend.block.model import CHAINED, Placed
+from checkgen.mend.block.reading import Region
 from checkgen.mend.model import Checked, Mending
-from checkgen.mend.summary import Replacement, replacements
+from checkgen.mend.rewrite.summary import Replacement, replacements
 from checkgen.problems import Message
 from checkgen.testfile.file import TestFile
 from checkgen.words import quote
 
 
-def violations(
-    block: Sequence[Placed], start: int, end: int, output: Input, run: Checked
-) -> Iterator[Message]:
+def violations(block: Sequence[Placed], region: Region, run: Checked) -> Iterator[Message]:
     """Forbidden text between a block's matches, or in what an edit would newly cover."""
+    output, start, end = region
     implicit = [(Pattern.parse(each.strip()), run.line) for each in run.forbidden]
     pending: list[tuple[Pattern, int]] = []
+
+    def found(
+        forbidden: Iterable[tuple[Pattern, int]], values: Values, left: int, right: int
+    ) -> Iterator[tuple[Pattern, int, Hit]]:
+        for pattern, line in forbidden:
+            if hit := output.find(pattern, values, line - run.first_line + 1, left, right):
+                yield pattern, line, hit
+
     steps = [each for each in block if (each.hit and not each.moved) or each.suffix == "NOT"]
-    values = block[-1].values if block else {}
-    for at, placed in enumerate([*steps, None]):
-        if placed and placed.suffix == "NOT":
+    for at, placed in enumerate(steps):
+        if placed.suffix == "NOT":
             pending.append((placed.pattern, placed.check.line + run.first_line - 1))
             continue
-        stop = placed.span.start if placed else end
-        for later in steps[at:] if placed and placed.suffix == "DAG" and pending else ():
-            if later.suffix != "DAG":
-                break
-            stop = min(stop, later.span.start)
+        group = takewhile(lambda each: each.suffix == "DAG", steps[at:] if pending else ())
+        stop = min((each.span.start for each in group), default=placed.span.start)
         # Elsewhere, FileCheck itself holds the test to its implicit patterns.
-        gains_lines = placed and placed.suffix in CHAINED
-        for pattern, line in pending + (implicit if gains_lines else []):
-            scope = placed.values if placed else values
-            if hit := output.find(pattern, scope, line - run.first_line + 1, start, stop):
-                yield _violation(pattern, line, hit, output, run)
-        for pattern, line in pending + implicit if placed and placed.rewording else ():
-            assert placed
-            hit = output.find(pattern, placed.values, line, placed.span.start, placed.span.end)
-            if hit and _is_new(output.text[hit.start : hit.end], placed):
-                yield _violation(pattern, line, hit, output, run)
-        pending, start = [], max(start, placed.span.end) if placed else start
+        between = pending + implicit if placed.suffix in CHAINED else pending
+        offences = list(found(between, placed.values, start, stop))
+        for offence in found(
+            pending + implicit if placed.rewording else (), placed.values, *placed.span[:2]
+        ):
+            offences += [offence] * _is_new(output.text[offence[2].start : offence[2].end], placed)
+        yield from (_violation(*each, output, run) for each in offences)
+        pending, start = [], max(start, placed.span.end)
+    for offence in found(pending, steps[-1].values if steps else {}, start, end):
+        yield _violation(*offence, output, run)
 
 
 def _is_new(text: str, placed: Placed) -> bool:

@@ -1,18 +1,19 @@
 """The edits that would make a test's hand-written checks hold for all of its RUN lines."""
 
-from collections.abc import Container, Sequence, Set
+from collections.abc import Container, Iterator, Sequence, Set
 from functools import cache
 
 from checkgen.filecheck.matching import Input
 from checkgen.mend.line.reword import Swap
-from checkgen.mend.model import Checked, Proposal
+from checkgen.mend.model import Checked, Mending, Proposal
 from checkgen.mend.negatives import outdated
 from checkgen.mend.one_run import Means, RunMender
-from checkgen.mend.prefixes import combined
+from checkgen.mend.rewrite.prefixes import combined
+from checkgen.mend.rewrite.worksheet import Worksheet
 from checkgen.mend.risks import with_flags
-from checkgen.mend.worksheet import Worksheet
 from checkgen.problems import Message, Problem
 from checkgen.testfile.file import TestFile
+from checkgen.words import quote
 
 
 def propose(
@@ -36,6 +37,7 @@ def propose(
             plain = proposer.in_turn(Means(set(known), paths, may_move=False))
             outcome = plain if not plain.obstacles and proposer.holds(plain) else outcome
     mendings = with_flags(test, [run.command for run in runs], list(outcome.sheet.mendings()))
+    outcome.obstacles += _read_by_lit(test, mendings)
     return Proposal(
         mendings,
         tuple(dict.fromkeys(outcome.obstacles)),
@@ -43,6 +45,14 @@ def propose(
         frozenset(outcome.means.known - known),
         frozenset(outcome.doubted),
     )
+
+
+def _read_by_lit(test: TestFile, mendings: Sequence[Mending]) -> Iterator[Message]:
+    """`{LITERAL}` leaves no way to disguise text that lit would obey."""
+    for each in mendings:
+        if each.new and test.with_text(each.new).lit_lines:
+            cause = f"lit would take {quote(each.new)} for one of its own lines"
+            yield Message("error", cause, each.edit.line)
 
 
 class _Attempt:

@@ -1,14 +1,17 @@
 """Whether the line found for a check is convincingly the one that it means."""
 
 from collections.abc import Iterator, Sequence, Set
+from itertools import groupby
 from typing import NamedTuple
 
-from checkgen.filecheck.matching import Input, names_used
+from checkgen.filecheck.matching import Hit, names_used
 from checkgen.mend.block.lookalikes import Lookalike, Lookalikes, likeness, price
 from checkgen.mend.block.model import ATTACHED, Placed
+from checkgen.mend.block.reading import Region
 from checkgen.mend.line.reword import Swap
 
 _CONVINCING = 0.4
+"""The likeness that it takes; half of it if a later check uses a variable from the line."""
 _CLEAR_LEAD = 0.02
 
 
@@ -18,48 +21,47 @@ class Doubt(NamedTuple):
 
 
 def doubts(
-    block: Sequence[Placed],
-    bounds: tuple[int, int],
-    output: Input,
-    lookalikes: Lookalikes,
-    known: Set[Swap],
+    block: Sequence[Placed], region: Region, lookalikes: Lookalikes, known: Set[Swap]
 ) -> Iterator[Doubt]:
+    output = region.output
     matched = [each for each in block if each.hit and not each.moved]
     used = {name for each in matched for name in names_used(each.pattern)}
     taken = {output.row_at(each.span.start) for each in block if each.hit}
-    for at, placed in enumerate(matched):
+    for at, (placed, start, end) in enumerate(_with_room(matched, region)):
         rewording = placed.rewording
-        following = matched[at + 1] if at + 1 < len(matched) else None
-        if not rewording or placed.suffix in ATTACHED:
-            continue
-        if following and following.suffix in ATTACHED and not following.rewording:
+        # A chain leaves no choice of line.
+        is_held = any(e.suffix in ATTACHED and not e.rewording for e in matched[at + 1 : at + 2])
+        if not rewording or placed.suffix in ATTACHED or is_held:
             continue
         chosen = Lookalike(placed.pattern, placed.span, rewording)
-        start, end = _room(matched, at, bounds)
         others = lookalikes.between(placed.check, placed.values, start, end, 0, taken)
         others = [each for each in others if each.pattern != placed.pattern]
         is_confirmed = any(name in used for name, _ in placed.span.defined)
         is_pinned = output.row_at(end) - output.row_at(start) <= 2
         limit = price(rewording, known) + _CLEAR_LEAD
         rivals = [each for each in others if price(each.rewording, known) < limit]
-        has_moved = placed.suffix == "LABEL" and output.find(
-            placed.check.pattern, {}, placed.check.line, 0, len(output.text)
-        )
-        if has_moved and any(each.atoms for each in rewording.differences):
-            yield Doubt(placed, (chosen, chosen._replace(hit=has_moved)))
+        if elsewhere := _label_elsewhere(placed, region):
+            yield Doubt(placed, (chosen, chosen._replace(hit=elsewhere)))
         elif likeness(rewording, known) < _CONVINCING / (1 + is_confirmed) and not is_pinned:
             yield Doubt(placed, (chosen, *others))
         elif rivals and not is_confirmed:
             yield Doubt(placed, (chosen, *rivals))
 
 
-def _room(matched: Sequence[Placed], at: int, bounds: tuple[int, int]) -> tuple[int, int]:
-    """The output that the checks around this one leave for it."""
-    first = last = at
-    if matched[at].suffix == "DAG":
-        while first and matched[first - 1].suffix == "DAG":
-            first -= 1
-        while last + 1 < len(matched) and matched[last + 1].suffix == "DAG":
-            last += 1
-    start = matched[first - 1].span.end if first else bounds[0]
-    return start, matched[last + 1].span.start if last + 1 < len(matched) else bounds[1]
+def _with_room(matched: Sequence[Placed], region: Region) -> Iterator[tuple[Placed, int, int]]:
+    """Each check with the output that those around it, or around its `-DAG` group, leave."""
+    runs = groupby(matched, lambda each: each.suffix == "DAG" or (each.check.slot,))
+    groups, start = [list(group) for _, group in runs], region.start
+    for at, group in enumerate(groups):
+        following = (each.span.start for later in groups[at + 1 : at + 2] for each in later)
+        end = min(following, default=region.end)
+        yield from ((each, start, end) for each in group)
+        start = max(each.span.end for each in group)
+
+
+def _label_elsewhere(placed: Placed, region: Region) -> Hit | None:
+    """A label that is still printed out of order is that of a function which has moved."""
+    assert placed.rewording
+    if placed.suffix != "LABEL" or not any(each.atoms for each in placed.rewording.differences):
+        return None
+    return region.find(placed.check, placed.check.pattern, {}, region.start, region.end)

@@ -13,7 +13,7 @@ ATTACHED = (*CHAINED, "SAME")
 
 
 class Wanted(NamedTuple):
-    index: int
+    slot: int
     """Its line's place in the worksheet."""
     line: int
     """Its line in the test that was run, which `@LINE` stands for."""
@@ -42,8 +42,6 @@ class Placed(NamedTuple):
     rewording: Rewording | None = None
     moved: bool = False
     """Whether its line of output is out of order with those of its neighbours."""
-    heads_chain: bool = False
-    """Whether it has moved to the top of its chain, whose old head is a `-NEXT` now."""
 
     @property
     def span(self) -> Hit:

@@ -51,7 +51,7 @@ def end_of_word(line: str, end: int) -> int:
 
 
 def end_of_brackets(line: str, start: int, end: int, atoms: Sequence[Atom], changed: str) -> int:
-    """After the brackets and quotes that are in the `changed` text, unless the old pattern left some open."""
+    """After the brackets and quotes that are in `changed`, as far as the old pattern did."""
     old = "".join(each.written for each in atoms if each.is_literal)
     for opener, closer in _CLOSERS.items():
         allowed = max(old.count(opener) - old.count(closer), 0)

@@ -13,7 +13,7 @@ from checkgen.mend.line.route import Move, route
 from checkgen.mend.line.spelling import Spelling
 
 _NEAR_THE_END = 6
-_LONG = 20
+_LONG = 30
 
 Swap = tuple[str, str]
 """Some text of a check, and the text of the output that stands in its place."""
@@ -68,14 +68,11 @@ def reword(atoms: tuple[Atom, ...], line: str, whole: bool, least: float) -> Rew
         parts.append(Difference(gone, line[start:stop], size))
     differences = tuple(each for each in parts if isinstance(each, Difference))
     kept = sum(each.weight for each in parts if isinstance(each, Atom))
-    if (
-        isinstance(parts[0], Atom)
-        and parts[0].is_literal
-        and isinstance(parts[1:2] and parts[1], Difference)
-    ):
+    if len(parts) > 1 and isinstance(parts[0], Atom) and isinstance(parts[1], Difference):
         # What stays of the first word may be a letter that happens to recur.
-        stop = first + len(parts[0].written) + len(differences[0].text)
-        parts.insert(0, Difference((), line[edges.start_of_word(line, first, stop) : first], 0))
+        stop = first + len(parts[0].written) + len(parts[1].text)
+        wider = edges.start_of_word(line, first, stop) if parts[0].is_literal else first
+        parts.insert(0, Difference((), line[wider:first], 0))
     if differences and not atoms[-1].is_open:
         further = _further_end(atoms, parts, differences, line, first, end)
         if isinstance(last := parts[-1], Difference) and not last.respelled:
@@ -132,16 +129,16 @@ def _size(gone: Sequence[Atom], text: str, line: str) -> float:
     alike = resemblance("".join(old), text) if lost and gained and len(gone) < 3 else 0
     size = (max(lost, gained) + 0.3 * min(lost, gained)) * (1 - 0.6 * alike)
     # One operand has changed, however long it is.
-    return 4 + min(size, _LONG + (size - _LONG) / 3)
+    return 4 + min(size, _LONG + (size - _LONG) / 2)
 
 
 def _spelled(part: Difference, spelling: Spelling | None, values: Values, line: int) -> str:
     if part.respelled or not spelling:
         return part.respelled or part.text
     uses = [each.piece for each in part.atoms if each.sort == "use" and each.piece]
-    if len(part.atoms) == 1 and uses and uses[0].kind == "number":
-        if shifted := _shifted(uses[0].written, part.text, values, line):
-            return shifted
+    is_number = len(part.atoms) == 1 and uses and uses[0].kind == "number"
+    if is_number and (shifted := _shifted(uses[0].written, part.text, values, line)):
+        return shifted
     return spelling.spell(part.text, values, len(uses) == len(part.atoms) > 0, not part.atoms)
 
 

@@ -95,9 +95,9 @@ def _across(
     atoms: tuple[Atom, ...], text: str, open_start: bool, open_end: bool, moved: bool
 ) -> list[Move] | None:
     """The moves from one anchor to the next. At an open end, text may be left over."""
-    if any(each.regex for each in atoms) or ((open_start or open_end) and len(atoms) < 12):
-        if moves := _Router(atoms, text, open_start, open_end, moved).cheapest():
-            return moves
+    has_choices = any(e.regex for e in atoms) or ((open_start or open_end) and len(atoms) < 12)
+    if has_choices and (moves := _Router(atoms, text, open_start, open_end, moved).cheapest()):
+        return moves
     if any(each.sort in ("line", "capture") for each in atoms):
         return None
     tokens = TOKEN.findall(text)
@@ -189,11 +189,10 @@ class _Router:
                 if found := variant.regex.match(line, at):
                     yield _VARY, "vary", index + 1, found.end()
             return
-        if index + 1 == len(self._atoms):
-            if self._open_end or regex.fullmatch(line, at):
-                end = found.end() if self._open_end else len(line)
-                yield _ABSORB * (len(self._bounds) - following), "keep", index + 1, end
-                return
+        if index + 1 == len(self._atoms) and (self._open_end or regex.fullmatch(line, at)):
+            end = found.end() if self._open_end else len(line)
+            yield _ABSORB * (len(self._bounds) - following), "keep", index + 1, end
+            return
         longest = len(line) if "|" in source else found.end()
         ends = [at, *self._bounds[following : bisect_right(self._bounds, longest)], found.end()]
         after = self._atoms[index + 1].text if index + 1 < len(self._atoms) else None

@@ -10,7 +10,10 @@ _NAME = re.compile(r"([%@$!#^]*)((?:[\w.]|(?<=\w)[-$](?=[A-Za-z_]))+)")
 _NUMBERED = re.compile(r"(.*?)(\d+)")
 _ADDRESS = re.compile(r"0x[0-9a-f]{11,12}")
 _STEM = re.compile(r"(?<![\w.])(?:[%$!#^][\w.]*|\.?L[\w.]*|[a-z])$")
-_OPENER = re.compile(r"\{\{+|\[\[+")
+_SYNTAX = r"\{\{+|\[\[+|\\$|[\x00-\x08\x0a-\x1f]|(?<=END)\.$|" + "|".join(
+    f"(?<={word}):" for word in ("RUN", "DEFINE", "REQUIRES", "UNSUPPORTED", "XFAIL", "RETRIES")
+)
+"""What FileCheck, lit or a C compiler would not take for text."""
 
 
 class Spelling:
@@ -19,7 +22,8 @@ class Spelling:
     def __init__(self, patterns: Iterable[Pattern], paths: Iterable[str] = ()) -> None:
         """`paths` hold only on this machine, so no check may name their folders."""
         folders = (re.escape(each.rpartition("/")[0]) for each in paths if each.count("/") > 1)
-        self._local = "|".join(rf"{each}/(?:[^\s:'\"]*/)?" for each in folders) or "(?!)"
+        local = (rf"{each}/(?:[^\s:'\"]*/)?" for each in folders)
+        self._special = re.compile(f"({'|'.join([_SYNTAX, *local])})")
         self._open: dict[str, str] = {}
         for pattern in patterns:
             for before, piece in zip(pattern.pieces, pattern.pieces[1:], strict=False):
@@ -50,23 +54,16 @@ class Spelling:
                 return f"[[{variables[whole]}]]"
             if bare in variables and sigil and (sigil == "%" or not bare.isdigit()):
                 return f"{sigil}[[{variables[bare]}]]"
-            if _ADDRESS.fullmatch(whole):
+            if _ADDRESS.fullmatch(whole) and (is_new or whole[2] in "57"):
                 return "0x{{[0-9a-f]+}}"
-            if (
-                is_new
-                and numbered
-                and (sigil or len(numbered[1]) > 1)
-                and numbered[1] in self._open
-            ):
-                return numbered[1] + self._open[numbered[1]]
-            return whole
+            stem = numbered[1] if numbered and (sigil or len(numbered[1]) > 1) else ""
+            return stem + self._open[stem] if is_new and stem in self._open else whole
 
-        spelled = []
-        for index, part in enumerate(re.split(f"({_OPENER.pattern}|{self._local})", text)):
-            if index % 2 and part[0] == "/":
-                spelled.append(r"{{.*[/\\]}}")
-            elif index % 2:
-                spelled.append("{{" + "".join(f"\\{each}" for each in part) + "}}")
-            else:
-                spelled.append(_NAME.sub(spell_name, part).replace("{{{", "{{[{]}}{{"))
-        return "".join(spelled)
+        parts = enumerate(self._special.split(text))
+        return "".join(_escaped(e) if at % 2 else _NAME.sub(spell_name, e) for at, e in parts)
+
+
+def _escaped(special: str) -> str:
+    if special.startswith("/"):
+        return r"{{.*[/\\]}}"
+    return "{{" + "".join("." if each < " " else f"\\{each}" for each in special) + "}}"

@@ -73,9 +73,9 @@ def _settle(
         )
         notes = [Message("note", heading, certain[0].edit.line, _shown(certain))] if certain else []
         return MendResult(path, "failed" if is_broken else "left", (*errors, *notes), edits)
-    if risks := _risks(edits, request.risky):
-        if not request.risky:
-            return MendResult(path, "left", risks, edits)
+    risks = _risks(edits, request.risky)
+    if risks and not request.risky:
+        return MendResult(path, "left", risks, edits)
 
     old, new = bytes(test), bytes(test.edited(each.edit for each in edits))
     diff = files.unified_diff(path, old, new) if request.want_diff else ""

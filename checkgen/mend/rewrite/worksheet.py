@@ -83,7 +83,7 @@ class Worksheet:
         return found
 
     def cut(self, check: Wanted) -> CheckLine:
-        text = self.lines[check.index].text or ""
+        text = self.lines[check.slot].text or ""
         return CheckLine.cut(text, check.prefix, check.suffix, str(check.pattern))
 
     def insert(self, additions: Iterable[tuple[int, WorkLine]]) -> None:

@@ -1,6 +1,8 @@
 """Say what an edit does, in words that are the same wherever it is made."""
 
 import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from checkgen.align import matches
@@ -8,6 +10,7 @@ from checkgen.filecheck.pattern import Pattern
 from checkgen.words import quote
 
 _TOKEN = re.compile(r"[%@$]?\w+|\s+|.")
+_INSIDE = re.compile(r"(?<=[(<\[{]).*")
 _MOST_TOLD = 3
 
 
@@ -32,7 +35,7 @@ def replacements(old: Pattern, new: Pattern) -> list[Replacement]:
     )
     anchors = [(-1, -1), *((words[0][i], words[1][j]) for i, j in same), (len(before), len(after))]
     found = []
-    for (i, j), (i_end, j_end) in zip(anchors, anchors[1:], strict=False):
+    for (i, j), (i_end, j_end) in pairwise(anchors):
         gone, come = before[i + 1 : i_end], after[j + 1 : j_end]
         if gone == come:
             continue
@@ -50,14 +53,30 @@ def replacements(old: Pattern, new: Pattern) -> list[Replacement]:
             elif i_end < len(before):
                 was, now = (each + tail + before[i_end] for each in (was, now))
         found.append(Replacement(was.strip(), now.strip()))
-    return list(dict.fromkeys(each for each in found if each.old != each.new))
+    return [each for each in found if each.old != each.new]
 
 
 def summarise(old: Pattern, new: Pattern) -> str:
-    found = replacements(old, new)
+    found = list(dict.fromkeys(_with_brackets_paired(replacements(old, new))))
     if len(found) > _MOST_TOLD:
         return str(Replacement(str(old), str(new)))
     return ", ".join(map(str, found)) or "the spacing changed"
+
+
+def _with_brackets_paired(found: Sequence[Replacement]) -> Iterator[Replacement]:
+    """What changes at both ends of a pair of brackets is one change, whatever they hold."""
+    waiting = list(found)
+    while waiting:
+        first = waiting.pop(0)
+        depths = [_depth(side) for side in first]
+        if waiting and max(depths) > 0 and depths == [-_depth(side) for side in waiting[0]]:
+            sides = zip(first, waiting.pop(0), strict=True)
+            first = Replacement(*(f"{_INSIDE.sub('', a, 1)}…{b[-1:]}" for a, b in sides))
+        yield first
+
+
+def _depth(text: str) -> int:
+    return sum(map(text.count, "(<[{")) - sum(map(text.count, ")>]}"))
 
 
 def _tokens(pattern: Pattern) -> list[str]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence, Set
 
 from checkgen.filecheck.directives import parse_directives
 from checkgen.mend.model import Checked
-from checkgen.mend.worksheet import CheckLine, WorkLine, Worksheet
+from checkgen.mend.rewrite.worksheet import CheckLine, WorkLine, Worksheet
 from checkgen.problems import Problem
 from checkgen.words import quote
 

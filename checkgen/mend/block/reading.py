@@ -1,0 +1,126 @@
+"""One way through a block: where FileCheck stands after some checks, and what it takes next."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from checkgen.filecheck.matching import Hit, Input
+from checkgen.filecheck.numbers import Values
+from checkgen.filecheck.pattern import Pattern
+from checkgen.mend.block.model import ATTACHED, Placed, Wanted
+from checkgen.mend.line.reword import Swap
+
+_MOST_REMEMBERED = 100
+
+
+class Trail(NamedTuple):
+    """The checks so far, the latest first. Readings share what they have in common."""
+
+    placed: Placed
+    earlier: "Trail | None"
+
+
+class Detour(NamedTuple):
+    """A check has left its place."""
+
+    resume: int
+    """Where the checks that stay go on."""
+    escorts: tuple[str, ...]
+    """The directives that move with it: a `-NEXT` takes its line along, a chain's head all."""
+
+
+@dataclass(slots=True)
+class Reading:
+    position: int
+    values: Values
+    cost: float = 0
+    trail: Trail | None = None
+    swaps: frozenset[Swap] = frozenset()
+    group_start: int = 0
+    taken: tuple[Hit, ...] = ()
+    """The matches of the current `-DAG` group."""
+    detour: Detour | None = None
+    filled: tuple[int, ...] = ()
+    """The rows of the latest checks that have moved."""
+    headless: bool = False
+    """Whether the first check of the current chain was just dropped."""
+
+    def before(self, check: Wanted, starts_group: bool) -> "Reading":
+        reading = self
+        if self.detour and check.suffix not in self.detour.escorts:
+            reading = replace(self, position=self.detour.resume, detour=None)
+        if starts_group:
+            reading = replace(reading, group_start=reading.position, taken=())
+        return reading
+
+    def after(self, placed: Placed, cost: float, output: Input) -> "Reading":
+        hit, is_dag = placed.hit, placed.suffix == "DAG"
+        position, values, taken = self.position, self.values, self.taken
+        swaps, filled = self.swaps, self.filled
+        if hit:
+            position = max(position, hit.end) if is_dag else hit.end
+            taken = (*taken, hit) if is_dag else ()
+            values = {**values, **dict(hit.defined)} if hit.defined else values
+        if hit and placed.moved:
+            filled = (*filled[-_MOST_REMEMBERED:], output.row_at(hit.start))
+        if placed.rewording:
+            new = frozenset(each.swap for each in placed.rewording.differences)
+            if not new <= swaps:
+                swaps = new | swaps if len(swaps) < _MOST_REMEMBERED else new
+        trail, cost = Trail(placed, self.trail), self.cost + cost
+        return Reading(
+            position, values, cost, trail, swaps, self.group_start, taken, self.detour, filled
+        )
+
+    def latest(self, count: int | None = None) -> list[Placed]:
+        """In the order of the block."""
+        found: list[Placed] = []
+        trail = self.trail
+        while trail and len(found) != count:
+            found.append(trail.placed)
+            trail = trail.earlier
+        return found[::-1]
+
+
+class Region(NamedTuple):
+    """The output between two labels."""
+
+    output: Input
+    start: int
+    end: int
+
+    def match(self, check: Wanted, pattern: Pattern, reading: Reading) -> Hit | None:
+        """What FileCheck makes of a check with this pattern."""
+        output, values, start = self.output, reading.values, reading.position
+        if check.suffix == "DAG":
+            return self._match_in_group(check, pattern, reading)
+        if check.suffix in ATTACHED:
+            row = output.row_at(start) + (check.suffix != "SAME")
+            hit = self.find(check, pattern, values, start, output.row_end(row))
+            return hit if hit and output.row_at(hit.start) == row else None
+        first = hit = self.find(check, pattern, values, start, self.end)
+        for _ in range(check.times - 1):
+            if not hit:
+                break
+            values = {**values, **dict(hit.defined)}
+            hit = self.find(check, pattern, values, hit.end, self.end)
+        return first and hit and hit._replace(start=first.start)
+
+    def find(
+        self, check: Wanted, pattern: Pattern, values: Values, start: int, end: int
+    ) -> Hit | None:
+        output, end = self.output, min(end, self.end)
+        if check.suffix != "EMPTY":
+            return output.find(pattern, values, check.line, start, end)
+        rows = range(output.row_at(start) + 1, output.row_at(end) + 1)
+        blank = next((output.starts[row] for row in rows if not output.rows[row]), None)
+        return None if blank is None else Hit(blank, blank)
+
+    def _match_in_group(self, check: Wanted, pattern: Pattern, reading: Reading) -> Hit | None:
+        start = reading.group_start
+        taken = () if self.output.options.allow_deprecated_dag_overlap else reading.taken
+        while hit := self.find(check, pattern, reading.values, start, self.end):
+            overlapped = [t.end for t in taken if t.start < hit.end and hit.start < t.end]
+            if not overlapped:
+                return hit
+            start = min(overlapped)
+        return None

@@ -1,0 +1,1 @@
+"""Turn the places found for checks into lines of the test."""
