@@ -13,8 +13,10 @@ from checkgen.words import quote
 
 _SUFFIXES = ("NEXT", "SAME", "NOT", "DAG", "LABEL", "EMPTY")
 _COMMENT = re.compile(
-    r"\s*(?:[;#@!]+|//+)\s*(?P<name>[A-Za-z][\w-]*)(?P<literal>\{\w+\})?(?P<colon>:(?!:))?(?P<rest>.*)"
+    r"(?:\s*(?:[;#@!]+|//+)\s*|[^;#/\"]*+;?\s*+(?<=\s)(?:;|#|//) (?=[A-Z][A-Z\d]))"
+    r"(?P<name>[A-Za-z][\w-]*)(?:\{\w+\})?(?P<colon>:(?!:))?(?P<rest>.*)"
 )
+"""On a line of its own or, in capitals, after code."""
 _NAME = re.compile(rf"(.+?)(-(?:{'|'.join(_SUFFIXES)}|COUNT-\d+))?")
 _REMARK = re.compile(
     r"TODO|FIXME|XXX|(?:^|[-_])(?:COM|NOTES?|NB|HACK|BUG|RUN|REQUIRES|UNSUPPORTED|XFAIL|(?:RE)?DEFINE"
@@ -73,13 +75,24 @@ def find_dead(test: TestFile, steps: Sequence[Step]) -> Iterator[DeadLine]:
     for comment in comments:
         among_checks = comment.line - 1 in live or comment.line + 1 in live
         if comment.prefix in readers.prefixes:
-            if _lacks_colon(comment, among_checks):
+            if comment.has_colon and f"{comment.name}{{" in test.lines[comment.line - 1]:
+                yield DeadLine(
+                    comment.line, "the only modifier that FileCheck knows is `{LITERAL}`"
+                )
+            elif _lacks_colon(comment, among_checks):
                 cause = f"{quote(comment.name)} has no colon right after it"
                 yield DeadLine(comment.line, f"{cause}; write {quote(comment.name + ':')}")
         elif comment.has_colon and not readers.possible.fullmatch(comment.prefix):
             is_certain = comment.prefix in with_suffix or comment.prefix.startswith("CHECK")
-            is_likely = not comment.is_prose and (among_checks or as_checks[comment.prefix] > 2)
+            is_kin = any(_stem(comment.prefix) == _stem(each) for each in readers.prefixes)
+            has_company = among_checks or is_kin or as_checks[comment.prefix] > 2
+            is_remark = comment.is_prose or test.lines[comment.line - 1].lstrip().startswith("///")
+            is_likely = has_company and not is_remark
             yield from _unread(comment, readers.prefixes, is_certain, is_likely)
+
+
+def _stem(prefix: str) -> str:
+    return re.split(r"[-_\d]", prefix)[0]
 
 
 def _comments(test: TestFile) -> Iterator[_Comment]:
@@ -122,7 +135,9 @@ def _lacks_colon(comment: _Comment, among_checks: bool) -> bool:
     if comment.suffix:
         return not comment.is_prose
     looks_like_code = bool(_CODE.search(rest)) and (among_checks or "{{" in rest or "[[" in rest)
-    is_usual = comment.prefix.startswith("CHECK") and (among_checks or bool(_CODE.search(rest)))
+    is_usual = comment.prefix.startswith("CHECK") and (
+        among_checks or not rest.strip()[:1].isupper()
+    )
     return bool(rest.strip()) and not comment.is_prose and (looks_like_code or is_usual)
 
 

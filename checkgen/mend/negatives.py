@@ -12,6 +12,7 @@ from checkgen.filecheck.pattern import MATCH_ANYTHING, Pattern
 from checkgen.mend.block.model import CHAINED, Placed
 from checkgen.mend.block.reading import Region
 from checkgen.mend.model import Checked, Mending
+from checkgen.mend.rewrite.order import Seat, in_output_order
 from checkgen.mend.rewrite.summary import Replacement, replacements
 from checkgen.problems import Message
 from checkgen.testfile.file import TestFile
@@ -31,7 +32,9 @@ def violations(block: Sequence[Placed], region: Region, run: Checked) -> Iterato
             if hit := output.find(pattern, values, line - run.first_line + 1, left, right):
                 yield pattern, line, hit
 
-    steps = [each for each in block if (each.hit and not each.moved) or each.suffix == "NOT"]
+    negatives = (Seat(each, each.check.slot) for each in block if each.suffix == "NOT")
+    seats = [*in_output_order(block, output), *negatives]
+    steps = [each.placed for each in sorted(seats, key=lambda e: (e.slot, not e.placed.moved))]
     for at, placed in enumerate(steps):
         if placed.suffix == "NOT":
             pending.append((placed.pattern, placed.check.line + run.first_line - 1))

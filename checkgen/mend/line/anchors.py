@@ -40,7 +40,9 @@ def anchors(atoms: Sequence[Atom], line: str) -> list[Anchor]:
                 first, start = first + 1, start + offset[first + 1] - offset[first]
             room = reach[first] - reach[last.stop]
             extra = start - last.end - offset[first] + offset[last.stop] - room
-            cost = 0.01 * (start - last.end) + (2 * extra**0.5 if extra > 0 else 0) + 2 * (not room)
+            cost = (
+                0.01 * (start - last.end) + (1.4 * extra**0.5 if extra > 0 else 0) + 2 * (not room)
+            )
             if room:
                 missing = commas[first] - commas[last.stop] - line.count(",", last.end, start)
                 cost += 3 * max(missing, 0) + 6 * (start == last.end)

@@ -10,7 +10,7 @@ from checkgen.filecheck.numbers import Numeric, Values
 from checkgen.mend.line import edges
 from checkgen.mend.line.atoms import TOKEN, WORD, Atom, literal, resemblance, variants
 from checkgen.mend.line.route import Move, route
-from checkgen.mend.line.spelling import Spelling
+from checkgen.mend.line.spelling import Spelling, without_stray_syntax
 
 _NEAR_THE_END = 6
 _LONG = 30
@@ -41,10 +41,11 @@ class Rewording(NamedTuple):
 
     def pattern(self, spelling: Spelling | None, values: Values, line: int) -> str:
         """There is no `spelling` for a `{LITERAL}` check."""
-        return "".join(
+        written = "".join(
             part.written if isinstance(part, Atom) else _spelled(part, spelling, values, line)
             for part in self.parts
         )
+        return without_stray_syntax(written) if spelling else written
 
 
 @lru_cache(1 << 13)

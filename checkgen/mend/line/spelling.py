@@ -63,6 +63,14 @@ class Spelling:
         return "".join(_escaped(e) if at % 2 else _NAME.sub(spell_name, e) for at, e in parts)
 
 
+def without_stray_syntax(written: str) -> str:
+    """A new bracket beside an old one can open what FileCheck takes for a variable."""
+    return "".join(
+        each.written.replace("[[", _escaped("[[")) if each.kind == "text" else each.written
+        for each in Pattern.parse(written).pieces
+    )
+
+
 def _escaped(special: str) -> str:
     if special.startswith("/"):
         return r"{{.*[/\\]}}"
