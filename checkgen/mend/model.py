@@ -45,6 +45,10 @@ class Mending(NamedTuple):
     """Why it could be blessing a regression."""
 
     @property
+    def line(self) -> int:
+        return self.edit.line
+
+    @property
     def new(self) -> str | None:
         return self.edit.lines[0] if self.edit.lines else None
 

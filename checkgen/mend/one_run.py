@@ -6,10 +6,10 @@ from typing import NamedTuple
 from checkgen.filecheck.matching import Input
 from checkgen.filecheck.numbers import Number, Numeric, Values
 from checkgen.mend.block.doubts import Doubt, doubts
-from checkgen.mend.block.lookalikes import Lookalikes
+from checkgen.mend.block.lookalikes import Lookalikes, likeness
 from checkgen.mend.block.model import ATTACHED, Placed, Wanted
 from checkgen.mend.block.reading import Region
-from checkgen.mend.block.search import BlockSearch, Followed
+from checkgen.mend.block.search import BlockSearch, Effort, Followed
 from checkgen.mend.line.reword import Swap
 from checkgen.mend.line.spelling import Spelling
 from checkgen.mend.model import Checked
@@ -81,22 +81,37 @@ class RunMender:
         yield block, self._whole._replace(start=start)
 
     def _follow(
-        self, block: Sequence[Wanted], region: Region, values: Values, mend: bool = False
+        self, block: Sequence[Wanted], region: Region, values: Values, effort: Effort = "as written"
     ) -> Followed:
         if self._run.options.enable_var_scope and region.start:
             values = {name: value for name, value in values.items() if name[0] == "$"}
-        return self._search.follow(block, region, values, mend)
+        return self._search.follow(block, region, values, effort)
 
     def _mend_block(self, block: Sequence[Wanted], region: Region, values: Values) -> Followed:
         followed = self._follow(block, region, values)
         if followed.stuck_at:
-            followed = self._follow(block, region, values, mend=True)
+            followed = self._mended(block, region, values)
             if followed.stuck_at:
                 self.obstacles.append(self._nothing_like(followed.stuck_at))
             else:
                 self._rewriter.rewrite(self._certain(followed.placed, region), region.start)
                 self._changed.update(each.prefix for each in block)
         return followed
+
+    def _mended(self, block: Sequence[Wanted], region: Region, values: Values) -> Followed:
+        """Before a check is given up, see whether its place leaves only one line for it."""
+        cheapest = self._follow(block, region, values, "mend")
+        lost = (each for each in cheapest.placed if not each.hit)
+        is_poor = any(each.suffix not in ("NOT", *ATTACHED) for each in lost)
+        if is_poor or any(
+            each.rewording and likeness(each.rewording) < 0.4 for each in cheapest.placed
+        ):
+            whole = self._follow(block, region, values, "keep every check")
+            if not (
+                whole.stuck_at or any(doubts(whole.placed, region, self._lookalikes, self._known))
+            ):
+                return whole
+        return cheapest
 
     def _certain(self, block: Sequence[Placed], region: Region) -> list[Placed]:
         """The block without its doubtful edits."""

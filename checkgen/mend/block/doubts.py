@@ -37,7 +37,11 @@ def doubts(
         others = lookalikes.between(placed.check, placed.values, start, end, 0, taken)
         others = [each for each in others if each.pattern != placed.pattern]
         is_confirmed = any(name in used for name, _ in placed.span.defined)
-        is_pinned = output.row_at(end) - output.row_at(start) <= 2
+        is_pinned = output.row_at(end) - output.row_at(start) <= 2 and rewording.kept > 0
+        if not rewording.kept:
+            others = lookalikes.messages(placed.check, placed.values, start, end)
+            is_pinned = [each.pattern for each in others] == [placed.pattern]
+            others = [] if is_pinned else others
         limit = price(rewording, known) + _CLEAR_LEAD
         rivals = [each for each in others if price(each.rewording, known) < limit]
         if elsewhere := _label_elsewhere(placed, region):

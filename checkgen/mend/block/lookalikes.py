@@ -12,13 +12,14 @@ from checkgen.filecheck.numbers import Values
 from checkgen.filecheck.pattern import Pattern
 from checkgen.mend.block.model import Wanted
 from checkgen.mend.line.atoms import WORD, Atom, atoms_of
-from checkgen.mend.line.reword import Rewording, Swap, reword
+from checkgen.mend.line.reword import Rewording, Swap, restate, reword
 from checkgen.mend.line.spelling import Spelling
 
 _ROWS_A_WORD = 300
 """Only a word's nearest rows are looked at, so that time grows in step with the output."""
 _BEST_ROWS = 3
 _FIRST_ROWS = 2
+_MESSAGE_ROWS = 8
 _FAMILIAR = 0.3
 """What is left of the size of a difference that was seen before."""
 
@@ -84,8 +85,24 @@ class Lookalikes:
             return None
         atoms, line = self._atoms(check, values), text if exact else text.strip()
         rewording = reword(atoms, line, options.match_full_lines, least)
+        return self._found(check, values, rewording, start, end)
+
+    def messages(self, check: Wanted, values: Values, start: int, end: int) -> list[Lookalike]:
+        """For a check that is a sentence: the first messages of the stretch, however unlike it."""
+        output, atoms, found = self._output, self._atoms(check, values), []
+        for row in range(output.row_at(start), output.row_at(end) + 1)[:_MESSAGE_ROWS]:
+            left, right = max(start, output.starts[row]), min(end, output.row_end(row))
+            rewording = restate(atoms, output.text[left:right].strip())
+            found.append(self._found(check, values, rewording, left, right))
+        return list(filter(None, found))
+
+    def _found(
+        self, check: Wanted, values: Values, rewording: Rewording | None, start: int, end: int
+    ) -> Lookalike | None:
         if not rewording or not rewording.differences:
             return None
+        output, options = self._output, self._output.options
+        exact = options.match_full_lines and options.strict_whitespace
         written = rewording.pattern(None if check.literal else self._spelling, values, check.line)
         pattern = Pattern.parse(written if exact else written.strip(), check.literal)
         hit = output.find(pattern, values, check.line, start, end) if written.strip() else None

@@ -71,6 +71,11 @@ class Reading:
             position, values, cost, trail, swaps, self.group_start, taken, self.detour, filled
         )
 
+    def taken_rows(self, output: Input) -> set[int]:
+        """Those that the next check of a `-DAG` group cannot mean."""
+        taken = () if output.options.allow_deprecated_dag_overlap else self.taken
+        return {output.row_at(each.start) for each in taken}
+
     def latest(self, count: int | None = None) -> list[Placed]:
         """In the order of the block."""
         found: list[Placed] = []

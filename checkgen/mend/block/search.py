@@ -8,7 +8,7 @@ below decide between them. `-NOT` has no say here: no edit is chosen for getting
 from collections.abc import Sequence, Set
 from dataclasses import replace
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from checkgen.filecheck.matching import names_used
 from checkgen.filecheck.numbers import Values
@@ -24,6 +24,9 @@ _HOPELESS = 9.0
 """How much dearer than the best a reading may be."""
 _RECENT = 40
 """How many variables that are not used again are remembered, for new text to use."""
+
+
+Effort = Literal["as written", "mend", "keep every check"]
 
 
 class Followed(NamedTuple):
@@ -42,9 +45,9 @@ class BlockSearch:
         self._last_use = {name: each.slot for each in checks for name in names_used(each.pattern)}
 
     def follow(
-        self, block: Sequence[Wanted], region: Region, values: Values, mend: bool
+        self, block: Sequence[Wanted], region: Region, values: Values, effort: Effort
     ) -> Followed:
-        ways = Ways(block, region, *self._means)
+        ways = Ways(block, region, *self._means, may_drop=effort == "mend")
         readings = [Reading(region.start, values)]
         for at, check in enumerate(block):
             starts_group = check.suffix == "DAG" and (at == 0 or block[at - 1].suffix != "DAG")
@@ -53,7 +56,7 @@ class BlockSearch:
                 readings = [self._without_old_variables(each, check) for each in readings]
             if check.suffix == "NOT":
                 onward = [ways.placing(at, each, None) for each in readings]
-            elif mend:
+            elif effort != "as written":
                 onward = [new for each in readings for new in ways.onward(at, each)]
                 onward = self._best(onward, check, ways.suffix_at(at + 1) in ATTACHED)
             else:

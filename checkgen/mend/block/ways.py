@@ -36,7 +36,10 @@ class Ways:
         lookalikes: Lookalikes,
         known: Set[Swap],
         may_move: bool,
+        may_drop: bool,
     ) -> None:
+        """Unless it `may_drop` checks outside chains, it also tries messages unlike them."""
+        self._may_drop = may_drop
         self._block, self._region, self._output = block, region, region.output
         self._lookalikes, self._known, self._may_move = lookalikes, known, may_move
 
@@ -85,15 +88,18 @@ class Ways:
         start = reading.group_start if is_dag else reading.position
         end = output.starts[output.row_at(hit.start)] - 1 if hit else self._region.end
         if start < end:
-            taken = {output.row_at(e.start) for e in reading.taken} if is_dag else reading.filled
-            least = _RIVAL if hit else 0
-            for each in self._lookalikes.between(check, reading.values, start, end, least, taken):
+            taken = reading.taken_rows(output) if is_dag else reading.filled
+            stretch = check, reading.values, start, end
+            found = self._lookalikes.between(*stretch, _RIVAL if hit else 0, taken)
+            if not (hit or self._may_drop):
+                found += self._lookalikes.messages(*stretch)
+            for each in found:
                 # FileCheck takes the first match of the new pattern, which may be further up.
                 if first := self._region.match(check, each.pattern, reading):
                     skipped = output.row_at(first.start) - output.row_at(start)
                     cost = _SKIPPED_ROW * min(skipped, 200) + _STILL_PRINTED * bool(moves)
                     yield self.placing(at, reading, each._replace(hit=first), cost, check.suffix)
-        if may_go:
+        if may_go and self._may_drop:
             heads_chain = not check.suffix and self.suffix_at(at + 1) == "NEXT"
             yield replace(self.placing(at, reading, None, _DROP), headless=heads_chain)
 

@@ -7,7 +7,7 @@ from itertools import accumulate
 from checkgen.mend.line.atoms import WORD, Atom, resemblance
 
 _COMMENT = re.compile(r"(?<=\S) +(?:#+|//|;|@) ")
-_DIAGNOSTIC = re.compile(r"\b(?:error|warning|note|remark): |^(?:[A-Za-z]+,? ){5}")
+_SEVERITY = re.compile(r"\b(?:error|warning|note|remark): ")
 _REST_OF_WORD = re.compile(r"(?:(?<=[%@$!#-])|(?<=[\w.]))\w*(?:\.\w+)*(?:\(\w+\))?")
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
 
@@ -32,7 +32,17 @@ def _depths(text: str) -> list[int]:
 
 
 def is_prose(line: str) -> bool:
-    return bool(_DIAGNOSTIC.search(line))
+    return bool(_SEVERITY.search(line) or re.match(r"(?:[A-Za-z]+,? ){5}", line))
+
+
+def message_in(line: str) -> str:
+    """What a diagnostic says, without its place; all of any other sentence."""
+    found = _SEVERITY.search(line)
+    return line[found.end() :] if found else line if is_sentence(line) else ""
+
+
+def is_sentence(text: str) -> bool:
+    return len(re.findall(r"(?<!\S)[A-Za-z][a-z]+(?!\S)", text)) >= max(3, len(text.split()) / 2)
 
 
 def start_of_word(line: str, start: int, stop: int) -> int:

@@ -83,6 +83,17 @@ def reword(atoms: tuple[Atom, ...], line: str, whole: bool, least: float) -> Rew
     return Rewording(tuple(parts), kept, differences)
 
 
+def restate(atoms: tuple[Atom, ...], line: str) -> Rewording | None:
+    """A sentence gives way to another as a whole."""
+    old, new = "".join(each.written for each in atoms), edges.message_in(line)
+    if not (new and edges.is_sentence(old) and all(each.is_literal for each in atoms)):
+        return None
+    if old != edges.message_in(old):
+        return None  # Its place and severity are words like any other.
+    difference = Difference(atoms, new, _size(atoms, new, ""))
+    return Rewording((difference,), 0, (difference,))
+
+
 def _further_end(
     atoms: Sequence[Atom],
     parts: Sequence[Atom | Difference],

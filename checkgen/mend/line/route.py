@@ -129,7 +129,9 @@ class _Router:
             (owed[0], 0, 0, (0, start, False), None, "keep") for start in self._starts()
         ]
         came: dict[_State, tuple[_State | None, Action]] = {}
-        while queue and len(came) < _MOST_STATES + 2 * len(self._line):
+        # Without a route, the stretch is replaced as a whole, which a definition cannot be.
+        most = _MOST_STATES * (8 if any(each.sort == "capture" for each in self._atoms) else 1)
+        while queue and len(came) < most:
             _, _, cost, state, parent, action = heapq.heappop(queue)
             if state in came:
                 continue
