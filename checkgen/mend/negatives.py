@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence, Set
 from functools import cache
 from itertools import takewhile
+from typing import NamedTuple
 
 from checkgen.filecheck.directives import parse_directives
 from checkgen.filecheck.matching import Hit, Input, MatchOptions
@@ -19,39 +20,43 @@ from checkgen.testfile.file import TestFile
 from checkgen.words import quote
 
 
+class _Ban(NamedTuple):
+    pattern: Pattern
+    line: int
+
+
 def violations(block: Sequence[Placed], region: Region, run: Checked) -> Iterator[Message]:
     """Forbidden text between a block's matches, or in what an edit would newly cover."""
     output, start, end = region
-    implicit = [(Pattern.parse(each.strip()), run.line) for each in run.forbidden]
-    pending: list[tuple[Pattern, int]] = []
-
-    def found(
-        forbidden: Iterable[tuple[Pattern, int]], values: Values, left: int, right: int
-    ) -> Iterator[tuple[Pattern, int, Hit]]:
-        for pattern, line in forbidden:
-            if hit := output.find(pattern, values, line - run.first_line + 1, left, right):
-                yield pattern, line, hit
-
+    implicit = [_Ban(Pattern.parse(each.strip()), run.line) for each in run.forbidden]
     negatives = (Seat(each, each.check.slot) for each in block if each.suffix == "NOT")
     seats = [*in_output_order(block, output), *negatives]
     steps = [each.placed for each in sorted(seats, key=lambda e: (e.slot, not e.placed.moved))]
+
+    def found(bans: list[_Ban], values: Values, left: int, right: int) -> list[tuple[_Ban, Hit]]:
+        offset = run.first_line - 1
+        hits = (output.find(each.pattern, values, each.line - offset, left, right) for each in bans)
+        return [(ban, hit) for ban, hit in zip(bans, hits, strict=True) if hit]
+
+    offences: list[tuple[_Ban, Hit]] = []
+    pending: list[_Ban] = []
     for at, placed in enumerate(steps):
         if placed.suffix == "NOT":
-            pending.append((placed.pattern, placed.check.line + run.first_line - 1))
+            pending.append(_Ban(placed.pattern, placed.check.line + run.first_line - 1))
             continue
         group = takewhile(lambda each: each.suffix == "DAG", steps[at:] if pending else ())
         stop = min((each.span.start for each in group), default=placed.span.start)
-        # Elsewhere, FileCheck itself holds the test to its implicit patterns.
-        between = pending + implicit if placed.suffix in CHAINED else pending
-        offences = list(found(between, placed.values, start, stop))
-        for offence in found(
-            pending + implicit if placed.rewording else (), placed.values, *placed.span[:2]
-        ):
-            offences += [offence] * _is_new(output.text[offence[2].start : offence[2].end], placed)
-        yield from (_violation(*each, output, run) for each in offences)
+        # Outside a chain's new lines, FileCheck itself holds the test to the implicit bans.
+        bans = pending + implicit if placed.suffix in CHAINED else pending
+        offences += found(bans, placed.values, start, stop)
+        if placed.rewording:
+            covered = found(pending + implicit, placed.values, placed.span.start, placed.span.end)
+            offences += (
+                (b, h) for b, h in covered if _is_new(output.text[h.start : h.end], placed)
+            )
         pending, start = [], max(start, placed.span.end)
-    for offence in found(pending, steps[-1].values if steps else {}, start, end):
-        yield _violation(*offence, output, run)
+    offences += found(pending, steps[-1].values if steps else {}, start, end)
+    return (_violation(ban, hit, output, run) for ban, hit in offences)
 
 
 def _is_new(text: str, placed: Placed) -> bool:
@@ -63,15 +68,14 @@ def _is_new(text: str, placed: Placed) -> bool:
     )
 
 
-def _violation(pattern: Pattern, line: int, hit: Hit, output: Input, run: Checked) -> Message:
+def _violation(ban: _Ban, hit: Hit, output: Input, run: Checked) -> Message:
     row = output.row_at(hit.start)
+    cause = f"the output has {quote(str(ban.pattern))}, which is forbidden"
     detail = (
         f"Line {row + 1} of the output of RUN line {run.line}: {output.rows[row].strip()[:200]}\n"
         "This looks like a regression. utc never edits what a test forbids."
     )
-    return Message(
-        "error", f"the output has {quote(str(pattern))}, which is forbidden", line, detail
-    )
+    return Message("error", cause, ban.line, detail)
 
 
 def outdated(
@@ -79,39 +83,39 @@ def outdated(
 ) -> Iterator[Message]:
     """A warning for each forbidden pattern that still has a spelling which the edits give up."""
     prefixes = {prefix for run in runs for prefix in run.prefixes}
-    negatives = [each for each in test.directives(prefixes) if each.suffix == "NOT"]
-    forbidden = [
-        (e.line, e.pattern, [r for r in runs if e.prefix in r.prefixes]) for e in negatives
-    ]
-    forbidden += ((run.line, each, [run]) for run in runs for each in run.forbidden)
-    changes = _changes(mendings, prefixes) if forbidden else []
+    bans = [(run.line, each, [run]) for run in runs for each in run.forbidden]
+    for each in test.directives(prefixes):
+        if each.suffix == "NOT":
+            bans.append((each.line, each.pattern, [r for r in runs if each.prefix in r.prefixes]))
+    changes = _changes(mendings, prefixes) if bans else []
     read = cache(lambda output: Input(output, MatchOptions()))
-    for line, old, readers in forbidden:
+    for line, old, readers in bans if changes else ():
         outputs = [read(run.output) for run in readers]
-        new = old
-        for change in (each for each in changes if each.old in old):
-            words = re.compile(rf"(?<!\w(?=\w)){re.escape(change.old)}(?!(?<=\w)\w)")
-            respelled = words.sub(change.new.replace("\\", r"\\"), new).strip()
-            is_gone = not any(words.search(each.text) for each in outputs)
-            if respelled and (is_gone or _occurs(respelled, outputs)):
-                new = respelled
+        new = _respelled(old, changes, outputs)
         if new != old and not _occurs(old, [*outputs, read(new)]):
             written = test.lines[line - 1].strip()
-            advice = (
-                f"This keeps its meaning:\n{written.replace(old, new) if old in written else new}"
-            )
-            yield Message("warning", f"{quote(old)} can no longer match anything", line, advice)
+            better = written.replace(old, new) if old in written else new
+            cause = f"{quote(old)} can no longer match anything"
+            yield Message("warning", cause, line, f"This keeps its meaning:\n{better}")
+
+
+def _respelled(pattern: str, changes: Sequence[Replacement], outputs: Sequence[Input]) -> str:
+    """With each change whose old words are gone from the output, or whose result is in it."""
+    for change in changes:
+        if change.old in pattern:
+            words = re.compile(rf"(?<!\w(?=\w)){re.escape(change.old)}(?!(?<=\w)\w)")
+            new = change.new.join(words.split(pattern)).strip()
+            is_gone = not any(words.search(each.text) for each in outputs)
+            pattern = new if new and (is_gone or _occurs(new, outputs)) else pattern
+    return pattern
 
 
 def _changes(mendings: Iterable[Mending], prefixes: Set[str]) -> list[Replacement]:
     found: dict[Replacement, None] = {}
     for mending in mendings:
-        sides = [
-            e.parsed
-            for s in (mending.old, mending.new)
-            for e in parse_directives(s or "", prefixes)
-        ]
-        found |= dict.fromkeys(replacements(*sides) if len(sides) == 2 else ())
+        sides = list(parse_directives(f"{mending.old or ''}\n{mending.new or ''}", prefixes))
+        if len(sides) == 2:
+            found |= dict.fromkeys(replacements(sides[0].parsed, sides[1].parsed))
     return [each for each in found if re.search("[A-Za-z]", each.old)]
 
 

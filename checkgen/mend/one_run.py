@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from checkgen.filecheck.matching import Input
 from checkgen.filecheck.numbers import Number, Numeric, Values
-from checkgen.mend.block.doubts import Doubt, doubts
-from checkgen.mend.block.lookalikes import Lookalikes, likeness
+from checkgen.mend.block.doubts import Doubt, doubts, is_lost_message
+from checkgen.mend.block.lookalikes import Lookalikes
 from checkgen.mend.block.model import ATTACHED, Placed, Wanted
 from checkgen.mend.block.reading import Region
 from checkgen.mend.block.search import BlockSearch, Effort, Followed
@@ -99,19 +99,17 @@ class RunMender:
         return followed
 
     def _mended(self, block: Sequence[Wanted], region: Region, values: Values) -> Followed:
-        """Before a check is given up, see whether its place leaves only one line for it."""
+        """A message may change in every word, so its place gets a second look."""
         cheapest = self._follow(block, region, values, "mend")
-        lost = (each for each in cheapest.placed if not each.hit)
-        is_poor = any(each.suffix not in ("NOT", *ATTACHED) for each in lost)
-        if is_poor or any(
-            each.rewording and likeness(each.rewording) < 0.4 for each in cheapest.placed
-        ):
-            whole = self._follow(block, region, values, "keep every check")
-            if not (
-                whole.stuck_at or any(doubts(whole.placed, region, self._lookalikes, self._known))
-            ):
-                return whole
-        return cheapest
+        unmatched = {each.check.slot for each in cheapest.placed if is_lost_message(each)}
+        if not unmatched:
+            return cheapest
+        other = self._follow(block, region, values, "restate")
+        if other.stuck_at or any(doubts(other.placed, region, self._lookalikes, self._known)):
+            return cheapest
+        pairs = zip(cheapest.placed, other.placed, strict=True)
+        is_local = all(a.hit == b.hit for a, b in pairs if a.check.slot not in unmatched)
+        return other if is_local else cheapest
 
     def _certain(self, block: Sequence[Placed], region: Region) -> list[Placed]:
         """The block without its doubtful edits."""

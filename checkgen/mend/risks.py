@@ -26,15 +26,12 @@ def with_flags(
         groups.setdefault(mending.group, []).append(mending)
     tried = groups if 1 < len(groups) <= _MOST_GROUPS_TRIED else {}
     alone = {group: _flags(test, runs, own) for group, own in tried.items()}
-    unclaimed = {
-        name: raised[name] for name in raised if not any(name in f for f in alone.values())
-    }
+    claimed = {name for names in alone.values() for name in names}
     flagged = []
     for mending in mendings:
-        own = {
-            name: detail for name, detail in alone.get(mending.group, {}).items() if name in raised
-        }
-        flags = (f"{name}: {detail}" for name, detail in (own | unclaimed).items())
+        own = alone.get(mending.group, {})
+        names = (name for name in raised if name in own or name not in claimed)
+        flags = (f"{name}: {own.get(name, raised[name])}" for name in names)
         flagged.append(mending._replace(flags=(*mending.flags, *flags)))
     return tuple(flagged)
 

@@ -9,9 +9,10 @@ from typing import get_args
 from checkgen.problems import Message
 from checkgen.words import counted, shown_path, visible
 from utc.commands.mend.results import EditGroup, MendResult, MendStatus, edit_groups
+from utc.commands.request import FileResult
 from utc.report.github import print_annotations
 from utc.report.terminal import say
-from utc.report.update import print_diff, print_message
+from utc.report.update import print_diff, print_message, with_skips_counted
 
 
 def report_mending(results: Sequence[MendResult], style: str) -> None:
@@ -27,9 +28,12 @@ def report_mending(results: Sequence[MendResult], style: str) -> None:
     if style == "github":
         print_annotations((each.path, note) for each in results for note in _to_annotate(each))
     sys.stdout.flush()
-    for result in sorted(results, key=lambda each: each.status in ("left", "failed")):
-        for message in result.messages:
-            print_message(message, result.path)
+    plain = [
+        FileResult(e.path, "skipped" if e.status == "skipped" else "", e.messages) for e in results
+    ]
+    for shortened in with_skips_counted(plain, failures=()):
+        for message in shortened.messages:
+            print_message(message, shortened.path)
     counts = Counter(result.status for result in results)
     told = ", ".join(f"{counts[each]:,} {each}" for each in get_args(MendStatus) if counts[each])
     say(told or "no test with a RUN line was found")
@@ -43,6 +47,8 @@ def _print_group(group: EditGroup) -> None:
     print(f"  {shown_path(group.path)}:{group.example.edit.line}")
     for line in group.example.as_diff():
         print(f"  {visible(line)}")
+    for flag in group.flags:
+        print(f"  risky, {visible(flag)}")
     print()
 
 

@@ -48,7 +48,7 @@ def report(
     failures: Container[str] = (),
 ) -> None:
     """As text, the files with a `listed` status are named, and each of lit's `failures`."""
-    told = _with_skips_counted(results, failures)
+    told = with_skips_counted(results, failures)
     for result in told:
         for message in result.messages:
             print_message(message, result.path)
@@ -75,9 +75,7 @@ def summary(results: Sequence[FileResult], builds: Sequence[str] = ()) -> str:
     return "; ".join(filter(None, (told, used, others)))
 
 
-def _with_skips_counted(
-    results: Sequence[FileResult], failures: Container[str]
-) -> list[FileResult]:
+def with_skips_counted(results: Sequence[FileResult], failures: Container[str]) -> list[FileResult]:
     """A build with one target skips thousands of tests for one reason, which is said once."""
     alike: dict[tuple[Message, ...], list[FileResult]] = {}
     for result in results:

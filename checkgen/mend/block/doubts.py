@@ -5,13 +5,11 @@ from itertools import groupby
 from typing import NamedTuple
 
 from checkgen.filecheck.matching import Hit, names_used
-from checkgen.mend.block.lookalikes import Lookalike, Lookalikes, likeness, price
+from checkgen.mend.block.lookalikes import CONVINCING, Lookalike, Lookalikes, likeness, price
 from checkgen.mend.block.model import ATTACHED, Placed
 from checkgen.mend.block.reading import Region
 from checkgen.mend.line.reword import Swap
 
-_CONVINCING = 0.4
-"""The likeness that it takes; half of it if a later check uses a variable from the line."""
 _CLEAR_LEAD = 0.02
 
 
@@ -30,7 +28,12 @@ def doubts(
     for at, (placed, start, end) in enumerate(_with_room(matched, region)):
         rewording = placed.rewording
         # A chain leaves no choice of line.
-        is_held = any(e.suffix in ATTACHED and not e.rewording for e in matched[at + 1 : at + 2])
+        is_held = any(
+            each.suffix in ATTACHED
+            and not each.rewording
+            and output.row_at(each.span.start) <= output.row_at(placed.span.end) + 1
+            for each in matched[at + 1 : at + 2]
+        )
         if not rewording or placed.suffix in ATTACHED or is_held:
             continue
         chosen = Lookalike(placed.pattern, placed.span, rewording)
@@ -38,18 +41,25 @@ def doubts(
         others = [each for each in others if each.pattern != placed.pattern]
         is_confirmed = any(name in used for name, _ in placed.span.defined)
         is_pinned = output.row_at(end) - output.row_at(start) <= 2 and rewording.kept > 0
-        if not rewording.kept:
-            others = lookalikes.messages(placed.check, placed.values, start, end)
-            is_pinned = [each.pattern for each in others] == [placed.pattern]
-            others = [] if is_pinned else others
+        if placed.check.is_message and likeness(rewording) < CONVINCING:
+            messages = lookalikes.messages(placed.check, placed.values, start, end)
+            if [each.pattern for each in messages] == [placed.pattern]:
+                continue
         limit = price(rewording, known) + _CLEAR_LEAD
         rivals = [each for each in others if price(each.rewording, known) < limit]
         if elsewhere := _label_elsewhere(placed, region):
             yield Doubt(placed, (chosen, chosen._replace(hit=elsewhere)))
-        elif likeness(rewording, known) < _CONVINCING / (1 + is_confirmed) and not is_pinned:
+        elif likeness(rewording, known) < CONVINCING / (1 + is_confirmed) and not is_pinned:
             yield Doubt(placed, (chosen, *others))
         elif rivals and not is_confirmed:
             yield Doubt(placed, (chosen, *rivals))
+
+
+def is_lost_message(placed: Placed) -> bool:
+    """Whether a check of a message has found nothing like it."""
+    is_unlike = placed.rewording and likeness(placed.rewording) < CONVINCING
+    is_free = placed.check.suffix not in ("NOT", *ATTACHED)
+    return is_free and bool(is_unlike or not placed.hit) and placed.check.is_message
 
 
 def _with_room(matched: Sequence[Placed], region: Region) -> Iterator[tuple[Placed, int, int]]:

@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 from checkgen.filecheck.matching import Hit, Input, substitutions, text_for
@@ -12,8 +13,12 @@ from checkgen.filecheck.numbers import Values
 from checkgen.filecheck.pattern import Pattern
 from checkgen.mend.block.model import Wanted
 from checkgen.mend.line.atoms import WORD, Atom, atoms_of
+from checkgen.mend.line.edges import has_severity
 from checkgen.mend.line.reword import Rewording, Swap, restate, reword
 from checkgen.mend.line.spelling import Spelling
+
+CONVINCING = 0.4
+"""The likeness that it takes to choose a line by its words alone."""
 
 _ROWS_A_WORD = 300
 """Only a word's nearest rows are looked at, so that time grows in step with the output."""
@@ -92,7 +97,10 @@ class Lookalikes:
         output, atoms, found = self._output, self._atoms(check, values), []
         for row in range(output.row_at(start), output.row_at(end) + 1)[:_MESSAGE_ROWS]:
             left, right = max(start, output.starts[row]), min(end, output.row_end(row))
-            rewording = restate(atoms, output.text[left:right].strip())
+            line = output.text[left:right].strip()
+            rewording = restate(atoms, line) or (
+                reword(atoms, line, False, 0) if has_severity(line) else None
+            )
             found.append(self._found(check, values, rewording, left, right))
         return list(filter(None, found))
 
@@ -139,7 +147,8 @@ class Lookalikes:
         # A check matches the first of several equal rows, but only part of the very first is left.
         in_order = sorted({(texts[r], r == rows.start): r for r in reversed(free)}.values())
         # Words say little of their order and of the marks between them.
-        phrases = {each.strip(",()<>[]") for each in text.replace("\0", " ").split()}
+        words = [each.strip(",()<>[]") for each in text.replace("\0", " ").split()]
+        phrases = {*words, *map(" ".join, pairwise(words))}
         for row in in_order:
             scores[row] += sum([each in texts[row] for each in phrases])
         best = sorted(in_order, key=lambda row: -scores[row])[:_BEST_ROWS]

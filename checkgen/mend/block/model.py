@@ -5,6 +5,7 @@ from typing import NamedTuple
 from checkgen.filecheck.matching import Hit
 from checkgen.filecheck.numbers import Values
 from checkgen.filecheck.pattern import Pattern
+from checkgen.mend.line.edges import is_sentence
 from checkgen.mend.line.reword import Rewording
 
 CHAINED = ("NEXT", "EMPTY")
@@ -24,6 +25,10 @@ class Wanted(NamedTuple):
     editable: bool = True
     movable: bool = True
     """Whether its line holds nothing else, so that it can be moved or removed."""
+
+    @property
+    def is_message(self) -> bool:
+        return is_sentence(str(self.pattern))
 
     @property
     def times(self) -> int:

@@ -26,7 +26,7 @@ _RECENT = 40
 """How many variables that are not used again are remembered, for new text to use."""
 
 
-Effort = Literal["as written", "mend", "keep every check"]
+Effort = Literal["as written", "mend", "restate"]
 
 
 class Followed(NamedTuple):
@@ -47,7 +47,7 @@ class BlockSearch:
     def follow(
         self, block: Sequence[Wanted], region: Region, values: Values, effort: Effort
     ) -> Followed:
-        ways = Ways(block, region, *self._means, may_drop=effort == "mend")
+        ways = Ways(block, region, *self._means, restates=effort == "restate")
         readings = [Reading(region.start, values)]
         for at, check in enumerate(block):
             starts_group = check.suffix == "DAG" and (at == 0 or block[at - 1].suffix != "DAG")

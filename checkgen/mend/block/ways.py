@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
 
 from checkgen.filecheck.matching import Hit
-from checkgen.mend.block.lookalikes import Lookalike, Lookalikes, price
+from checkgen.mend.block.lookalikes import CONVINCING, Lookalike, Lookalikes, likeness, price
 from checkgen.mend.block.model import ATTACHED, CHAINED, Placed, Wanted
 from checkgen.mend.block.reading import Detour, Reading, Region
 from checkgen.mend.line.reword import Swap
@@ -36,10 +36,10 @@ class Ways:
         lookalikes: Lookalikes,
         known: Set[Swap],
         may_move: bool,
-        may_drop: bool,
+        restates: bool,
     ) -> None:
-        """Unless it `may_drop` checks outside chains, it also tries messages unlike them."""
-        self._may_drop = may_drop
+        """If it `restates`, a check of a message is not dropped, but takes another message."""
+        self._restates = restates
         self._block, self._region, self._output = block, region, region.output
         self._lookalikes, self._known, self._may_move = lookalikes, known, may_move
 
@@ -81,6 +81,7 @@ class Ways:
         self, at: int, check: Wanted, reading: Reading, hit: Hit | None
     ) -> Iterator[Reading]:
         output, is_dag = self._output, check.suffix == "DAG"
+        is_restated = self._restates and check.is_message
         is_free = check.movable and check.suffix != "LABEL"
         may_go = is_free and (not hit or (not is_dag and self._strands_next(at, reading, hit)))
         moves = list(self._moves(at, reading, hit)) if may_go and not check.suffix else []
@@ -91,7 +92,8 @@ class Ways:
             taken = reading.taken_rows(output) if is_dag else reading.filled
             stretch = check, reading.values, start, end
             found = self._lookalikes.between(*stretch, _RIVAL if hit else 0, taken)
-            if not (hit or self._may_drop):
+            if is_restated and not hit:
+                found = [each for each in found if likeness(each.rewording) >= CONVINCING]
                 found += self._lookalikes.messages(*stretch)
             for each in found:
                 # FileCheck takes the first match of the new pattern, which may be further up.
@@ -99,7 +101,7 @@ class Ways:
                     skipped = output.row_at(first.start) - output.row_at(start)
                     cost = _SKIPPED_ROW * min(skipped, 200) + _STILL_PRINTED * bool(moves)
                     yield self.placing(at, reading, each._replace(hit=first), cost, check.suffix)
-        if may_go and self._may_drop:
+        if may_go and not is_restated:
             heads_chain = not check.suffix and self.suffix_at(at + 1) == "NEXT"
             yield replace(self.placing(at, reading, None, _DROP), headless=heads_chain)
 

@@ -8,6 +8,7 @@ from checkgen.mend.line.atoms import Atom
 
 _MOST_PLACES = 12
 _MOST_ANCHORS = 40
+_UNLIMITED = 1000
 
 
 class Anchor(NamedTuple):
@@ -40,13 +41,13 @@ def anchors(atoms: Sequence[Atom], line: str) -> list[Anchor]:
                 first, start = first + 1, start + offset[first + 1] - offset[first]
             room = reach[first] - reach[last.stop]
             extra = start - last.end - offset[first] + offset[last.stop] - room
-            cost = (
-                0.01 * (start - last.end) + (1.4 * extra**0.5 if extra > 0 else 0) + 2 * (not room)
-            )
+            # Text that is added costs less and less, and edits in two places more than one.
+            cost = 0.01 * (start - last.end) + 1.4 * max(extra, 0) ** 0.5 + 2 * (not room)
             if room:
+                # An expression must get its share of the line, and not swallow the text beside it.
                 missing = commas[first] - commas[last.stop] - line.count(",", last.end, start)
                 cost += 3 * max(missing, 0) + 6 * (start == last.end)
-                cost += 0.3 * (weight[first] - weight[last.stop]) * (room >= 1000)
+                cost += 0.3 * (weight[first] - weight[last.stop]) * (room >= _UNLIMITED)
             score += weight[anchor.stop] - weight[first] - cost
             if score > best[0] and first < anchor.stop:
                 best = score, chain, Anchor(first, anchor.stop, start, anchor.end)
@@ -58,7 +59,7 @@ def _reach(atom: Atom) -> int:
     """Roughly how much text an expression may take."""
     if not atom.regex:
         return 0
-    return 1000 if atom.regex in (".*", ".+") else 30 if "." in atom.regex else 12
+    return _UNLIMITED if atom.regex in (".*", ".+") else 30 if "." in atom.regex else 12
 
 
 def _stretches(atoms: Sequence[Atom], line: str) -> Iterator[Anchor]:

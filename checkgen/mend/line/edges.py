@@ -31,14 +31,17 @@ def _depths(text: str) -> list[int]:
     return list(accumulate((mark in _CLOSERS) - (mark in _CLOSERS.values()) for mark in marks))
 
 
+def has_severity(line: str) -> bool:
+    return bool(_SEVERITY.search(line))
+
+
 def is_prose(line: str) -> bool:
-    return bool(_SEVERITY.search(line) or re.match(r"(?:[A-Za-z]+,? ){5}", line))
+    return has_severity(line) or bool(re.match(r"(?:[A-Za-z]+,? ){5}", line))
 
 
 def message_in(line: str) -> str:
     """What a diagnostic says, without its place; all of any other sentence."""
-    found = _SEVERITY.search(line)
-    return line[found.end() :] if found else line if is_sentence(line) else ""
+    return _SEVERITY.split(line)[-1] if has_severity(line) or is_sentence(line) else ""
 
 
 def is_sentence(text: str) -> bool:

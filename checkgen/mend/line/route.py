@@ -27,8 +27,9 @@ _DROP: dict[Sort, int] = {
     "use": 20,
     "line": _NEVER,
 }
-_SWALLOWED = 14
+_SWALLOWED = 30
 """For text that is dropped beside a wildcard, which would then match it unseen."""
+_GUESS = 13
 _EMPTY_CAPTURE = 25
 _VARY = 12
 _ABSORB = 0.05
@@ -166,17 +167,14 @@ class _Router:
                 yield 0, "keep", index + 1, at + len(atom.text)
                 if not editing and index:
                     return
-            yield (
-                _DROP[atom.sort] + self._swallowed * bool(at or not self._open_start),
-                "drop",
-                index + 1,
-                at,
-            )
+            is_exposed = at or not self._open_start
+            yield _DROP[atom.sort] + self._swallowed * bool(is_exposed), "drop", index + 1, at
             is_stray = self._open_end and atom.sort == "mark" and token not in ")]}>,;:"
             if token and not is_stray and (price := _replacing(atom, token)):
                 # Beside a wildcard, any word that it matches could be taken for the new one.
-                is_guess = price > 11 and atom.is_literal and any(e.is_open for e in atoms)
-                yield price + is_guess * (_SWALLOWED - 1), "replace", index + 1, end
+                is_unlike = atom.sort == "mark" or (atom.sort == "word" and price > 11)
+                is_guess = is_unlike and any(each.is_open for each in atoms)
+                yield price + is_guess * _GUESS, "replace", index + 1, end
         if token and (index or not self._open_start):
             yield _ADD[sort_of(token)], "add", index, end
 
@@ -206,14 +204,8 @@ class _Router:
             if is_cut and not any(each.regex for each in self._atoms[index + 1 : index + 2]):
                 continue
             if regex.fullmatch(line, at, end) and (end == len(line) or source[-1] != "$"):
-                yield (
-                    _ABSORB * count
-                    + 3 * (is_capture and end > at and line[end - 1] == " ")
-                    + _EMPTY_CAPTURE * (end == at and is_capture),
-                    "keep",
-                    index + 1,
-                    end,
-                )
+                oddness = _EMPTY_CAPTURE if end == at else 3 * (line[end - 1] == " ")
+                yield _ABSORB * count + oddness * is_capture, "keep", index + 1, end
 
 
 def _replacing(atom: Atom, token: str) -> float:

@@ -1,7 +1,8 @@
 """A test's lines while one RUN line after another is mended, and the edits that they come to."""
 
 import re
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Mapping
+from functools import partial
 from typing import NamedTuple
 
 from checkgen.filecheck.directives import parse_directives
@@ -87,10 +88,10 @@ class Worksheet:
         return CheckLine.cut(text, check.prefix, check.suffix, str(check.pattern))
 
     def insert(self, additions: Iterable[tuple[int, WorkLine]]) -> None:
-        """Each goes above the line that has its index now. Indices are void afterwards."""
+        """Each goes above the line that has its slot now. Slots are void afterwards."""
         above: dict[int, list[WorkLine]] = {}
-        for index, line in additions:
-            above.setdefault(index, []).append(line)
+        for slot, line in additions:
+            above.setdefault(slot, []).append(line)
         old = enumerate([*self.lines, None])
         self.lines = [each for at, line in old for each in (*above.get(at, ()), line) if each]
 
@@ -100,9 +101,8 @@ class Worksheet:
             old = None if line.is_added else self.test.lines[number - 1]
             if line.text != old:
                 new = () if line.text is None else (line.text,)
-                yield Mending(
-                    Edit(number, int(old is not None), new, "", line.reason), old, line.flags
-                )
+                edit = Edit(number, int(old is not None), new, reason=line.reason)
+                yield Mending(edit, old, line.flags)
             number += not line.is_added
 
     def _with_offsets_kept(self) -> Iterator[WorkLine]:
@@ -116,25 +116,19 @@ class Worksheet:
                 now[line.origin] = count
             count += line.text is not None
         for line, number in zip(self.lines, numbers, strict=True):
-
-            def respell(piece: Piece, origin: int = line.origin, number: int = number) -> str:
-                offset = piece.line_offset
-                if (
-                    offset is None
-                    or (new := now.get(origin + offset, number + offset) - number) == offset
-                ):
-                    return piece.written
-                return (
-                    piece.written.partition("@LINE")[0]
-                    + "@LINE"
-                    + (f"{new:+}" if new else "")
-                    + "]]"
-                )
-
             if line.text and "@LINE" in line.text and "{LITERAL}" not in line.text:
-                text = Pattern.parse(line.text).respelled(respell)
-                yield line._replace(
-                    text=text, reason=line.reason or "an `@LINE` offset followed its line"
+                respell = partial(_followed, origin=line.origin, number=number, now=now)
+                reason = line.reason or "an `@LINE` offset followed its line"
+                line = line._replace(
+                    text=Pattern.parse(line.text).respelled(respell), reason=reason
                 )
-            else:
-                yield line
+            yield line
+
+
+def _followed(piece: Piece, origin: int, number: int, now: Mapping[int, int]) -> str:
+    """For a piece of the line that was `origin` and is `number`. `now` maps the other lines."""
+    offset = piece.line_offset
+    if offset is None or now.get(origin + offset, number + offset) == number + offset:
+        return piece.written
+    new = now[origin + offset] - number
+    return piece.written.partition("@LINE")[0] + (f"@LINE{new:+}]]" if new else "@LINE]]")

@@ -65,17 +65,12 @@ def _settle(
     path: str, test: TestFile, mender: Mender, proposal: Proposal, request: MendRequest
 ) -> MendResult:
     edits = proposal.mendings
-    if errors := proposal.obstacles or mender.verify(edits):
-        is_broken = any(each.how in ("cannot run", "cannot judge") for each in mender.failures)
-        certain = [each for each in edits if not each.flags]
-        heading = (
-            f"{counted(len(certain), 'edit')} {'was' if len(certain) == 1 else 'were'} certain"
-        )
-        notes = [Message("note", heading, certain[0].edit.line, _shown(certain))] if certain else []
-        return MendResult(path, "failed" if is_broken else "left", (*errors, *notes), edits)
+    errors = proposal.obstacles or mender.verify(edits)
     risks = _risks(edits, request.risky)
-    if risks and not request.risky:
-        return MendResult(path, "left", risks, edits)
+    if errors or (risks and not request.risky):
+        is_broken = any(each.how in ("cannot run", "cannot judge") for each in mender.failures)
+        messages = (*_first_few(errors or risks), *_certain(edits))
+        return MendResult(path, "failed" if is_broken else "left", messages, edits)
 
     old, new = bytes(test), bytes(test.edited(each.edit for each in edits))
     diff = files.unified_diff(path, old, new) if request.want_diff else ""
@@ -83,6 +78,19 @@ def _settle(
         files.replace(path, new, old)
     status: MendStatus = "mended" if request.write else "stale"
     return MendResult(path, status, risks + proposal.warnings, edits, diff)
+
+
+def _first_few(errors: Sequence[Message]) -> list[Message]:
+    """Later errors often follow from the first."""
+    rest = errors[_MOST_SHOWN:]
+    more = [Message("note", f"and {counted(len(rest), 'more error')}", e.line) for e in rest[:1]]
+    return [*errors[:_MOST_SHOWN], *more]
+
+
+def _certain(edits: Sequence[Mending]) -> list[Message]:
+    certain = [each for each in edits if not each.flags]
+    heading = f"{counted(len(certain), 'edit')} {'was' if len(certain) == 1 else 'were'} certain"
+    return [Message("note", heading, each.line, _shown(certain)) for each in certain[:1]]
 
 
 def _risks(edits: Sequence[Mending], accepted: bool) -> tuple[Message, ...]:
