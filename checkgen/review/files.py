@@ -74,6 +74,16 @@ class _Test:
         for index, views in enumerate(self._views):
             twins.setdefault((*map(id, views), self._settings[index]), []).append(index)
         self._twins = list(twins.values())
+        self._checking: dict[str, list[list[int]]] = {}
+        """The twins that check each function, in either version."""
+        for indices in self._twins:
+            before, after = self._views[indices[0]]
+            for name in before | after:
+                self._checking.setdefault(name, []).append(indices)
+        self._kept_assertions = cache(self._asserted_by_old_runs)
+        self._same_layout = cache(lambda name: old.layout(name) == new.layout(name))
+        words = [word for run in (*old.runs, *new.runs) for word in run.filecheck.args]
+        self._given = {re.sub(r"^-D#?|=.*", "", word) for word in words if "=" in word}
 
     def functions(self) -> Iterator[FunctionReview]:
         old, new = self._old, self._new
@@ -109,27 +119,25 @@ class _Test:
         if name != MODULE and name not in self._old.functions and name not in self._new.functions:
             return [Comparison("added" if name in self._new.definitions else "removed")]
         alike: dict[Hashable, list[int]] = {}
-        for indices in self._twins:
+        for indices in self._checking.get(name, ()):
             pair, (old, new) = self._pairs[indices[0]], self._views[indices[0]]
             before, after = old.get(name, ()), new.get(name, ())
-            if not (before or after):
-                continue
             key: Hashable = None
-            if before != after and (pair.old or not self._was_asserted(name, after)):
+            if before != after and (pair.old or after not in self._kept_assertions(name)):
                 key = before, after, self._settings[indices[0]]
             alike.setdefault(key, []).extend(indices)
         found = []
         for key, indices in alike.items():
             if key:
                 found.append(self._with_runs(self._compare(name, indices[0]), name, indices))
-            elif self._old.layout(name) != self._new.layout(name):
+            elif not self._same_layout(name):
                 found.append(self._with_runs(Comparison("regrouped"), name, indices))
         return found
 
-    def _was_asserted(self, name: str, assertions: Sequence[Assertion]) -> bool:
-        """Whether a new RUN line only repeats what an older one asserts."""
-        views = (new for pair, (_, new) in zip(self._pairs, self._views, strict=True) if pair.old)
-        return any(view.get(name) == assertions for view in views)
+    def _asserted_by_old_runs(self, name: str) -> set[Sequence[Assertion]]:
+        """A new RUN line that only repeats one of these is no news."""
+        firsts = (indices[0] for indices in self._checking[name])
+        return {self._views[at][1].get(name, ()) for at in firsts if self._pairs[at].old}
 
     def _setting(self, index: int) -> Hashable:
         """What a comparison depends on besides the assertions."""
@@ -157,8 +165,7 @@ class _Test:
     def _with_runs(self, comparison: Comparison, name: str, indices: Sequence[int]) -> Comparison:
         pairs = (self._pairs[index] for index in sorted(indices))
         runs = [run for old, new in pairs if (run := new or old)]
-        checks = self._new.functions.get(name, ()) if name in self._views[indices[0]][1] else ()
-        used = {check.directive.prefix for check in checks}
+        used = self._new.prefixes_of(name) if name in self._views[indices[0]][1] else set()
         named = dict.fromkeys([prefix for run in runs for prefix in run.prefixes])
         lines = tuple(dict.fromkeys([run.line for run in runs]))
         flags = comparison.flags
@@ -230,11 +237,7 @@ class _Test:
         old, new = self._views[index]
         key = id(old), id(new)
         if key not in self._shared:
-            words = [
-                word for run in (*self._old.runs, *self._new.runs) for word in run.filecheck.args
-            ]
-            given = [re.sub(r"^-D#?|=.*", "", word) for word in words if "=" in word]
-            self._shared[key] = shared_variables(old, new, given)
+            self._shared[key] = shared_variables(old, new, self._given)
         return self._shared[key]
 
 

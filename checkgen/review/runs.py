@@ -5,6 +5,9 @@ from typing import NamedTuple
 
 from checkgen.testfile.runs import CheckRun
 
+_MOST_CANDIDATES = 16
+"""How many of the next RUN lines for its tool and chip may be a rewritten line's successor."""
+
 
 class RunPair(NamedTuple):
     old: CheckRun | None
@@ -38,19 +41,21 @@ def pair_runs(old: Sequence[CheckRun], new: Sequence[CheckRun]) -> list[RunPair]
                 left.append(run)
         old = left
         new = sorted((run for runs in waiting.values() for run in runs), key=lambda run: run.line)
-    unpaired = list(new)
+    unpaired: dict[Hashable, list[CheckRun]] = {}
+    for run in new:
+        unpaired.setdefault(_setting(run), []).append(run)
     kept = {command(pair.old): pair.new for pair in pairs if pair.old}
     for run in old:
-        alike = [each for each in unpaired if _setting(each) == _setting(run)]
+        alike = unpaired.get(_setting(run))
         if command(run) in kept:
             pairs.append(RunPair(run, kept[command(run)]))  # A duplicate went.
         elif alike:
-            best = max(alike, key=lambda each: len(_words(each) & _words(run)))
-            unpaired.remove(best)
-            pairs.append(RunPair(run, best))
+            words = _words(run)
+            likeness = [len(words & _words(each)) for each in alike[:_MOST_CANDIDATES]]
+            pairs.append(RunPair(run, alike.pop(likeness.index(max(likeness)))))
         else:
             pairs.append(RunPair(run, None))
-    pairs += [RunPair(None, run) for run in unpaired]
+    pairs += [RunPair(None, run) for runs in unpaired.values() for run in runs]
     return sorted(pairs, key=lambda pair: [run.line for run in reversed(pair) if run])
 
 
@@ -58,13 +63,13 @@ def _words(run: CheckRun) -> set[str]:
     return {word for stage in run.producers for word in stage.words}.union(run.prefixes)
 
 
-def _setting(run: CheckRun) -> list[tuple[str, str, str]]:
+def _setting(run: CheckRun) -> Hashable:
     """A RUN line for another tool, architecture or processor is no successor."""
-    return [
+    return tuple(
         (
             stage.program,
             stage.value("mtriple", "triple", "march").partition("-")[0],
             stage.value("mcpu", "target-cpu"),
         )
         for stage in run.producers
-    ]
+    )

@@ -4,7 +4,7 @@ Renaming one of them in a single function is a real change, so they are paired o
 whole RUN line.
 """
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Container, Hashable, Mapping, Sequence
 from typing import NamedTuple
 
 from checkgen.filecheck.pattern import Pattern
@@ -21,7 +21,7 @@ class Shared(NamedTuple):
     renamed: Mapping[str, str] = {}
 
 
-def shared_variables(old: View, new: View, given: Sequence[str]) -> Shared:
+def shared_variables(old: View, new: View, given: Container[str]) -> Shared:
     """`given` are the variables that FileCheck's command line defines; they keep their names."""
     old_users, new_users = _users(old), _users(new)
     both = old.keys() & new.keys()
@@ -30,8 +30,7 @@ def shared_variables(old: View, new: View, given: Sequence[str]) -> Shared:
     for role, names in old_roles.items():
         if len(names) == len(new_roles.get(role, ())):
             renamed.update(zip(names, new_roles[role], strict=True))
-    fixed = {VARIABLE + name for name in given}
-    renamed = {a: b for a, b in renamed.items() if a not in fixed and b not in fixed}
+    renamed = {a: b for a, b in renamed.items() if a[1:] not in given and b[1:] not in given}
     return Shared(old_users, new_users, without_swaps(renamed))
 
 

@@ -53,6 +53,8 @@ class Snapshot:
         for index, check in enumerate(self.checks):
             self._positions[check.directive.prefix].append(index)
         self.input_of = cache(self._input_of)
+        self.prefixes_of = cache(self._prefixes_of)
+        self._triple = module_triple(test.text)
         self._dialect_of = cache(self._run_dialect)
         self.group_checks(by_instruction=False)
 
@@ -120,6 +122,9 @@ class Snapshot:
         numbers = range(function.line, function.end + 1) if function else ()
         return [self.input[number] for number in numbers if number in self.input]
 
+    def _prefixes_of(self, name: str) -> set[str]:
+        return {check.directive.prefix for check in self.functions.get(name, ())}
+
     def line_of(self, name: str) -> int:
         if name in self.functions:
             return self.functions[name][0].directive.line
@@ -144,7 +149,7 @@ class Snapshot:
         return "asm", target
 
     def _run_dialect(self, run: CheckRun) -> tuple[Syntax | None, str]:
-        return _language(run), triple_of(run.producers, module_triple(self.test.text))
+        return _language(run), triple_of(run.producers, self._triple)
 
     def _assertion(self, directive: Directive, strictness: int) -> Assertion:
         line, prefix, suffix, pattern, literal = directive
