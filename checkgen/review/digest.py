@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from checkgen.align import common_ends
 from checkgen.review import model
-from checkgen.review.edits import DECLARATIONS
 from checkgen.review.groups import is_explained
 from checkgen.review.model import Comparison, FileReview, Flag, FunctionReview, Group, Review, Row
+from checkgen.review.wording.edits import DECLARATIONS
 from checkgen.words import counted, quote
 
 _OPCODE_EDIT = re.compile(r"`([\w.:]+)` became `([\w.:]+)`")

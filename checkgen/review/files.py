@@ -8,11 +8,13 @@ from functools import cache
 from checkgen.align import align, matches
 from checkgen.review import model
 from checkgen.review.compare import Side, compare, near_changes, one_sided
+from checkgen.review.lines.scope import Shared, View, shared_variables
+from checkgen.review.lines.statements import Assertion, Reader
 from checkgen.review.model import MODULE, Comparison, FileReview, Flag, FunctionReview, Row
+from checkgen.review.risks.switches import neutralised
 from checkgen.review.runs import RunPair, command, pair_runs
-from checkgen.review.scope import Shared, View, shared_variables
 from checkgen.review.snapshot import Snapshot
-from checkgen.review.statements import Assertion, Reader
+from checkgen.targets.roles.machines import machine_for
 from checkgen.targets.triples import target_of
 from checkgen.testfile.attribution import is_module_level, source_name
 from checkgen.testfile.runs import CheckRun
@@ -32,7 +34,7 @@ def review_file(file: FileReview, old: Snapshot, new: Snapshot) -> FileReview:
         return file
     lit_rows = _line_diff(old.lit_directives, new.lit_directives)
     input_rows = _line_diff(list(old.input.values()), list(new.input.values()))
-    flags = []
+    flags = neutralised(test.pairs, old.lit_directives, new.lit_directives) if lit_rows else []
     if input_rows:
         flags.append(Flag("input-changed", f"the test's input changed: {_tally(input_rows)}"))
     if lit_rows:
@@ -60,15 +62,15 @@ def changed_lines(old: Snapshot, new: Snapshot) -> int:
 class _Test:
     def __init__(self, old: Snapshot, new: Snapshot, by_instruction: bool) -> None:
         self._old, self._new, self._by_instruction = old, new, by_instruction
-        self._pairs = pair_runs(old.runs, new.runs)
+        self.pairs = pair_runs(old.runs, new.runs)
         self._views = [
             (old.asserted(pair.old) if pair.old else {}, new.asserted(pair.new) if pair.new else {})
-            for pair in self._pairs
+            for pair in self.pairs
         ]
         self._reader = cache(Reader)
         self._shared: dict[tuple[int, int], Shared] = {}
-        self._edited = [bool(a and b and command(a) != command(b)) for a, b in self._pairs]
-        self._settings = [self._setting(index) for index in range(len(self._pairs))]
+        self._edited = [bool(a and b and command(a) != command(b)) for a, b in self.pairs]
+        self._settings = [self._setting(index) for index in range(len(self.pairs))]
         # RUN lines with the same prefixes have one view, and need only one comparison.
         twins: dict[Hashable, list[int]] = {}
         for index, views in enumerate(self._views):
@@ -102,16 +104,24 @@ class _Test:
             flags = sorted(dict.fromkeys(flags), key=lambda flag: model.FLAGS.index(flag.name))
             change = model.most_serious(each.change for each in comparisons)
             line = (old if change == "removed" else new).line_of(name)
-            yield FunctionReview(name, line, change, tuple(flags), tuple(comparisons))
+            yield FunctionReview(
+                name,
+                line,
+                change,
+                tuple(flags),
+                tuple(comparisons),
+                equivalent=all(each.equivalent for each in comparisons),
+                source=tuple(now or was),
+            )
 
     def describe_runs(self) -> str:
         counts = {
-            "removed": sum(not pair.new for pair in self._pairs),
-            "added": sum(not pair.old for pair in self._pairs),
+            "removed": sum(not pair.new for pair in self.pairs),
+            "added": sum(not pair.old for pair in self.pairs),
             "edited": sum(self._edited),
         }
         parts = [f"{counted(count, 'RUN line')} {verb}" for verb, count in counts.items() if count]
-        if any(a and b and set(a.prefixes) != set(b.prefixes) for a, b in self._pairs):
+        if any(a and b and set(a.prefixes) != set(b.prefixes) for a, b in self.pairs):
             parts.append("RUN lines name other prefixes")
         return ", ".join(parts) or "RUN lines or other lit directives changed"
 
@@ -120,31 +130,33 @@ class _Test:
             return [Comparison("added" if name in self._new.definitions else "removed")]
         alike: dict[Hashable, list[int]] = {}
         for indices in self._checking.get(name, ()):
-            pair, (old, new) = self._pairs[indices[0]], self._views[indices[0]]
+            pair, (old, new) = self.pairs[indices[0]], self._views[indices[0]]
             before, after = old.get(name, ()), new.get(name, ())
             key: Hashable = None
             if before != after and (pair.old or after not in self._kept_assertions(name)):
                 key = before, after, self._settings[indices[0]]
             alike.setdefault(key, []).extend(indices)
-        found = []
+        # Chips that are read in different ways mostly come to the same result.
+        found: dict[Comparison, list[int]] = {}
         for key, indices in alike.items():
             if key:
-                found.append(self._with_runs(self._compare(name, indices[0]), name, indices))
+                found.setdefault(self._compare(name, indices[0]), []).extend(indices)
             elif not self._same_layout(name):
-                found.append(self._with_runs(Comparison("regrouped"), name, indices))
-        return found
+                found.setdefault(Comparison("regrouped", equivalent=True), []).extend(indices)
+        return [self._with_runs(each, name, indices) for each, indices in found.items()]
 
     def _asserted_by_old_runs(self, name: str) -> set[Sequence[Assertion]]:
         """A new RUN line that only repeats one of these is no news."""
         firsts = (indices[0] for indices in self._checking[name])
-        return {self._views[at][1].get(name, ()) for at in firsts if self._pairs[at].old}
+        return {self._views[at][1].get(name, ()) for at in firsts if self.pairs[at].old}
 
     def _setting(self, index: int) -> Hashable:
         """What a comparison depends on besides the assertions."""
-        sides = zip((self._old, self._new), self._pairs[index], strict=True)
+        sides = list(zip((self._old, self._new), self.pairs[index], strict=True))
+        machines = [machine_for(side.chip(run)) if run else None for side, run in sides]
         dialects = [side.dialect(run, ()) if run else ("", "") for side, run in sides]
         syntax = [(language, target_of(target).registers) for language, target in dialects]
-        return (*syntax, self._edited[index])
+        return (*syntax, *machines, self._edited[index])
 
     def _reorderings(self) -> list[Comparison]:
         """The same input, with its functions checked in another order, came out in that order."""
@@ -163,7 +175,7 @@ class _Test:
         ]
 
     def _with_runs(self, comparison: Comparison, name: str, indices: Sequence[int]) -> Comparison:
-        pairs = (self._pairs[index] for index in sorted(indices))
+        pairs = (self.pairs[index] for index in sorted(indices))
         runs = [run for old, new in pairs if (run := new or old)]
         used = self._new.prefixes_of(name) if name in self._views[indices[0]][1] else set()
         named = dict.fromkeys([prefix for run in runs for prefix in run.prefixes])
@@ -173,10 +185,20 @@ class _Test:
             which = f"RUN line{'s' * bool(lines[1:])} at {', '.join(map(str, lines))}"
             flags = (Flag("lost-checks", f"{flags[0].detail} {which}"), *flags[1:])
         prefixes = tuple(filter(used.__contains__, named)) or tuple(named)
-        return comparison._replace(run_lines=lines, prefixes=prefixes, flags=flags)
+        chips = dict.fromkeys([self._chip_name(run) for run in runs] if comparison.costs else ())
+        return comparison._replace(
+            run_lines=lines, prefixes=prefixes, flags=flags, chips=tuple(chips)
+        )
+
+    def _chip_name(self, run: CheckRun) -> tuple[str, str]:
+        chip, language = self._new.chip(run), self._new.dialect(run, ())[0]
+        architecture = chip.triple.partition("-")[0]
+        if language in ("ir", "mir"):
+            return f"{architecture} {language.upper()}".strip(), chip.cpu
+        return architecture, chip.cpu
 
     def _compare(self, name: str, index: int) -> Comparison:
-        pair, (old, new) = self._pairs[index], self._views[index]
+        pair, (old, new) = self.pairs[index], self._views[index]
         before = pair.old and name in old and self._side(self._old, pair.old, name)
         after = pair.new and name in new and self._side(self._new, pair.new, name)
         if before and after:
@@ -231,7 +253,7 @@ class _Test:
     def _side(self, snapshot: Snapshot, run: CheckRun, name: str) -> Side:
         assertions = snapshot.asserted(run)[name]
         reader = self._reader(*snapshot.dialect(run, assertions))
-        return Side(assertions, reader, snapshot.input_of(name))
+        return Side(assertions, reader, snapshot.input_of(name), machine_for(snapshot.chip(run)), snapshot.types)
 
     def _shared_variables(self, index: int) -> Shared:
         old, new = self._views[index]
@@ -243,7 +265,7 @@ class _Test:
 
 def _lost(comparison: Comparison, detail: str) -> Comparison:
     """`detail` is completed with the RUN lines, once all of them are known."""
-    return comparison._replace(change="lost-checks", flags=(Flag("lost-checks", detail),))
+    return comparison._replace(change="lost-checks", flags=(Flag("lost-checks", detail),), equivalent=False, costs=None)
 
 
 def _has_body(assertions: Sequence[Assertion]) -> bool:

@@ -13,9 +13,13 @@ COSMETIC = ("regrouped", "renamed")
 FlagName = Literal[
     "lost-checks",
     "atomic-lowering",
+    "atomic-changed",
     "fence-changed",
     "ordering-changed",
     "scope-changed",
+    "wait-weakened",
+    "barrier-lost",
+    "volatile-lost",
     "moved-across-fence",
     "new-spills",
     "new-calls",
@@ -53,10 +57,21 @@ class Row(NamedTuple):
     """Whether groups explain it."""
     flagged: bool = False
     """Whether a flag is about it."""
+    note: str = ""
+    """What differs that the text does not show, such as where an operand comes from."""
 
 
 GAP = Row(None, None)
 """Stands for unchanged rows that are left out."""
+
+
+class Cost(NamedTuple):
+    """The measures of a function's code, the weightiest first. The last two are for GPUs."""
+
+    spills: int = 0
+    instructions: int = 0
+    registers: int = 0
+    waits: int = 0
 
 
 class Comparison(NamedTuple):
@@ -73,6 +88,14 @@ class Comparison(NamedTuple):
     instructions: tuple[int, int] = (0, 0)
     """How many were checked before, and how many are now."""
     note: str = ""
+    equivalent: bool = False
+    """Whether both versions are proved to compute the same. There are then no rows."""
+    by_dataflow: bool = False
+    """Whether the rows leave out the schedule, the registers and the copies."""
+    costs: tuple[Cost, Cost] | None = None
+    """Before and after, if the checks show every instruction."""
+    chips: tuple[tuple[str, str], ...] = ()
+    """The target and the processor of each RUN line."""
 
 
 class FunctionReview(NamedTuple):
@@ -83,7 +106,13 @@ class FunctionReview(NamedTuple):
     flags: tuple[Flag, ...]
     comparisons: tuple[Comparison, ...]
     folded: bool = False
-    """Whether nothing is left to read: the change is cosmetic, or groups explain all of it."""
+    """Whether nothing is left to read: it is cosmetic or equivalent, or groups explain it."""
+    equivalent: bool = False
+    """Whether it is so under every RUN line."""
+    groups: tuple[str, ...] = ()
+    """The ids of the groups that it has a part in."""
+    source: tuple[str, ...] = ()
+    """Its lines in the test's input."""
 
 
 class FileReview(NamedTuple):
@@ -108,6 +137,11 @@ class Group(NamedTuple):
     path: str
     function: str
     example: Row
+    id: str = ""
+    """The same wherever and whenever this edit is found."""
+    rows: tuple[Row, ...] = ()
+    """All the rows of the example, for an edit that spans several."""
+    changes_constant: bool = False
 
 
 class Review(NamedTuple):

@@ -44,19 +44,30 @@ def pair_runs(old: Sequence[CheckRun], new: Sequence[CheckRun]) -> list[RunPair]
     unpaired: dict[Hashable, list[CheckRun]] = {}
     for run in new:
         unpaired.setdefault(_setting(run), []).append(run)
-    kept = {command(pair.old): pair.new for pair in pairs if pair.old}
+    kept = {key(pair.old): pair.new for key in keys[:2] for pair in pairs if pair.old}
+    orphans = []
     for run in old:
         alike = unpaired.get(_setting(run))
-        if command(run) in kept:
-            pairs.append(RunPair(run, kept[command(run)]))  # A duplicate went.
+        if twin := kept.get(keys[0](run)) or kept.get(command(run)):
+            pairs.append(RunPair(run, twin))  # A duplicate went.
         elif alike:
             words = _words(run)
             likeness = [len(words & _words(each)) for each in alike[:_MOST_CANDIDATES]]
             pairs.append(RunPair(run, alike.pop(likeness.index(max(likeness)))))
         else:
-            pairs.append(RunPair(run, None))
-    pairs += [RunPair(None, run) for runs in unpaired.values() for run in runs]
+            orphans.append(run)
+    by_rest: dict[Hashable, list[CheckRun]] = {}
+    for run in (run for runs in unpaired.values() for run in runs):
+        by_rest.setdefault(_without_chip(run), []).append(run)
+    for run in orphans:  # Its chip may have been given another name.
+        successors = by_rest.get(_without_chip(run))
+        pairs.append(RunPair(run, successors.pop(0) if successors else None))
+    pairs += [RunPair(None, run) for runs in by_rest.values() for run in runs]
     return sorted(pairs, key=lambda pair: [run.line for run in reversed(pair) if run])
+
+
+def _without_chip(run: CheckRun) -> Hashable:
+    return tuple(stage.without("mcpu", "target-cpu", "offload-arch") for stage in run.producers)
 
 
 def _words(run: CheckRun) -> set[str]:
@@ -64,7 +75,7 @@ def _words(run: CheckRun) -> set[str]:
 
 
 def _setting(run: CheckRun) -> Hashable:
-    """A RUN line for another tool, architecture or processor is no successor."""
+    """A RUN line for another tool, architecture or processor is no likely successor."""
     return tuple(
         (
             stage.program,

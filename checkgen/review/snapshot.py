@@ -7,8 +7,10 @@ from functools import cache, cached_property, partial
 
 from checkgen.filecheck.directives import Directive, parse_check_line
 from checkgen.filecheck.pattern import MATCH_ANYTHING, Pattern, Piece
+from checkgen.review.lines.renaming import default_variable
+from checkgen.review.lines.statements import Assertion, Syntax
 from checkgen.review.model import MODULE
-from checkgen.review.statements import Assertion, Syntax
+from checkgen.targets.roles.model import Chip
 from checkgen.targets.triples import triple_of
 from checkgen.testfile.attribution import Check, source_name
 from checkgen.testfile.file import TestFile
@@ -55,6 +57,7 @@ class Snapshot:
         self.input_of = cache(self._input_of)
         self.prefixes_of = cache(self._prefixes_of)
         self._triple = module_triple(test.text)
+        self.chip = cache(self._chip)
         self._dialect_of = cache(self._run_dialect)
         self.group_checks(by_instruction=False)
 
@@ -148,6 +151,27 @@ class Snapshot:
             return "ptx", ""
         return "asm", target
 
+    def _chip(self, run: CheckRun) -> Chip:
+        def given(*options: str) -> list[str]:
+            return [value for stage in run.producers for value in stage.values(*options)]
+
+        cpus = given("mcpu", "target-cpu") or self._attribute_cpus
+        features = ",".join(given("mattr", "target-feature"))
+        abi = "".join(given("target-abi")[-1:])
+        return Chip(self._dialect_of(run)[1], "".join(cpus[-1:]), features, abi)
+
+    @cached_property
+    def _attribute_cpus(self) -> list[str]:
+        """The processor that the input's attributes name, if they name just one."""
+        found = set(re.findall(r'"target-cpu"="([^"]*)"', self.test.text))
+        return list(found) if len(found) == 1 else []
+
+    @cached_property
+    def types(self) -> set[str]:
+        """The variables that generated checks would use for the input's named types."""
+        lines = (line for line in self.input.values() if line[0] == "%" and " = type " in line)
+        return {default_variable(line[1:].partition(" = ")[0].strip('"')) for line in lines}
+
     def _run_dialect(self, run: CheckRun) -> tuple[Syntax | None, str]:
         return _language(run), triple_of(run.producers, self._triple)
 
@@ -171,6 +195,9 @@ class Snapshot:
         for_lit = {each.line for each in self.test.lit_lines}
         for number, written in enumerate(self.lines, 1):
             line = written.strip()
+            if number in self.test.string_lines:
+                self.input[number] = f'"{written}'  # Its blanks count, even if it has nothing else.
+                continue
             if not line or number in for_lit:
                 continue
             is_comment = self.test.is_comment(number)

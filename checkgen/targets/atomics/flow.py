@@ -18,6 +18,16 @@ _NO_FALL_THROUGH = re.compile(
 )
 _WATERFALL_STEP = re.compile(r"s_xor_b(?:32|64) exec(?:_lo)?, exec")
 _PADDING = ("s_wait", "s_nop", "s_delay")
+_OTHER_ENDS = re.compile(
+    r"switch|invoke|indirectbr|callbr|catch(?:ret|switch)|cleanupret|(?:e|m|s|i)ret[lq]?|unimp|brk|udf"
+    r"|.*(?:RET|ENDPGM|TCRETURN|TAIL|BRANCH).*|G_BR|JMP_\d|t?2?B|PseudoBR|return|end_function|rts?"
+)
+
+
+def ends_block(opcode: str, text: str) -> bool:
+    """Whether control never goes on to the next line, in assembly, IR or MIR."""
+    line = text.rstrip(";").replace("{{[l|q]}}", "")
+    return bool(_OTHER_ENDS.fullmatch(opcode) or _NO_FALL_THROUGH.match(line))
 
 
 class FlowGraph:

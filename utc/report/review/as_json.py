@@ -2,15 +2,18 @@
 
 import json
 
-from checkgen.review.model import Comparison, FileReview, Flag, FunctionReview, Review
+from checkgen.review import ranking
+from checkgen.review.model import Comparison, Cost, FileReview, Flag, FunctionReview, Review
 
 
 def render(review: Review) -> str:
     groups = [
         {
+            "id": group.id,
             "summary": group.summary,
             "functions": group.functions,
             "lines": group.lines,
+            "changes_constant": group.changes_constant,
             "example": {
                 "path": group.path,
                 "function": group.function,
@@ -23,7 +26,17 @@ def render(review: Review) -> str:
     grouped = {group.summary for group in review.groups}
     files = [_file(file, grouped) for file in review.files]
     unknown = [file.path for file in review.files if file.not_understood]
-    return json.dumps({"files": files, "groups": groups, "not_understood": unknown}) + "\n"
+    totals = list(map(_total, ranking.totals(review)))
+    report = {"files": files, "groups": groups, "totals": totals, "not_understood": unknown}
+    return json.dumps(report) + "\n"
+
+
+def _total(total: ranking.Total) -> dict[str, object]:
+    found: dict[str, object] = total._asdict()
+    del found["before"], found["after"]
+    for measure, before, after in zip(Cost._fields, total.before, total.after, strict=True):
+        found |= {f"{measure}_before": before, f"{measure}_after": after}
+    return found
 
 
 def _file(file: FileReview, grouped: set[str]) -> dict[str, object]:
@@ -45,6 +58,7 @@ def _function(function: FunctionReview, grouped: set[str]) -> dict[str, object]:
         "class": function.change,
         **_flags(function.flags),
         "folded": function.folded,
+        "equivalent": function.equivalent,
         "groups": [edit for edit in dict.fromkeys(edits) if edit in grouped],
         "runs": [_comparison(each) for each in function.comparisons],
     }

@@ -175,6 +175,8 @@ def _types_and_globals(pieces: Sequence[str]) -> list[int]:
         if lead.removesuffix("%").endswith(_BEFORE_IR_TYPE)
         or rest.startswith(_AFTER_IR_TYPE)
         or rest == " "
+        or lead.removesuffix("%").endswith("{ ")
+        or (lead.removesuffix("%").endswith(", ") and rest.startswith(" }"))
     ]
 
 

@@ -6,20 +6,24 @@ from functools import lru_cache
 
 from checkgen.align import common_ends, matches
 from checkgen.filecheck.pattern import MASKED_REGEX, Pattern
-from checkgen.review.statements import FIXED, HOLE, PHYSICAL, Statement
+from checkgen.review.lines.statements import FIXED, HOLE, PHYSICAL, Statement
+from checkgen.review.model import Row
+from checkgen.review.wording import general
 from checkgen.words import quote
 
 DECLARATIONS = "the `.reg` declarations changed with the registers in use"
+LINES_CHANGED = "the lines changed"
 CALL_ON_ONE_LINE = "a call is printed on one line"
 CALL_ON_MANY_LINES = "a call is printed on several lines"
 
-_TOKEN = re.compile(rf" |[\w.$]+|{MASKED_REGEX}|(?<![\w\n])-[\w.$]+|.", re.S)
+_TOKEN = re.compile(rf"{general.ATOM}| |[\w.$]+|{MASKED_REGEX}|(?<![\w\n])-[\w.$]+|.", re.S)
 _PTX_TYPES = re.compile(r"(?:\.(?:v\d|[bsuf]\d+))+$")
 _DECLARATION = re.compile(r"(\.reg \.\w+ %[a-z]+)<\d+>;")
 _FIRST_WORD = re.compile(r"[.a-zA-Z]*")
 _APART = re.compile(r"[A-Za-z][ ,]|\n")
 _MOST_EDITS = 3
-_LONGEST_STRETCH = 4
+LONGEST_REWRITE = 48
+_LONGEST_LINE = 1000
 _LONGEST_EDIT = 100
 
 
@@ -38,13 +42,13 @@ def directive_name(directive: str) -> str:
 
 
 def stretch_edit(
-    old: Sequence[Statement], new: Sequence[Statement], renamed: Mapping[str, str]
+    old: Sequence[Statement], new: Sequence[Statement], renamed: Mapping[str, str], has_types: bool
 ) -> str:
     """The summary for neighbouring lines that went and came; empty if it would be too long.
 
     Letters stand for the names, so two summaries are equal only if the values flow alike.
     """
-    if len(old) + len(new) > _LONGEST_STRETCH:
+    if len(old) + len(new) > LONGEST_REWRITE:
         return ""
     letters: dict[str, str] = {}
 
@@ -54,26 +58,27 @@ def stretch_edit(
             for n in statement.names
         ]
         text = statement.respelled(
-            spelling if name[0] == FIXED else letters.setdefault(name, _letter(len(letters)))
+            spelling if name[0] == FIXED else letters.setdefault(name, general.letter(len(letters)))
             for name, spelling in zip(names, statement.spellings, strict=True)
         )
         return with_directive(statement, text, explicit=not text)
 
-    texts = [[lettered(each, side is old) for each in side] for side in (old, new)]
-    if any(len(text) > _LONGEST_EDIT for side in texts for text in side):
+    before, after = ([lettered(each, side is old) for each in side] for side in (old, new))
+    if any(len(text) > _LONGEST_LINE for text in (*before, *after)):
         return ""
-    gone, come = (" ".join(map(quote, side)) for side in texts)
-    return (
-        f"{gone} became {come}"
-        if old and new
-        else f"{gone} was removed"
-        if old
-        else f"{come} was added"
+    return general.rewrite(before, after, has_types)
+
+
+def is_same_operation(old: Statement, new: Statement) -> bool:
+    """Whether two lines can differ only in their operands and in the spelling of a type."""
+    return len(old.names) == len(new.names) and (
+        untyped(old.opcode) == untyped(new.opcode) and len(old.shape) == len(new.shape) or not old.opcode
     )
 
 
-def _letter(index: int) -> str:
-    return chr(ord("A") + index % 26) + "'" * (index // 26)
+def lone_row(text: str, is_old: bool, edit: str) -> Row:
+    old, new = (text, None) if is_old else (None, text)
+    return Row(old, new, (edit or LINES_CHANGED,), unique=not edit)
 
 
 def with_directive(statement: Statement, text: str, explicit: bool = False) -> str:
@@ -83,7 +88,7 @@ def with_directive(statement: Statement, text: str, explicit: bool = False) -> s
 
 
 @lru_cache(maxsize=1 << 14)
-def shape_edits(old: str, new: str, old_opcode: str, new_opcode: str) -> tuple[str, ...]:
+def shape_edits(old: str, new: str, old_opcode: str, new_opcode: str, has_types: bool = False) -> tuple[str, ...]:
     """The edits that turn one shape into another; none if they are too long to tell."""
     found = []
     head = _PTX_TYPES.sub("", new_opcode) or _FIRST_WORD.findall(new)[0]
@@ -95,13 +100,14 @@ def shape_edits(old: str, new: str, old_opcode: str, new_opcode: str) -> tuple[s
             old = retyped
         else:
             whole = outline(old), outline(new)
-            return _summaries([whole], "")
+            return _summaries([whole], "", has_types)
     if old == new:
         return tuple(found)
-    old, new = _differing_words(old, new)
-    if max(len(old), len(new)) > _MOST_EDITS * _LONGEST_EDIT:
+    if not has_types:
+        old, new = _differing_words(old, new)
+    if max(len(old), len(new)) > _LONGEST_LINE * (4 if has_types else 1):
         return ()
-    described = _summaries(_differences(_tokens(old), _tokens(new)), head)
+    described = _summaries(_differences(_tokens(old), _tokens(new)), head, has_types)
     return described and (*found, *described)
 
 
@@ -111,10 +117,14 @@ def untyped(opcode: str) -> str:
     return re.sub(r"\.[bsuf](?=\d+$)", ".", opcode)
 
 
-def _summaries(differences: Sequence[tuple[str, str]], head: str) -> tuple[str, ...]:
+def _summaries(differences: Sequence[tuple[str, str]], head: str, has_types: bool) -> tuple[str, ...]:
     found = []
     for removed, added in differences:
         removed, added = outline(removed).strip(), outline(added).strip()
+        where = head
+        if has_types and removed and added:
+            (removed,), (added,) = general.generalised([removed], [added], has_types)
+            where = head * (not _stands_alone(removed, added))
         if max(len(removed), len(added)) > _LONGEST_EDIT:
             return ()
         if removed and added:
@@ -123,7 +133,7 @@ def _summaries(differences: Sequence[tuple[str, str]], head: str) -> tuple[str, 
             summary, word = f"{quote(removed)} was dropped", "from"
         else:
             summary, word = f"{quote(added)} was added" if added else "the spacing changed", "to"
-        found.append(f"{summary} {word} {quote(head)}" if head else summary)
+        found.append(f"{summary} {word} {quote(where)}" if where else summary)
     return tuple(dict.fromkeys(found))
 
 

@@ -1,26 +1,65 @@
 """The one-to-one renaming that explains the most of a change, and no more than is safe."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from functools import cached_property
 
-from checkgen.review.scope import Shared, without_swaps
-from checkgen.review.statements import HOLE, LABEL, VARIABLE, VIRTUAL, Statement, Syntax, binding
+from checkgen.review.lines.scope import Shared, without_swaps
+from checkgen.review.lines.statements import (
+    HOLE,
+    LABEL,
+    VARIABLE,
+    VIRTUAL,
+    Statement,
+    Syntax,
+    binding,
+)
 
 _RENAMABLE = VARIABLE + VIRTUAL + LABEL
-_PARAMETER = re.compile(r"([-\w.$]+)\s*(?:\[\w*\]\s*)?(?=[,)])")
-_NAMED_TYPES = ("STRUCT_", "CLASS_", "UNION_")
+_NESTED = re.compile(r"\([^()]*\)|<[^<>]*>|\{[^{}]*\}|\[[^][]*\]")
+_PARAMETER = re.compile(r'(?<![-\w.$])(%?)([-\w.$]++|"[^"]*")\s*$')
+_NOT_VALUES = ("STRUCT_", "CLASS_", "UNION_", "GLOB")
 
 
 class Asserted:
     """What one RUN line asserts about one function."""
 
     def __init__(
-        self, statements: Sequence[Statement], language: Syntax, source: Sequence[str] = ()
+        self, statements: Sequence[Statement], language: Syntax, source: Sequence[str] = (), types: Container[str] = ()
     ) -> None:
         self.statements, self.language, self._source = statements, language, source
+        self.types = types
         self.defined = {name: each for each in statements for name in each.defines}
         self.names = {name for each in statements for name in each.names}
+
+    @cached_property
+    def is_unbroken(self) -> bool:
+        """Whether the checks leave out no line between their first and their last."""
+        body = [each for each in self.statements if each.directive != "LABEL"]
+        # IR and MIR have an empty line, which is not checked, above each block.
+        skips_empty = self.language in ("ir", "mir")
+        return len(self.statements) - len(body) <= 1 and all(
+            each.directive in ("NEXT", "EMPTY")
+            or (skips_empty and not each.opcode and each.directive in ("", "SAME"))
+            for each in body[1:]
+        ) and all(each.directive in ("", "NEXT", "SAME") for each in body[:1])
+
+    @property
+    def may_not_return(self) -> bool:
+        return any(line.startswith("unreachable") for line in self._source)
+
+    def lacks_labels_of(self, other: "Asserted") -> bool:
+        """Whether it still names a block whose label only the other version checks."""
+        return len(self._unchecked_blocks(other)) > len(other._unchecked_blocks(self))
+
+    def _unchecked_blocks(self, other: "Asserted") -> set[str]:
+        labels = other._labels - self._labels
+        return labels & self.names if len(other._labels) > len(self._labels) else set()
+
+    @cached_property
+    def _labels(self) -> set[str]:
+        names = [e.names[0] for e in self.statements if e.shape.startswith(f"{HOLE}:") or e.shape == HOLE]
+        return {default_variable(n[1:]) if n[0] == VIRTUAL else n for n in names}
 
     @cached_property
     def bindings(self) -> dict[str, list[str]]:
@@ -53,15 +92,12 @@ class Asserted:
     def origins(self) -> dict[str, tuple[str, int]]:
         """What a name refers to if no check defines it: a parameter, or a block, by position."""
         blocks = [each.text[:-1] for each in self.statements if each.shape == f"{HOLE}:"]
-        signature = " ".join(self._source[:20]).partition("(")[2]
-        parameters = _PARAMETER.findall(
-            re.sub(r"\([^()]*\)", "", signature).partition(")")[0] + ")"
-        )
+        parameters = _parameters(self._source)
         return {
             spelled: (kind, index)
             for kind, names in (("block", blocks), ("parameter", parameters))
             for index, name in enumerate(names)
-            for spelled in (VIRTUAL + name, _default_variable(name))
+            for spelled in (VIRTUAL + name, default_variable(name), f"{VARIABLE}BB{name}")
             if self.language == "ir"
         }
 
@@ -135,14 +171,33 @@ def _may_be_one_thing(before: str, after: str, old: Asserted, new: Asserted) -> 
     origins = old.origins.get(before), new.origins.get(after)
     if before == after:
         # A variable keeps its name when blocks and parameters are renumbered.
-        return None in origins or origins[0] == origins[1] or before.startswith("vTMP")
+        is_renumbered = before.startswith("vTMP") and old.origins.keys() != new.origins.keys()
+        return None in origins or origins[0] == origins[1] or is_renumbered
     if None not in origins:
         return origins[0] == origins[1]
     return before[0] == VARIABLE and not any(
-        n[1:].startswith(_NAMED_TYPES) for n in (before, after)
+        n[1:].startswith(_NOT_VALUES) or n in old.types or n in new.types for n in (before, after)
     )
 
 
-def _default_variable(name: str) -> str:
+def _parameters(source: Sequence[str]) -> list[str]:
+    """The names of a function's parameters, in IR or in C. IR numbers those that have none."""
+    header = " ".join(source[:20])
+    is_ir = header.startswith("define ")
+    listed = (header.partition("@")[2] if is_ir else header).partition("(")[2]
+    for _ in range(3):
+        listed = _NESTED.sub("T" * is_ir, listed)
+    names: list[str] = []
+    numbered = 0
+    for each in filter(str.strip, listed.partition(")")[0].split(",")):
+        found = _PARAMETER.search(each)
+        is_named = found and (not is_ir or (found[1] and " " in each.strip()))
+        names.append(found[2].strip('"') if found and is_named else str(numbered))
+        numbered += names[-1].isdigit()
+    return names
+
+
+def default_variable(name: str) -> str:
     """The variable that generated checks use for an IR name."""
-    return VARIABLE + (f"TMP{name}" if name.isdigit() else re.sub(r"[-.]", "_", name).upper())
+    spelled = re.sub(r"\W", "_", re.sub(r"^\.", "DOT", name)).upper()
+    return VARIABLE + (f"TMP{name}" if name.isdigit() else spelled)

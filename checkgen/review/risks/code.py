@@ -5,11 +5,13 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from checkgen.align import Pair
-from checkgen.filecheck.pattern import MATCH_ANYTHING
-from checkgen.review.atomic_flags import Finding, atomic_findings
-from checkgen.review.edits import directive_name, outline
+from checkgen.review.dataflow.difference import Dataflow
+from checkgen.review.lines.renaming import Asserted
 from checkgen.review.model import Flag
-from checkgen.review.renaming import Asserted
+from checkgen.review.risks import synchronisation, weakening
+from checkgen.review.risks.atomics import atomic_findings, lowering, ordering_rows
+from checkgen.review.risks.finding import Finding
+from checkgen.targets.atomics.classify import Lowering
 from checkgen.words import counted, quote
 
 _LOCAL_FRAME = re.compile(r"\.local .*__local_depot\d+\[(\d+)\]")
@@ -21,24 +23,58 @@ _CALL_OPCODE = re.compile(
 _JUMP_TO_SYMBOL = re.compile(r"(?:jmp[lq]?|b(?:\.w)?|jg?|jump) (?![.$]|LBB)[A-Za-z_]")
 _ASM_CALLEE = re.compile(r"(?<![\w.$%@])(?!retval\d|param\d|prototype_)[A-Za-z_.][\w.$]*")
 _IR_CALLEE = re.compile(r'[@&]([-\w.$]+|"[^"]*")')
-_STRENGTH = {"NEXT": 2, "SAME": 2, "EMPTY": 2, "LABEL": 2, "": 1, "DAG": 0}
 
 
-def code_flags(
-    old: Asserted, new: Asserted, pairs: Sequence[Pair], renamed: Mapping[str, str]
-) -> tuple[tuple[Flag, ...], list[int]]:
-    """The flags, and the indices into `pairs` of the lines that they are about."""
-    findings = list(_weaker_checks(old, new, pairs))
-    if new.language != "text":
-        code = [*atomic_findings(old, new, pairs, renamed), *_spills(old, new), *_calls(old, new)]
-        caveat = " (the old checks skip lines)" if code and _skips_lines(old) else ""
-        findings += [
-            each._replace(flag=Flag(each.flag.name, each.flag.detail + caveat)) for each in code
-        ]
-    old_rows = {row for each in findings for row in each.old_rows}
-    new_rows = {row for each in findings for row in each.new_rows}
-    marked = [index for index, (i, j) in enumerate(pairs) if i in old_rows or j in new_rows]
-    return tuple(each.flag for each in findings), marked
+def line_findings(
+    old: Asserted, new: Asserted, pairs: Sequence[Pair], renamed: Mapping[str, str], is_function: bool
+) -> list[Finding]:
+    """For versions that are lined up by their text."""
+    findings = list(weakening.weaker_checks(old, new, pairs, is_function))
+    if new.language == "text":
+        return findings
+    before, after = lowering(old), lowering(new)
+    fences = [_fence_rows(old, before), _fence_rows(new, after)]
+    ordered = sorted({*fences[0], *(each.row for each in before.operations)})
+    code = [
+        *_in_any_order(old, new, pairs, before, after),
+        *synchronisation.line_crossings(old, new, pairs, renamed, fences),
+        *synchronisation.waits_beside_atomics(old, new, pairs, ordered),
+    ]
+    caveat = " (the old checks skip lines)" if code and _skips_lines(old) else ""
+    return findings + [e._replace(flag=Flag(e.flag.name, e.flag.detail + caveat)) for e in code]
+
+
+def flow_findings(old: Asserted, new: Asserted, flow: Dataflow) -> list[Finding]:
+    """For versions whose operations are paired by dataflow."""
+    if flow.is_equivalent:
+        return list(_spills(old, new))
+    pairs: list[Pair] = [(node.partner.row, node.row) for node in flow.rewritten if node.partner]
+    before, after = lowering(old), lowering(new)
+    return [
+        *weakening.wildcards(old, new, pairs),
+        *_in_any_order(old, new, pairs, before, after),
+        *synchronisation.flow_crossings(new, flow, _fence_rows(new, after)),
+        *synchronisation.weakened_waits(flow),
+    ]
+
+
+def rows_of(findings: Sequence[Finding]) -> tuple[set[int], set[int]]:
+    """The old and the new statements that the findings are about."""
+    old = {row for each in findings for row in each.old_rows}
+    return old, {row for each in findings for row in each.new_rows}
+
+
+def _in_any_order(
+    old: Asserted, new: Asserted, pairs: Sequence[Pair], before: Lowering, after: Lowering
+) -> Iterator[Finding]:
+    yield from atomic_findings(old, new, pairs, before, after)
+    yield from synchronisation.lost_synchronisation(old, new)
+    yield from _spills(old, new)
+    yield from _calls(old, new)
+
+
+def _fence_rows(body: Asserted, found: Lowering) -> list[int]:
+    return sorted({*ordering_rows(found), *synchronisation.barriers(body)})
 
 
 def _skips_lines(body: Asserted) -> bool:
@@ -55,15 +91,15 @@ def _spills(old: Asserted, new: Asserted) -> Iterator[Finding]:
             detail = f"the frame in local memory grew from {before} to {counted(after, 'byte')}"
             yield Finding(Flag("new-spills", detail), (), rows)
     elif new.language != "ir":
-        rows = _spill_rows(new)
-        was = _spill_rows(old) if rows else []
+        rows = spill_rows(new)
+        was = spill_rows(old) if rows else []
         if len(rows) > len(was):
             yield Finding(
                 Flag("new-spills", f"spills rose from {len(was)} to {len(rows)}"), (), rows
             )
 
 
-def _spill_rows(body: Asserted) -> list[int]:
+def spill_rows(body: Asserted) -> list[int]:
     return [
         row
         for row, each in enumerate(body.statements)
@@ -117,29 +153,3 @@ def _callees(body: Asserted) -> dict[int, str]:
     return found
 
 
-def _weaker_checks(old: Asserted, new: Asserted, pairs: Sequence[Pair]) -> Iterator[Finding]:
-    found: dict[str, list[int]] = {}
-    kept = {each.shape for each in new.statements if each.directive == "NOT"}
-    # The first line of a block is a plain check, whichever line that is.
-    plain = [sum(not each.directive for each in body.statements) for body in (old, new)]
-    strict = [sum(each.directive == "NEXT" for each in body.statements) for body in (old, new)]
-    looser = plain[1] > plain[0] and strict[1] < strict[0]
-    for i, j in pairs:
-        if i is None or (j is not None and old.statements[i] is new.statements[j]):
-            continue
-        before, after = old.statements[i], None if j is None else new.statements[j]
-        if before.directive == "NOT" and before.shape not in kept:
-            found.setdefault(f"{quote('CHECK-NOT: ' + outline(before.shape))} is gone", []).append(
-                i
-            )
-        elif after and before.directive != after.directive:
-            weaker = _STRENGTH.get(after.directive, 1) < _STRENGTH.get(before.directive, 1)
-            if weaker and (looser or (before.directive, after.directive) != ("NEXT", "")):
-                names = (quote(directive_name(each.directive)) for each in (before, after))
-                found.setdefault(" became ".join(names), []).append(i)
-        elif after and after.text.count(MATCH_ANYTHING) > before.text.count(MATCH_ANYTHING):
-            literal = after.text.split(MATCH_ANYTHING)
-            if before.text.startswith(literal[0]) and before.text.endswith(literal[-1]):
-                found.setdefault("`{{.*}}` stands where text was checked", []).append(i)
-    for detail, rows in found.items():
-        yield Finding(Flag("weaker-checks", detail), rows, ())

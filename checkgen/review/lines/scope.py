@@ -4,14 +4,15 @@ Renaming one of them in a single function is a real change, so they are paired o
 whole RUN line.
 """
 
-from collections.abc import Container, Hashable, Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import NamedTuple
 
 from checkgen.filecheck.pattern import Pattern
+from checkgen.review.lines.statements import VARIABLE, Assertion
 from checkgen.review.model import MODULE
-from checkgen.review.statements import VARIABLE, Assertion
 
 View = Mapping[str, Sequence[Assertion]]
+_Role = tuple[frozenset[str], str | None]
 
 
 class Shared(NamedTuple):
@@ -28,7 +29,9 @@ def shared_variables(old: View, new: View, given: Container[str]) -> Shared:
     old_roles, new_roles = _roles(old, old_users, both), _roles(new, new_users, both)
     renamed: dict[str, str] = {}
     for role, names in old_roles.items():
-        if len(names) == len(new_roles.get(role, ())):
+        # Only its definition tells an unnamed global from another.
+        is_unknown = role[1] is None and names[0].startswith(f"{VARIABLE}GLOB")
+        if len(names) == len(new_roles.get(role, ())) and not is_unknown:
             renamed.update(zip(names, new_roles[role], strict=True))
     renamed = {a: b for a, b in renamed.items() if a[1:] not in given and b[1:] not in given}
     return Shared(old_users, new_users, without_swaps(renamed))
@@ -61,7 +64,7 @@ def _users(view: View) -> dict[str, set[str]]:
     return users
 
 
-def _roles(view: View, users: Mapping[str, set[str]], both: set[str]) -> dict[Hashable, list[str]]:
+def _roles(view: View, users: Mapping[str, set[str]], both: set[str]) -> dict[_Role, list[str]]:
     """The variables by who uses them and what they are defined as, in order of appearance."""
     definitions = {}
     for _, pattern in view.get(MODULE, ()):
@@ -69,7 +72,7 @@ def _roles(view: View, users: Mapping[str, set[str]], both: set[str]) -> dict[Ha
         if equals and (found := Pattern.parse(head).variables):
             nameless = Pattern.parse(body).respelled(lambda each: "" if each.name else each.written)
             definitions[VARIABLE + found[0].name] = nameless
-    roles: dict[Hashable, list[str]] = {}
+    roles: dict[_Role, list[str]] = {}
     for name, functions in users.items():
         roles.setdefault((frozenset(functions & both), definitions.get(name)), []).append(name)
     return roles

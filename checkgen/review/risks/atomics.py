@@ -1,24 +1,21 @@
 """Changes to a function's atomics and fences."""
 
 import re
-from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
-from typing import NamedTuple
 
 from checkgen.align import Pair
 from checkgen.filecheck.pattern import Pattern
+from checkgen.review.lines.renaming import Asserted
+from checkgen.review.lines.statements import Statement
 from checkgen.review.model import Flag, FlagName
-from checkgen.review.renaming import Asserted
-from checkgen.review.statements import Statement
+from checkgen.review.risks.finding import Finding, describe
+from checkgen.review.wording.edits import untyped
 from checkgen.targets.atomics.classify import Lowering, Operation, classify
+from checkgen.targets.atomics.essence import essence
 from checkgen.targets.atomics.instructions import recognise, recognise_statement
 from checkgen.words import quote
-
-Key = tuple[str, ...]
-Places = dict[tuple[Key, int], list[int]]
-"""The rows of instructions, by what they are and by the number of barriers above them."""
 
 _KINDS = {
     "native": "a native atomic",
@@ -39,6 +36,8 @@ _ORDERING = re.compile(
 _A64_ORDERING = re.compile(
     r"(?:casp?|swpp?|(?:ld|st)(?:add|clr|eor|set|[su]m(?:ax|in))p?)(al|a|l)[bh]?"
 )
+_A64_DISCARDS = re.compile(r"(?:swp|ld[a-z]{3,4}?)al?[bh]? \w+, [wx]zr,|casal?[bh]? [wx]zr,")
+_NO_WORK = re.compile(r"(?:[sv]_(?:dual_|pk_)?)?mov|mv$|COPY|PHI|phi|s_(?:wait|nop|delay|clause)|v_accvgpr|lda?x|lr\.|ld\.|(?:buffer|global)_(?:wb|inv|gl)|fence|membar")
 _AMDGPU_ACCESS = re.compile(r"(?:global|flat|buffer|scratch)_(?:load|store)")
 _CACHE_POLICY = re.compile(r" (scope:\w+|sc[01]|glc|dlc)\b")
 _MIR_ACCESS = re.compile(
@@ -50,26 +49,20 @@ _MIR_FENCE = re.compile(
 )
 
 
-class Finding(NamedTuple):
-    flag: Flag
-    old_rows: Sequence[int]
-    """The statements that it is about."""
-    new_rows: Sequence[int]
-
-
 def atomic_findings(
-    old: Asserted, new: Asserted, pairs: Sequence[Pair], renamed: Mapping[str, str]
+    old: Asserted, new: Asserted, pairs: Sequence[Pair], before: Lowering, after: Lowering
 ) -> Iterator[Finding]:
     yield from _cache_policies(old, new, pairs)
-    before, after = _lowering(old), _lowering(new)
     if not (before.operations or after.operations):
         return
     atomics = [[o for o in side.operations if not _is_fence(o)] for side in (before, after)]
     fences = [[o for o in side.operations if _is_fence(o)] for side in (before, after)]
     if detail := _lowering_change(before, after):
         yield _finding("atomic-lowering", detail, atomics)
+    else:
+        yield from _other_operations((old, new), atomics)
     if before.fences != after.fences:
-        yield _finding("fence-changed", _describe(before.fences, after.fences), fences)
+        yield _finding("fence-changed", describe(before.fences, after.fences), fences)
     # Where fences came or went, that says it all; fences that stay may have been weakened.
     same_count = len(before.fences) == len(after.fences)
     compared = [before.operations, after.operations] if same_count else atomics
@@ -78,8 +71,47 @@ def atomic_findings(
         # Where atomics came or went, only a quality that is new or gone is news.
         if was and now and (was != now if len(was) == len(now) else set(was) != set(now)):
             spellings = ([each.instruction.spelling for each in side] for side in compared)
-            yield _finding(name, _describe(*spellings), compared)
-    yield from _crossings(old, new, pairs, renamed, (before, after))
+            yield _finding(name, describe(*spellings), compared)
+
+
+def _other_operations(
+    bodies: tuple[Asserted, Asserted], atomics: Sequence[Sequence[Operation]]
+) -> Iterator[Finding]:
+    """Atomics that do something else, or to values of another sign or width."""
+    sides = list(zip(bodies, atomics, strict=True))
+    was, now = ([essence(e.instruction, body.statements[e.row].text) for e in side] for body, side in sides)
+    if Counter(was) - Counter(now):
+        spelled = [[each.instruction.name for each in side] for side in atomics]
+        detail = describe(*spelled) if Counter(spelled[0]) != Counter(spelled[1]) else describe(was, now)
+        yield _finding("atomic-changed", detail, atomics)
+        return
+    old_loops, new_loops = (_loop_work(body, side) for body, side in sides)
+    if Counter(old_loops.values()) != Counter(new_loops.values()):
+        detail = f"in a CAS loop, {describe(list(old_loops.values()), list(new_loops.values()))}"
+        yield Finding(Flag("atomic-changed", detail), list(old_loops), list(new_loops))
+    was, now = ([_discards(body.statements[each.row]) for each in side] for body, side in sides)
+    if lost := Counter(filter(None, now)) - Counter(was):
+        detail = f"{quote(next(iter(lost)))} loads into the zero register, and so no longer acquires"
+        yield _finding("ordering-changed", detail, atomics)
+
+
+def _loop_work(body: Asserted, atomics: Sequence[Operation]) -> dict[int, str]:
+    """The opcodes that compute the value which each retried CAS stores, by row."""
+    found = {}
+    for row in (each.row for each in atomics if each.retried):
+        while (row := row - 1) >= 0 and row not in found and ":" not in body.statements[row].shape[:2]:
+            found[row] = untyped(body.statements[row].opcode)
+    return {row: name for row, name in found.items() if name and not _NO_WORK.match(name)}
+
+
+def _discards(statement: Statement) -> str:
+    """The opcode of an AArch64 atomic that acquires in name only."""
+    return statement.opcode if _A64_DISCARDS.match(statement.text) else ""
+
+
+def ordering_rows(found: Lowering) -> list[int]:
+    """The rows of fences, and of atomics that order like one."""
+    return [each.row for each in found.operations if _orders(each)]
 
 
 def _cache_policies(old: Asserted, new: Asserted, pairs: Sequence[Pair]) -> Iterator[Finding]:
@@ -94,10 +126,10 @@ def _cache_policies(old: Asserted, new: Asserted, pairs: Sequence[Pair]) -> Iter
                 was.append(" ".join([sides[0].opcode, *before]))
                 now.append(" ".join([sides[1].opcode, *after]))
     if rows:
-        yield Finding(Flag("scope-changed", _describe(was, now)), (), rows)
+        yield Finding(Flag("scope-changed", describe(was, now)), (), rows)
 
 
-def _lowering(body: Asserted) -> Lowering:
+def lowering(body: Asserted) -> Lowering:
     if body.language == "mir":
         return _mir_lowering(body.statements)
     # Most functions have no atomic, and far fewer shapes than lines.
@@ -180,68 +212,6 @@ _QUALITIES: tuple[tuple[FlagName, Callable[[Operation], str]], ...] = (
 )
 
 
-def _crossings(
-    old: Asserted,
-    new: Asserted,
-    pairs: Sequence[Pair],
-    renamed: Mapping[str, str],
-    lowerings: tuple[Lowering, Lowering],
-) -> Iterator[Finding]:
-    """Instructions that are on another side of a fence, or of an atomic that orders like one."""
-    barriers = [[each.row for each in side.operations if _orders(each)] for side in lowerings]
-    if len(barriers[0]) != len(barriers[1]):
-        # Only those that are still there can be crossed.
-        rows = set(barriers[0]), set(barriers[1])
-        kept = [(i, j) for i, j in pairs if i in rows[0] and j in rows[1]]
-        barriers = [[row for row in side if row is not None] for side in zip(*kept, strict=True)]
-    if not (barriers and barriers[0]):
-        return
-    # A line that was edited where it stands is still the same instruction.
-    present = {each.shape for each in new.statements}
-    edited = {
-        i: new.statements[j].shape
-        for i, j in pairs
-        if i is not None and j is not None and old.statements[i].shape not in present
-    }
-    shapes = [edited.get(row, each.shape) for row, each in enumerate(old.statements)]
-    # Lines of one shape that trade places differ only in their operands.
-    for with_operands in (False, True):
-        old_keys = [
-            (shape, *[renamed.get(name, name) for name in each.names if with_operands])
-            for shape, each in zip(shapes, old.statements, strict=True)
-        ]
-        new_keys = [(each.shape, *each.names * with_operands) for each in new.statements]
-        was, now = _places(old, barriers[0], old_keys), _places(new, barriers[1], new_keys)
-        left, arrived = _surplus(was, now), _surplus(now, was)
-        if moved := [key for key in left if key in arrived]:
-            break
-    if moved:
-        crossed = old.statements[barriers[0][0]] if len(barriers[0]) == 1 else None
-        what = quote(new.statements[arrived[moved[0]][0]].opcode)
-        more = f" and {len(moved) - 1} more" if moved[1:] else ""
-        detail = f"{what}{more} moved across {quote(crossed.opcode) if crossed else 'a fence'}"
-        old_rows = [row for key in moved for row in left[key]]
-        new_rows = [row for key in moved for row in arrived[key]]
-        yield Finding(Flag("moved-across-fence", detail), old_rows, new_rows)
-
-
-def _places(body: Asserted, barriers: Sequence[int], keys: Sequence[Key]) -> Places:
-    places: Places = {}
-    for row, each in enumerate(body.statements):
-        passed = bisect_left(barriers, row)
-        if each.opcode and row not in barriers[passed : passed + 1]:
-            places.setdefault((keys[row], passed), []).append(row)
-    return places
-
-
-def _surplus(one: Places, other: Places) -> dict[Key, list[int]]:
-    found: dict[Key, list[int]] = {}
-    for place, rows in one.items():
-        if len(rows) > len(other.get(place, ())):
-            found.setdefault(place[0], []).extend(rows)
-    return found
-
-
 def _is_fence(operation: Operation) -> bool:
     return operation.instruction.role == "fence"
 
@@ -256,13 +226,3 @@ def _finding(name: FlagName, detail: str, sides: Iterable[Sequence[Operation]]) 
     return Finding(Flag(name, detail), old_rows, new_rows)
 
 
-def _describe(before: Sequence[str], after: Sequence[str]) -> str:
-    gone, come = (
-        ", ".join(quote(text) + f" ({count} times)" * (count > 1) for text, count in each.items())
-        for each in (Counter(before) - Counter(after), Counter(after) - Counter(before))
-    )
-    if gone and come:
-        return f"{gone} became {come}"
-    return (
-        f"{gone} removed" if gone else f"{come} added" if come else "the same ones, in other places"
-    )

@@ -1,0 +1,1 @@
+"""From lines of assembly to a graph of operations and values."""

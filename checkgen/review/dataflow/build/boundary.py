@@ -1,0 +1,53 @@
+"""What the world outside a function sees of its registers, at calls and at exits."""
+
+from collections.abc import Iterable, Sequence
+
+from checkgen.review.dataflow.build.blocks import Effects
+from checkgen.targets.roles.model import Effect, Machine, Units
+from checkgen.targets.roles.signature import callee_signatures, own_signature
+
+
+class Boundary:
+    """It is the same for both versions. A unit that neither writes cannot differ."""
+
+    def __init__(self, machine: Machine, source: Sequence[str], versions: Iterable[Effects]) -> None:
+        self.machine, self.own = machine, own_signature(source)
+        self.may_not_return = any(line.startswith("unreachable") for line in source)
+        effects = {each for lines in versions for line in lines for each in line}
+        self._results = {unit for each in effects for unit in each.writes}
+        self._written = self._results.union(*(each.zeroes + each.clobbers for each in effects))
+        self._mentioned = self._written.union(*(each.reads for each in effects))
+        self.everything = tuple(sorted(self._written))
+        calls = any(each.flow in ("call", "tail") for each in effects)
+        self._callees = callee_signatures(source) if calls else {}
+        self.has_masks = not self._written.isdisjoint(machine.mask) or any(
+            each.lanes == "all" for each in effects
+        )
+
+    def reads(self, effect: Effect) -> Units:
+        """What a call or an exit reads besides its operands."""
+        machine = self.machine
+        if effect.flow in ("", "branch", "jump", "stop"):
+            return ()
+        if effect.flow == "indirect" or (effect.flow != "return" and "" in self._callees):
+            return self.everything
+        live = set(machine.state)
+        if effect.flow != "call":
+            if not machine.is_usual(self.own):
+                return self.everything
+            live |= self._written - machine.scratch - (machine.saved if self.own.convention else set())
+        if effect.flow == "return":
+            live.update(machine.results(self.own.results, self.own, self._results))
+        else:
+            symbol = effect.target.partition("@")[0]
+            callee = self._callees.get(symbol) or self._callees.get(symbol.removeprefix("_"))
+            live.update(machine.arguments(callee))
+        return tuple(sorted(live & self._written))
+
+    def call_results(self) -> Units:
+        return tuple(unit for unit in self.machine.call_results if unit in self._mentioned)
+
+    def lost_in_calls(self) -> list[str]:
+        machine = self.machine
+        kept = machine.state | (set() if "" in self._callees else machine.saved)
+        return sorted(self._mentioned - kept - set(machine.call_results))

@@ -1,0 +1,181 @@
+"""Run a function on symbols: each operation becomes a node, and copies only pass values on."""
+
+from collections.abc import Hashable, Iterator, Sequence
+
+from checkgen.review.dataflow.build.blocks import Block, Effects
+from checkgen.review.dataflow.build.boundary import Boundary
+from checkgen.targets.roles.model import Effect, Units
+
+ZERO = "zero"
+ANYWHERE = -1
+"""The zone of an operation without inputs, which gives the same value in any block."""
+END = Effect("the end of the checks", order="fixed", flow="indirect")
+
+
+class Node:
+    """An operation, or a junction, whose value is one of its inputs or a blend of them."""
+
+    __slots__ = (
+        "ahead", "behind", "block", "effect", "inputs", "key", "mask", "partner", "reads", "row",
+        "stands_for", "users", "zone",
+    )  # fmt: skip
+
+    def __init__(
+        self, key: str, row: int, block: Block, inputs: list["Value"], effect: Effect | None = None
+    ) -> None:
+        self.key, self.row, self.block, self.inputs, self.effect = key, row, block, inputs, effect
+        self.zone = block.zone
+        self.reads: Units = ()
+        """The unit that held each input."""
+        self.mask: Sequence[Value] = ()
+        """The active lanes."""
+        self.stands_for: Value | None = None
+        """For a junction that turned out to have one possible value."""
+        self.users: dict[Node, int] = {}
+        self.partner: Node | None = None
+        self.ahead = self.behind = 0
+        """Fingerprints of all that leads to it, and of all that it leads to."""
+
+
+Value = tuple[Node, int] | str
+"""One of a node's results, zero, or the name of a unit for what it held on entry."""
+
+
+def settled(value: Value) -> Value:
+    start = value
+    while not isinstance(value, str) and value[0].stands_for is not None:
+        value = value[0].stands_for
+    if value is not start and not isinstance(start, str):
+        start[0].stands_for = value
+    return value
+
+
+class _Registers(dict[str, Value]):
+    """The values in one block. One that it does not set is a junction of its predecessors'."""
+
+    def __init__(self, block: Block, entries: list[Node]) -> None:
+        self._block, self._entries = block, entries
+
+    def __missing__(self, unit: str) -> Value:
+        value: Value = unit
+        if self._block.predecessors:
+            node = Node("join", self._block.start - 1, self._block, [])
+            node.reads, value = (unit,), (node, 0)
+            self._entries.append(node)
+        self[unit] = value
+        return value
+
+
+class Graph:
+    def __init__(self, effects: Effects, blocks: Sequence[Block], boundary: Boundary) -> None:
+        self.effects, self.blocks, self._boundary = effects, blocks, boundary
+        self.operations: list[Node] = []
+        self.blends: list[Node] = []
+        """The junctions of a value for the active lanes with the older one for the others."""
+        self._joins: list[Node] = []
+        self._constants: dict[Hashable, Node] = {}
+        self._registers = {block: _Registers(block, self._joins) for block in blocks}
+        for block in blocks:
+            self._run(block)
+        self._connect()
+
+    def settle(self) -> list[Node]:
+        """The operations and the junctions that they depend on, in the order of the text."""
+        self.simplify()
+        nodes, seen = list(self.operations), set()
+        for node in nodes:
+            if self._joins or self.blends:
+                node.inputs = list(map(settled, node.inputs))
+            either = 2 * node.effect.commutes if node.effect else 0
+            for slot, value in enumerate(node.inputs):
+                if not isinstance(value, str):
+                    source = value[0]
+                    source.users.setdefault(node, slot if slot >= either else 0)
+                    if not source.effect and source not in seen:
+                        seen.add(source)
+                        nodes.append(source)
+        return sorted(nodes, key=lambda node: (node.row, not node.effect, node.key == "join"))
+
+    def simplify(self) -> None:
+        """Let each join that can have only one value stand for it."""
+        waiting: dict[Node, list[Node]] = {}
+        pending = sorted(self._joins, key=lambda node: -node.row)
+        while pending:
+            node = pending.pop()
+            if node.stands_for is not None:
+                continue
+            values = set(map(settled, node.inputs)) - {(node, 0)}
+            if len(values) == 1:
+                node.stands_for = values.pop()
+                pending += waiting.pop(node, ())
+            else:
+                for value in values:
+                    if not isinstance(value, str):
+                        waiting.setdefault(value[0], []).append(node)
+
+    def _run(self, block: Block) -> None:
+        registers = self._registers[block]
+        known: dict[Hashable, Node] = {}
+        for row in block.rows:
+            changes: list[tuple[str, Value]] = []
+            for effect in self.effects[row]:
+                changes += self._changes(effect, row, block, known)
+            registers.update(changes)
+        if block.runs_on and not self._boundary.may_not_return:
+            self._changes(END, len(self.effects) - 1, block, known)
+
+    def _changes(
+        self, effect: Effect, row: int, block: Block, known: dict[Hashable, Node]
+    ) -> list[tuple[str, Value]]:
+        boundary, registers = self._boundary, self._registers[block]
+        reads = effect.reads + boundary.reads(effect) if effect.flow else effect.reads
+        values = list(map(registers.__getitem__, reads))
+        mask = [registers[u] for u in boundary.machine.mask] if boundary.has_masks else []
+        writes, lost = effect.writes, effect.clobbers
+        if effect.flow == "call":
+            writes, lost = writes + boundary.call_results(), tuple(boundary.lost_in_calls())
+        changes: list[tuple[str, Value]] = []
+        if effect.kind != "copy":
+            node = Node(effect.key, row, block, values, effect)
+            node.reads, node.mask = reads, mask
+            source = self._first_like(node, known)
+            values = [(source, index) for index in range(len(writes))]
+            for unit in lost:
+                either = [(source, len(writes)), registers[unit]]
+                changes.append((unit, (Node(f"either {unit}", row, block, either), 0)))
+        changes += zip(writes, values, strict=True)
+        if effect.zeroes:
+            changes += [(unit, ZERO) for unit in effect.zeroes]
+        return list(self._blended(changes, mask, row, block)) if mask and effect.lanes else changes
+
+    def _first_like(self, node: Node, known: dict[Hashable, Node]) -> Node:
+        """Record an operation. Gives an earlier one with the same results, or else itself."""
+        effect, first = node.effect, node
+        assert effect
+        if effect.order == "fixed":
+            known.clear()
+        elif effect.order == "free" and effect.kind != "unique" and not effect.is_hidden:
+            if not node.inputs:
+                node.zone = ANYWHERE
+            table = known if node.inputs else self._constants
+            first = table.setdefault((node.key, *node.inputs), node)
+        if first is node or effect.kind != "constant":
+            self.operations.append(node)
+        return first
+
+    def _blended(
+        self, changes: Sequence[tuple[str, Value]], mask: list[Value], row: int, block: Block
+    ) -> Iterator[tuple[str, Value]]:
+        for unit, value in changes:
+            if self._boundary.machine.is_per_lane(unit):
+                blend = Node("blend", row, block, [value, self._registers[block][unit], *mask])
+                blend.mask = mask
+                self.blends.append(blend)
+                value = blend, 0
+            yield unit, value
+
+    def _connect(self) -> None:
+        for block in self.blocks:
+            block.predecessors.sort(key=lambda each: each.zone)
+        for join in self._joins:  # Looking into a predecessor may add to the list.
+            join.inputs = [self._registers[each][join.reads[0]] for each in join.block.predecessors]

@@ -1,0 +1,171 @@
+"""The real difference between two versions of a function's assembly; none if they are equivalent."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from checkgen.review.dataflow.build.blocks import Block, find_blocks, pair_blocks
+from checkgen.review.dataflow.build.boundary import Boundary
+from checkgen.review.dataflow.build.graph import END, ZERO, Graph, Node, Value
+from checkgen.review.dataflow.build.lanes import drop_needless_blends
+from checkgen.review.dataflow.judge.order import crossings
+from checkgen.review.dataflow.judge.values import Values
+from checkgen.review.dataflow.judge.waits import Timeline, number_operations, overtakings
+from checkgen.review.dataflow.matching import pair_nodes
+from checkgen.targets.roles.gpus.amdgpu import Amdgpu
+from checkgen.targets.roles.model import Machine
+from checkgen.words import quote
+
+_MAY_ORDER = re.compile(r"\b(?:load|store) (?:volatile|atomic)|, i1 true\)")
+_BRIEF = 48
+
+
+class Remark(NamedTuple):
+    """What is wrong with a line of the new version whose text does not show it."""
+
+    row: int
+    kind: Literal["operands", "order", "hidden order", "wait", "ordering wait"]
+    text: str
+    node: Node | None = None
+
+
+class Dataflow:
+    def __init__(
+        self, machine: Machine, old: Sequence[str], new: Sequence[str], source: Sequence[str]
+    ) -> None:
+        """`source` is the function's IR, which says where arguments and results are."""
+        self.machine = machine = machine.for_code([*old, *new])
+        self.lines, self._source = (old, new), source
+        effects = machine.effects(old), machine.effects(new)
+        (before, old_is_whole), (after, new_is_whole) = map(find_blocks, effects)
+        self._flows_alike = pair_blocks(before, after, effects)
+        boundary = Boundary(machine, source, effects)
+        self.old, self.new = Graph(effects[0], before, boundary), Graph(effects[1], after, boundary)
+        for graph in (self.old, self.new) if boundary.has_masks else ():
+            drop_needless_blends(graph, machine.mask)
+        pair_nodes(self.old.settle(), self.new.settle())
+
+        self.doubt = "" if old_is_whole and new_is_whole else "the checks do not show every jump"
+        """Why no proof is possible, even if no difference is found."""
+        for node in (*self.old.operations, *self.new.operations):
+            if node.effect and node.effect.kind == "unknown":
+                self.doubt = f"utc does not know {quote(node.key.partition(' ')[0])}"
+        self.removed = [node for node in self.old.operations if not node.partner]
+        self.added = [node for node in self.new.operations if not node.partner]
+        self.rewritten = [n for n in self.new.operations if n.partner and n.partner.key != n.key]
+        self.values = Values(self._flows_alike)
+        self.inputs_moved: dict[Node, list[tuple[str, str]]] = {}
+        """The operations that take an argument from another unit: the old and the new one."""
+        self._is_exact = True
+        self.remarks = [*self._operands(), *self._order(), *self._waits()]
+
+    @property
+    def is_equivalent(self) -> bool:
+        differs = self.removed or self.added or self.rewritten or self.remarks
+        return self._flows_alike and self._is_exact and not (differs or self.doubt)
+
+    def lone_blocks(self) -> tuple[list[Block], list[Block]]:
+        """The labelled blocks that only the old version has, and only the new one."""
+        old, new = ({block.zone: block for block in g.blocks} for g in (self.old, self.new))
+        gone, come = (
+            [block for zone, block in one.items() if zone not in other and block.label]
+            for one, other in ((old, new), (new, old))
+        )
+        return gone, come
+
+    def text(self, node: Node, is_new: bool) -> str:
+        """Its line, or its half of a line that issues two operations."""
+        line, effects = self.lines[is_new][node.row], (self.old, self.new)[is_new].effects[node.row]
+        if node.effect is END:
+            return f"({END.key})"
+        halves = line.split(" :: ")
+        return halves[effects.index(node.effect)] if len(halves) == len(effects) > 1 else line
+
+    def _brief(self, node: Node, is_new: bool = True) -> str:
+        return quote(self.machine.split(self.text(node, is_new))[0] or node.key, _BRIEF)
+
+    def _operands(self) -> Iterator[Remark]:
+        for node in self.new.operations:
+            old = node.partner
+            if not (old and node.effect):
+                continue
+            if old.zone != node.zone:
+                yield Remark(node.row, "order", "moved to another block", node)
+            elif node.effect.flow in ("branch", "jump") and _goal(old) != _goal(node):
+                yield Remark(node.row, "operands", "goes to another block", node)
+            if len(old.inputs) != len(node.inputs):
+                self._is_exact = False
+                if old.key == node.key:
+                    yield Remark(node.row, "operands", "reads other registers", node)
+                continue
+            wrong, is_exact = self.values.differing_inputs(old, node)
+            self._is_exact &= is_exact
+            if node.effect.flow in ("return", "tail"):
+                wrong = [each for each in wrong if not self._is_saved_otherwise(node, *each)]
+            if wrong:
+                moved = [(a, b) for _, a, b in wrong if isinstance(a, str) and isinstance(b, str)]
+                if len(moved) == len(wrong):
+                    self.inputs_moved[node] = moved
+                yield Remark(node.row, "operands", self._describe(node, wrong), node)
+
+    def _is_saved_otherwise(self, node: Node, slot: int, old: Value, new: Value) -> bool:
+        """Whether a register that the caller keeps is reloaded by a line that is reported."""
+        reloads = [each[0] for each in (old, new) if not isinstance(each, str)]
+        return node.reads[slot] not in self.machine.scratch and all(
+            each.effect and not each.partner and each.effect.order != "free" for each in reloads
+        ) and bool(reloads)
+
+    def _describe(self, node: Node, wrong: Sequence[tuple[int, Value, Value]]) -> str:
+        stories: dict[tuple[str, str], str] = {}
+        for slot, old, new in wrong:
+            unit = node.reads[slot].partition(".")[0]
+            stories.setdefault((self._origin(new, True), self._origin(old, False)), unit)
+        first = {unit: story for story, unit in reversed(stories.items())}
+        return "; ".join(
+            f"{unit} is another value from {now}" if now == was else f"{unit} is from {now}, not {was}"
+            for unit, (now, was) in sorted(first.items())
+        )
+
+    def _origin(self, value: Value, is_new: bool) -> str:
+        if isinstance(value, str):
+            return ZERO if value == ZERO else f"the caller's {value.partition('.')[0]}"
+        node = value[0]
+        if node.key == "join":
+            return "another block"
+        return self._brief(node, is_new) + " in some lanes" * (node.key == "blend")
+
+    def _order(self) -> Iterator[Remark]:
+        is_strict = not self._source or any(map(_MAY_ORDER.search, self._source))
+        seen = set()
+        for node, passed, is_upward in crossings(self.new.operations, is_strict):
+            if node not in seen and node.effect and passed.effect:
+                seen.add(node)
+                is_hidden = node.effect.is_hidden and passed.effect.is_hidden
+                text = f"moved {'above' if is_upward else 'below'} {self._brief(passed)}"
+                yield Remark(node.row, "hidden order" if is_hidden else "order", text, node)
+
+    def _waits(self) -> Iterator[Remark]:
+        if not isinstance(self.machine, Amdgpu):
+            return
+        bits = number_operations(self.old, self.new)
+        old, new = (
+            Timeline(graph, lines, self.machine.generation, bits)
+            for graph, lines in zip((self.old, self.new), self.lines, strict=True)
+        )
+        if old.hazards:
+            self.doubt = self.doubt or "the old code reads a register before its wait"
+        by_bit = {bits[node]: node for node in new.nodes.values()}
+        for row, early in new.hazards.items() if len(new.hazards) > len(old.hazards) else ():
+            awaited = by_bit[1 << (early.bit_length() - 1)]
+            yield Remark(row, "wait", f"does not wait for {self._brief(awaited)}")
+        for node, earlier, orders_memory in overtakings(old, new, bits, self._source):
+            text = f"no longer waits for {self._brief(earlier)}"
+            yield Remark(node.row, "ordering wait" if orders_memory else "wait", text, node)
+        for node, earlier, orders_memory in overtakings(new, old, bits, self._source):
+            if orders_memory and node.partner and earlier.partner:
+                text = f"now waits for {self._brief(earlier.partner)}"
+                yield Remark(node.partner.row, "wait", text, node.partner)
+
+
+def _goal(branch: Node) -> list[int]:
+    return [block.zone for block in branch.block.successors]

@@ -1,0 +1,105 @@
+"""Whether an old and a new value are the same, given which operation continues which."""
+
+from enum import IntEnum
+
+from checkgen.review.dataflow.build.graph import Node, Value
+from checkgen.review.dataflow.matching import swapped
+
+_Both = tuple[Value, Value]
+_FARTHEST = 24
+
+
+class Agreement(IntEnum):
+    DIFFERENT = 0
+    EXPLAINED = 1
+    """They differ only by way of an operation that is itself reported."""
+    SAME = 2
+
+
+class Values:
+    def __init__(self, flows_alike: bool) -> None:
+        self._flows_alike = flows_alike
+        self._known: dict[_Both, Agreement] = {}
+
+    def differing_inputs(self, old: Node, new: Node) -> tuple[list[tuple[int, Value, Value]], bool]:
+        """The inputs whose difference nothing explains, by the new node's slot; and whether all
+        are the same.
+        """
+        levels = list(map(self.agreement, old.inputs, new.inputs))
+        inputs, slots = old.inputs, range(len(levels))
+        if levels and min(levels) < Agreement.SAME and old.effect and old.effect.commutes:
+            turned = list(map(self.agreement, swapped(old), new.inputs))
+            if sum(turned) > sum(levels):
+                levels, inputs = turned, swapped(old)
+        wrong = [(slot, inputs[slot], new.inputs[slot]) for slot in slots if not levels[slot]]
+        return wrong, all(level is Agreement.SAME for level in levels)
+
+    def agreement(self, old: Value, new: Value) -> Agreement:
+        if is_same(old, new):
+            return Agreement.SAME
+        if (old, new) not in self._known:
+            self._explore((old, new))
+        return self._known[old, new]
+
+    def _explore(self, root: _Both) -> None:
+        """Two junctions agree unless something that leads to them does not, so loops hold."""
+        known, pending = self._known, [root]
+        users: dict[_Both, list[_Both]] = {}
+        while pending:
+            if (pair := pending.pop()) in known:
+                continue
+            inputs = _inputs_of_like_junctions(*pair)
+            known[pair] = self._by_origin(*pair) if inputs is None else Agreement.SAME
+            for each in inputs or ():
+                if not is_same(*each):
+                    users.setdefault(each, []).append(pair)
+                    pending.append(each)
+        pending = list(users)
+        while pending:
+            pair = pending.pop()
+            for user in users.get(pair, ()):
+                if known[pair] < known[user]:
+                    known[user] = known[pair]
+                    pending.append(user)
+
+    def _by_origin(self, old: Value, new: Value) -> Agreement:
+        if not isinstance(old, str) and not isinstance(new, str) and old[0].partner is new[0]:
+            if old[0].effect and old[0].key != new[0].key:
+                return Agreement.EXPLAINED
+        (before, went), (after, came) = self._sources(old), self._sources(new)
+        continued = {e if isinstance(e, str) else e[0].partner for e in before}
+        meets = not continued.isdisjoint(e if isinstance(e, str) else e[0] for e in after)
+        return Agreement((went and came) or ((went or came) and meets))
+
+    def _sources(self, value: Value) -> tuple[list[Value], bool]:
+        """What a value is made from, looking through junctions and through operations that only
+        one version has; and whether there was any of those.
+        """
+        found, has_changed = [value], False
+        for each in found:
+            if not isinstance(each, str) and len(found) < _FARTHEST:
+                node = each[0]
+                if not (node.effect and node.partner):
+                    has_changed |= bool(node.effect) or (node.key == "join" and not self._flows_alike)
+                    found += [source for source in node.inputs if source not in found]
+        return found, has_changed
+
+
+def is_same(old: Value, new: Value) -> bool:
+    """For values that are no junctions."""
+    if isinstance(old, str) or isinstance(new, str):
+        return old == new
+    return old[0].partner is new[0] and old[1] == new[1] and old[0].effect is not None
+
+
+def _inputs_of_like_junctions(old: Value, new: Value) -> list[_Both] | None:
+    if isinstance(old, str) or isinstance(new, str) or old[0].effect or new[0].effect:
+        return None
+    one, other = old[0], new[0]
+    if one.key != other.key or (one.key == "join" and _ways_in(one) != _ways_in(other)):
+        return None
+    return list(zip(one.inputs, other.inputs, strict=True))
+
+
+def _ways_in(join: Node) -> list[int]:
+    return [join.zone, *(each.zone for each in join.block.predecessors)]

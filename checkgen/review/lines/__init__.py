@@ -1,0 +1,1 @@
+"""Compare two versions line by line, under a renaming."""

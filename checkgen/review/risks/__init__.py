@@ -1,0 +1,1 @@
+"""The changes that a reviewer must not miss, as flags."""

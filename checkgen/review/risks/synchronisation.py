@@ -1,0 +1,173 @@
+"""Barriers, `volatile`, waits, and what moved across a fence."""
+
+import re
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+
+from checkgen.align import Pair
+from checkgen.review.dataflow.difference import Dataflow
+from checkgen.review.lines.renaming import Asserted
+from checkgen.review.model import Flag
+from checkgen.review.risks.finding import Finding, describe
+from checkgen.targets.roles.gpus.waits import limits_of
+from checkgen.words import quote
+
+Key = tuple[str, ...]
+Places = dict[tuple[Key, int], list[int]]
+"""The rows of instructions, by what they are and by the number of barriers above them."""
+
+_BARRIER = re.compile(
+    r"(?:m?bar(?:rier)?\.[\w.:]+|s_barrier\w*|S_BARRIER\w*|isb|ISB|OpControlBarrier)$"
+)
+_BARRIER_CALL = re.compile(r"@(llvm\.(?:nvvm\.m?bar|amdgcn\.(?:s|wave)\.barrier)[\w.]*)")
+_VOLATILE = re.compile(r"[ .(]volatile\b")
+
+
+def barriers(body: Asserted) -> dict[int, str]:
+    """The instructions at which threads wait for each other, by row."""
+    names = set(filter(_BARRIER.match, {each.opcode for each in body.statements}))
+    if not names and body.language != "ir":
+        return {}
+    found = {}
+    for row, each in enumerate(body.statements):
+        if each.opcode in names:
+            found[row] = each.opcode
+        elif each.opcode == "call" and (called := _BARRIER_CALL.search(each.text)):
+            found[row] = called[1]
+    return found
+
+
+def lost_synchronisation(old: Asserted, new: Asserted) -> Iterator[Finding]:
+    if was := barriers(old):
+        now = barriers(new)
+        if Counter(was.values()) - Counter(now.values()):
+            detail = describe(list(was.values()), list(now.values()))
+            yield Finding(Flag("barrier-lost", detail), list(was), list(now))
+    if new.language != "asm" and (before := _volatile_rows(old)):
+        after = _volatile_rows(new)
+        if len(after) < len(before):
+            detail = f"volatile accesses went from {len(before)} to {len(after)}"
+            yield Finding(Flag("volatile-lost", detail), before, after)
+
+
+def _volatile_rows(body: Asserted) -> list[int]:
+    rows = enumerate(body.statements)
+    return [row for row, e in rows if e.opcode and "volatile" in e.text and _VOLATILE.search(e.text)]
+
+
+def weakened_waits(flow: Dataflow) -> Iterator[Finding]:
+    for remark in flow.remarks:
+        if remark.kind == "ordering wait" and remark.node:
+            opcode = remark.node.key.partition(" ")[0]
+            awaited = remark.text.partition("`")[2].partition(" ")[0].rstrip("`")
+            detail = f"{quote(opcode)} no longer waits for {quote(awaited)}"
+            yield Finding(Flag("wait-weakened", detail), (), [remark.row])
+
+
+def waits_beside_atomics(old: Asserted, new: Asserted, pairs: Sequence[Pair], ordered: Sequence[int]) -> Iterator[Finding]:
+    """Where the checks skip lines, only a wait's neighbours tell what it is for.
+
+    `ordered` are the old rows of atomics, fences and barriers.
+    """
+    partners = {i: j for i, j in pairs if j is not None}
+    for row in ordered:
+        for step in (-1, 1):
+            was, rows = _waits_from(old, row, step)
+            now = _waits_from(new, partners[row], step)[0] if row in partners else was
+            if any(now.get(queue, limit + 1) > limit for queue, limit in was.items()):
+                side = "before" if step < 0 else "after"
+                detail = f"the wait {side} {quote(old.statements[row].opcode)} is weaker or gone"
+                yield Finding(Flag("wait-weakened", detail), rows, ())
+
+
+def _waits_from(body: Asserted, row: int, step: int) -> tuple[dict[str, int], list[int]]:
+    limits: dict[str, int] = {}
+    rows = []
+    while 0 <= (row := row + step) < len(body.statements) and body.statements[row].opcode.startswith("s_wait"):
+        rows.append(row)
+        limits |= limits_of(body.statements[row].text.replace("{{$}}", ""))
+    return limits, rows
+
+
+def flow_crossings(new: Asserted, flow: Dataflow, fences: Sequence[int]) -> Iterator[Finding]:
+    """Memory accesses on another side of one of the new version's `fences`."""
+    rows = {
+        node.row: node.partner.row
+        for node in flow.new.operations
+        if node.partner and node.partner.zone == node.zone and node.effect and node.effect.order != "free" and not node.effect.place.is_spill
+        and new.statements[node.row].opcode
+    }
+    zones = {node.row: node.zone for node in flow.new.operations}
+    now = [row for row in fences if row in rows]
+    was = sorted(rows[row] for row in now)
+    moved = []
+    for row, old_row in rows.items() if now else ():
+        counts = bisect_left(was, old_row), bisect_left(now, row)
+        if counts[0] != counts[1] and zones[now[min(counts)]] == zones[row]:
+            moved.append(row)
+    if moved:
+        yield _moved(new, moved, new.statements[now[0]].opcode if len(now) == 1 else "", [])
+
+
+def _moved(new: Asserted, rows: Sequence[int], fence: str, old_rows: Sequence[int]) -> Finding:
+    more = f" and {len(rows) - 1} more" if rows[1:] else ""
+    detail = f"{quote(new.statements[rows[0]].opcode)}{more} moved across {quote(fence) if fence else 'a fence'}"
+    return Finding(Flag("moved-across-fence", detail), old_rows, rows)
+
+
+def line_crossings(
+    old: Asserted,
+    new: Asserted,
+    pairs: Sequence[Pair],
+    renamed: Mapping[str, str],
+    fences: Sequence[Sequence[int]],
+) -> Iterator[Finding]:
+    """Instructions that are on another side of a fence, or of an atomic that orders like one."""
+    if len(fences[0]) != len(fences[1]):
+        # Only those that are still there can be crossed.
+        rows = set(fences[0]), set(fences[1])
+        kept = [(i, j) for i, j in pairs if i in rows[0] and j in rows[1]]
+        fences = [[row for row in side if row is not None] for side in zip(*kept, strict=True)]
+    if not (fences and fences[0]):
+        return
+    # A line that was edited where it stands is still the same instruction.
+    present = {each.shape for each in new.statements}
+    edited = {
+        i: new.statements[j].shape
+        for i, j in pairs
+        if i is not None and j is not None and old.statements[i].shape not in present
+    }
+    shapes = [edited.get(row, each.shape) for row, each in enumerate(old.statements)]
+    # Lines of one shape that trade places differ only in their operands.
+    for with_operands in (False, True):
+        old_keys = [
+            (shape, *[renamed.get(name, name) for name in each.names if with_operands])
+            for shape, each in zip(shapes, old.statements, strict=True)
+        ]
+        new_keys = [(each.shape, *each.names * with_operands) for each in new.statements]
+        was, now = _places(old, fences[0], old_keys), _places(new, fences[1], new_keys)
+        left, arrived = _surplus(was, now), _surplus(now, was)
+        if moved := [key for key in left if key in arrived]:
+            break
+    if moved:
+        fence = old.statements[fences[0][0]].opcode if len(fences[0]) == 1 else ""
+        old_rows = [row for key in moved for row in left[key]]
+        yield _moved(new, [row for key in moved for row in arrived[key]], fence, old_rows)
+
+
+def _places(body: Asserted, fences: Sequence[int], keys: Sequence[Key]) -> Places:
+    places: Places = {}
+    for row, each in enumerate(body.statements):
+        passed = bisect_left(fences, row)
+        if each.opcode and row not in fences[passed : passed + 1]:
+            places.setdefault((keys[row], passed), []).append(row)
+    return places
+
+
+def _surplus(one: Places, other: Places) -> dict[Key, list[int]]:
+    found: dict[Key, list[int]] = {}
+    for place, rows in one.items():
+        if len(rows) > len(other.get(place, ())):
+            found.setdefault(place[0], []).extend(rows)
+    return found

@@ -1,0 +1,174 @@
+"""The rows of a diff that shows only where two versions differ as dataflow."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import chain
+
+from checkgen.review.dataflow.build.graph import Node, Value
+from checkgen.review.dataflow.difference import Dataflow, Remark
+from checkgen.review.lines.scope import without_swaps
+from checkgen.review.lines.statements import Reader
+from checkgen.review.model import Row
+from checkgen.review.wording import edits, general
+from checkgen.words import quote
+
+HIDDEN_ORDER = "accesses whose offsets the checks hide are in another order"
+
+
+class FlowRows:
+    def __init__(self, flow: Dataflow, reader: Reader, flagged: tuple[set[int], set[int]]) -> None:
+        """`flagged` are the old and the new lines that a flag is about."""
+        self._flow, self._reader, self._flagged = flow, reader, flagged
+        self._remarks: dict[Node, list[Remark]] = {}
+        for remark in flow.remarks:
+            if remark.node:
+                self._remarks.setdefault(remark.node, []).append(remark)
+        self._arguments = _moved_arguments(flow)
+        self._rewritten = set(flow.rewritten)
+        self._summaries = self._rewrites()
+
+    def rows(self) -> list[Row]:
+        """Every line of the new version, with the operations that went where they used to be."""
+        flow = self._flow
+        at: dict[int, list[Row]] = {}
+        gone, come = flow.lone_blocks()
+        for block in come:
+            at[block.start] = [Row(None, f"{block.label}:", (edits.LINES_CHANGED,), unique=True)]
+        for node in dict.fromkeys(chain(flow.added, flow.rewritten, self._remarks)):
+            at.setdefault(node.row, []).append(self._row(node))
+        for remark in (each for each in flow.remarks if not each.node):
+            text = flow.lines[1][remark.row]
+            at.setdefault(remark.row, []).append(Row(text, text, (remark.text,), True, note=remark.text))
+        went = [(block.start, Row(f"{block.label}:", None, (edits.LINES_CHANGED,), True)) for block in gone]
+        went += [(node.row, self._lone_row(node, is_new=False)) for node in flow.removed]
+        places, above = self._places(), {}
+        for old_row, row in sorted(went, key=lambda each: each[0]):
+            above.setdefault(places[old_row], []).append(row)
+        rows: list[Row] = []
+        for index, text in enumerate(flow.lines[1]):
+            rows += above.pop(index, ())
+            rows += at.get(index) or [Row(text, text, flagged=index in self._flagged[1])]
+        return rows + [row for rest in above.values() for row in rest]
+
+    def _places(self) -> list[int]:
+        """For each old line, the new line above which it is shown. They keep their order."""
+        partners = {n.row: n.partner.row for n in self._flow.old.operations if n.partner and n.zone >= 0}
+        places, place = [], len(self._flow.lines[1])
+        for row in reversed(range(len(self._flow.lines[0]))):
+            place = min(place, partners.get(row, place))
+            places.append(place)
+        return places[::-1]
+
+    def _lone_row(self, node: Node, is_new: bool) -> Row:
+        text, summary = self._flow.text(node, is_new), self._summaries.get(node, "")
+        is_flagged = node.row in self._flagged[is_new]
+        sides = (None, text) if is_new else (text, None)
+        return Row(*sides, (summary or edits.LINES_CHANGED,), is_flagged or not summary, flagged=is_flagged)
+
+    def _row(self, node: Node) -> Row:
+        if not node.partner:
+            return self._lone_row(node, is_new=True)
+        new = self._flow.text(node, True)
+        old = self._flow.text(node.partner, False) if node in self._rewritten else new
+        found, is_unique = [], False
+        if summary := self._summaries.get(node):
+            found.append(summary)
+        elif node in self._rewritten:
+            found += (described := self._text_edits(old, new)) or [edits.LINES_CHANGED]
+            is_unique = not described
+        remarks = self._remarks.get(node, [])
+        for remark in remarks:
+            if remark.kind == "hidden order":
+                found.append(HIDDEN_ORDER)
+            elif remark.kind == "operands" and node in self._arguments:
+                found.append(self._arguments[node])
+            elif remark.kind != "operands" or not summary:
+                found.append(remark.text)
+                is_unique = True
+        is_flagged = node.row in self._flagged[1] or node.partner.row in self._flagged[0]
+        note = "; ".join(remark.text for remark in remarks)
+        return Row(old, new, tuple(found), is_unique or is_flagged, flagged=is_flagged, note=note)
+
+    def _text_edits(self, old: str, new: str) -> tuple[str, ...]:
+        codes = (line if "{{" in line else self._flow.machine.split(line)[0] for line in (old, new))
+        before, after = self._reader.read([("NEXT", code) for code in codes])
+        if before.shape == after.shape:
+            return ()
+        return edits.shape_edits(before.shape, after.shape, before.opcode, after.opcode)
+
+    def _rewrites(self) -> dict[Node, str]:
+        """A summary for each set of differing operations that pass values to each other."""
+        flow = self._flow
+        lone = {*flow.removed, *flow.added}
+        reshaped = {n for n in flow.rewritten if n.partner and len(n.partner.inputs) != len(n.inputs)}
+        rewired = {r.node for r in flow.remarks if r.node and r.kind == "operands"} - self._arguments.keys()
+        facing = reshaped | rewired
+        members = lone | facing | {node.partner for node in facing if node.partner}
+        is_new = set(flow.new.operations)
+        summaries: dict[Node, str] = {}
+        for start in (*flow.removed, *flow.added, *flow.rewritten):
+            if start in summaries or not (start in lone or start in reshaped):
+                continue
+            nodes = sorted(_connected(start, members), key=lambda node: node.row)
+            old, new = ([n for n in nodes if (n in is_new) == side] for side in (False, True))
+            summary = self._summary(old, new) if len(nodes) <= edits.LONGEST_REWRITE else ""
+            summaries.update(dict.fromkeys(nodes, summary))
+        return summaries
+
+    def _summary(self, old: Sequence[Node], new: Sequence[Node]) -> str:
+        letters: dict[Hashable, str] = {}
+        before, after = (
+            [self._lettered(node, side is new, letters) for node in side] for side in (old, new)
+        )
+        if before == after:
+            return ""
+        return general.rewrite(before, after, has_types=False)
+
+    def _lettered(self, node: Node, is_new: bool, letters: dict[Hashable, str]) -> str:
+        """The instruction with a letter for each value."""
+        machine, text = self._flow.machine, self._flow.text(node, is_new)
+        code = text if "{{" in text else machine.split(text)[0] or text
+        assert node.effect
+        if node.effect.target and node.effect.flow in ("branch", "jump"):
+            code = code.replace(node.effect.target, "_")
+        pieces = machine.register.split(code)
+        units = ["".join(machine.units(name)[:1]) for name in pieces[1::2]]
+        for index, unit in enumerate(units):
+            is_written = unit in node.effect.writes and units.count(unit) > node.reads.count(unit)
+            is_result = is_written and index == machine.destination(units, unit)
+            value: Value = (node, 0) if is_result or unit not in node.reads else node.inputs[node.reads.index(unit)]
+            name = letters.setdefault(_identity(value), general.letter(len(letters)))
+            pieces[2 * index + 1] = machine.with_name(pieces[2 * index + 1], name)
+        return "".join(pieces)
+
+
+def _identity(value: Value) -> Hashable:
+    """The same for an old value and the new one that continues it."""
+    return value if isinstance(value, str) else (frozenset((value[0], value[0].partner)), value[1])
+
+
+def _connected(start: Node, members: set[Node]) -> Iterator[Node]:
+    seen, pending = {start}, [start]
+    while pending:
+        yield (node := pending.pop())
+        sources = [each[0] for each in node.inputs if not isinstance(each, str)]
+        for other in (*sources, *node.users, node.partner):
+            if other and other in members and other not in seen:
+                seen.add(other)
+                pending.append(other)
+
+
+def _moved_arguments(flow: Dataflow) -> dict[Node, str]:
+    """The edit for operations that read an argument which now arrives in another register.
+
+    It counts only if every reader agrees, and if the old register is out of use or has moved too.
+    """
+    moves = {pair for pairs in flow.inputs_moved.values() for pair in pairs}
+    if not moves or any(len({pair[side] for pair in moves}) < len(moves) for side in (0, 1)):
+        return {}
+    unmoved = {e for n in flow.new.operations if n not in flow.inputs_moved for e in n.inputs}
+    kept = without_swaps(dict(moves))
+    return {
+        node: "the argument in {} now arrives in {}".format(*(quote(e.partition(".")[0]) for e in pairs[0]))
+        for node, pairs in flow.inputs_moved.items()
+        if all(old in kept and old not in unmoved and new not in unmoved for old, new in pairs)
+    }

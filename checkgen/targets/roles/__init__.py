@@ -1,0 +1,1 @@
+"""What each instruction reads, writes and orders. `machines` has the table."""

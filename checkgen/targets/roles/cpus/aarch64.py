@@ -1,0 +1,232 @@
+"""AArch64 with Neon and SVE, where the destination comes first."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from checkgen.targets.roles.model import (
+    Effect,
+    Machine,
+    Order,
+    Place,
+    Units,
+    is_spill,
+    numbered,
+    operands_of,
+    words,
+)
+from checkgen.targets.roles.signature import Signature, ValueType, registers_for
+
+_FLAGS = ("flags",)
+_PARTS = {"w": 1, "x": 2, "b": 1, "h": 1, "s": 1, "d": 2, "q": 3, "v": 3, "z": 4}
+"""A general register has two units of 32 bits; a vector one has 32, 32, 64 and SVE's rest."""
+_BYTES = {"b": 1, "h": 2, "s": 4, "w": 4, "d": 8, "x": 8, "q": 16}
+_HALF_VECTOR = re.compile(r"(?:8b|4h|2s|1d)")
+_RANGE = re.compile(r"\{ z(\d+)(\.\w) - z(\d+)\.\w \}")
+_ADDRESS = re.compile(r"\[(x\d+|sp)(?:, #(-?\d+))?\]")
+
+_COMPARES = words(r"cm[pn] tst f?ccm[pn]e? fcmpe? ptest cterm..")
+_SETS_FLAGS = words(
+    r"(?:add|sub|and|bic|adc|sbc|neg|ngc|eor|orr|orn|nand|nor|not|mov|ptrue|brk\w+)s"
+    r" cmp[a-z]{2} while\w+ pfirst pnext n?match fjcvtzs"
+)
+_READS_FLAGS = words(r"f?csel cs(?:et|etm|inc|inv|neg) c(?:inc|inv|neg) f?ccm[pn]e? (?:adc|sbc|ngc)s? cterm..")
+_SCALAR_WRITES = words(
+    r"(?:add|sub|and|bic|adc|sbc|neg|ngc)s? orr orn eor eon mvn mov[zn]? adrp? [al]s[lr] ror extr"
+    r" [su]?(?:mul|madd|msub|mneg)l? [su]mulh [su]div [su]xt[bhw] [su]bf(?:x|iz|m) cl[sz] ctz rbit"
+    r" rev(?:16|32|64)? csel cs(?:et|etm|inc|inv|neg) c(?:inc|inv|neg) [su]m(?:in|ax) abs cnt[bhwdp]?"
+    r" rds?vl adds?[vp]l crc32c?[bhwx]"
+)
+_SCALAR_UPDATES = words(r"movk bf(?:i|xil|m|c) (?:inc|dec)[bhwdp]")
+_VECTOR_WRITES = words(
+    r"f(?:add|sub|n?mul|div|abs|abd|neg|sqrt|n?madd|n?msub|mov|csel|cadd|mulx|recp.|rsqrt.|dup)p?"
+    r" f(?:min|max)(?:nm)?[pv]? frint\w+ fcvt(?:[amnpz][su]|l2?|n|xn)? [su]cvtf f?cm(?:eq|g[et]|h[is]|l[eto]|ne|uo|tst)"
+    r" fac.. movi mvni dup[mq]? [su]mov ext tbl (?:zip|uzp|trn)[12] add[pv] not shl shll2? xtn shrn rshrn"
+    r" [su](?:add|sub|mul|abd|shl)[lw][2bt]? [su]addl[pv] [su]m(?:in|ax)[pv] [su]r?sh[lr] [su]r?hadd [su]hsub"
+    r" [su]abd [su]q(?:add|sub|xtu?n|r?shl|r?shru?n|r?dmulh|dmull2?|abs|neg) [sup]unpk(?:lo|hi) pmull?2?"
+    r" (?:add|sub)hn index ptrues? pfalse while\w+ cmp[a-z]{2} sel last[ab] [su]addv (?:and|or|eor)v faddv"
+    r" movprfx compact bfcvtn? eor3 bcax"
+)
+_COMMUTES = words(r"adds? ands? orr eor mul [su]mul[hl] [su]m(?:in|ax) cmeq")
+_LOAD = words(r"ld(?:u?r|n?p)(?:s?[bhw])? ld(?:nt)?[1-4](?:r[qo]?)?(?:s?[bhwdq])?")
+_STORE = words(r"st(?:u?r|n?p)[bh]? st(?:nt)?[1-4][bhwdq]?")
+_ORDERED_LOAD = words(r"ld(?:ar|apu?r|a?xr)s?[bhw]? lda?xp")
+_RMW = r"(?:add|clr|eor|set|[su]m(?:ax|in))"
+_BARRIERS = words(r"dmb dsb clrex prfu?m nop")
+_FIXED = words(r"isb brk bti")
+
+
+def _general(numbers: Iterable[int], parts: int = 2) -> Units:
+    return tuple(f"x{number}.{part}" for number in numbers for part in range(parts))
+
+
+def _vector(numbers: Iterable[int], parts: int = 4) -> Units:
+    return tuple(f"v{number}.{part}" for number in numbers for part in range(parts))
+
+
+class AArch64(Machine):
+    register = re.compile(
+        r"(?<![\w.$:@])(v\d\d?\.(?:8b|4h|2s|1d)|(?:[wxbhsdqvzp]|pn)\d\d?|w?sp)(?![\w@$])"
+    )
+    comment = re.compile(r"//|;")
+    saved = frozenset(_general(range(19, 29)) + _vector(range(8, 16), 2))
+    state = frozenset(("sp", *_general([29])))
+    call_results = _general([0, 1, 30]) + _vector(range(4))
+
+    def __init__(self, has_platform_register: bool) -> None:
+        super().__init__()
+        numbers = range(18 if has_platform_register else 19)
+        everything = _general(numbers) + _vector(range(32)) + numbered("p{}", range(16)) + _FLAGS
+        self.scratch = frozenset(everything) - self.saved
+
+    def units(self, register: str) -> Units:
+        if register.endswith("sp"):
+            return ("sp",)
+        name, _, halved = register.partition(".")
+        if name[0] == "p":
+            return (name.replace("n", ""),)
+        file = _general if name[0] in "wx" else _vector
+        return file([int(name[1:])], 2 if halved else _PARTS[name[0]])
+
+    def blank(self, register: str) -> str:
+        return re.sub(r"(?<=^[a-z])\d+|(?<=^pn)\d+", "_", register)
+
+    def with_name(self, register: str, name: str) -> str:
+        return self.blank(register).replace("_", name)
+
+    def results(self, types: Sequence[ValueType] | None, own: Signature, used: set[str]) -> Units:
+        kept: Units = ()
+        both = (*(types or ()), *(own.arguments or ()))
+        if types is None or own.arguments is None or any(each.is_scalable for each in both):
+            kept = _vector(range(8, 24)) + numbered("p{}", range(4, 16))  # SVE's convention.
+        anything = _general(range(8)) + _vector(range(8)) + numbered("p{}", range(4)) + kept
+        if types is None:
+            return anything
+        integers = [each for each in types if not each.lanes and each.kind != "float"]
+        masks = [each for each in types if each.is_scalable and each.bits == 1]
+        others = [each for each in types if each not in integers and each not in masks]
+        if any(each.lanes > 1 and not each.is_regular for each in types):
+            return anything
+        if any(each.lanes == 1 and each.bits not in (8, 16, 32, 64) for each in others):
+            return anything
+        if others and not any(unit[0] == "v" for unit in used):  # It may have no FPU.
+            return anything
+        count = sum(registers_for(each, 64) + (each.bits > 64 and bool(types[1:])) for each in integers)
+        is_wide = own.returns_in_memory or any(each.bits > 32 for each in integers)
+        bits = max((512 if each.is_scalable else each.size for each in others), default=0)
+        bits = max(bits, 64 * any(each.lanes for each in others), 512 * any(e.is_scalable for e in others))
+        parts = 4 if any(each.is_scalable for each in others) else 1 + (bits > 32) + (bits > 64)
+        return (
+            _general(range(min(count + own.returns_in_memory, 8)), 1 + is_wide)
+            + _vector(range(min(sum(-(-each.size // 128) for each in others), 8)), parts)
+            + numbered("p{}", range(min(sum(-(-each.lanes // 16) for each in masks), 4)))
+            + kept
+        )
+
+    def arguments(self, callee: Signature | None) -> Units:
+        if not callee or callee.arguments is None or callee.results is None:
+            return _general(range(9)) + _vector(range(8)) + numbered("p{}", range(4))
+        if any(each.lanes for each in callee.arguments) or callee.returns_in_memory:
+            return self.arguments(None)
+        count = sum(registers_for(each, 64) + (each.bits > 64) for each in callee.arguments)
+        floats = sum(each.kind == "float" for each in callee.arguments)
+        in_memory = sum(registers_for(each, 64) for each in callee.results) > 2
+        return _general([*range(min(count, 8)), *[8] * in_memory]) + _vector(range(min(floats, 8)), 3)
+
+    def decode(self, code: str, comment: str) -> tuple[Effect, ...] | None:
+        code = _RANGE.sub(_spelled_out, code)
+        mnemonic, operands = operands_of(code)
+        name, _, arrangement = mnemonic.partition(".")
+        if name in ("b", "bl", "cbz", "cbnz", "tbz", "tbnz"):
+            if mnemonic in ("b", "bl"):
+                return self.transfer(code, "jump" if name == "b" else "call")
+            return self.transfer(code, "branch", _FLAGS * (name == "b"))
+        key, named = self.operand(code)
+        if name == "ret":
+            return (Effect(key, named or _general([30]), order="fixed", flow="return"),)
+        if name in ("blr", "br"):
+            return (Effect(key, named, order="fixed", flow="call" if name == "blr" else "indirect"),)
+        if _BARRIERS.fullmatch(name) or _FIXED.fullmatch(name):
+            return (Effect(key, named, order="fixed" if _FIXED.fullmatch(name) else "barrier"),)
+        if re.search(r"\bz(?:a|t0)", code):  # SME's array is like memory.
+            into_register = self.operand(operands[0])[1] * (not re.search("za|zt", operands[0]))
+            return (Effect(key, named, into_register, order="barrier"),)
+        if any(each[0] == "[" for each in operands):
+            effect = self._access(key, name, operands, comment)
+        else:
+            effect = self._computation(key, name, operands, arrangement)
+        if effect and "sp" in effect.writes:
+            effect = effect._replace(order="barrier")
+        return effect and (effect,)
+
+    def _written(self, operands: Sequence[str]) -> tuple[Units, Units]:
+        """The units that hold results, and the rest of their registers, which become zero."""
+        written = self.operand(" ".join(operands))[1]
+        whole = [unit[:-2] for unit in written if unit.endswith(".0")]
+        parts = [f"{name}.{part}" for name in whole for part in range(2 if name[0] == "x" else 4)]
+        return written, tuple(unit for unit in parts if unit not in written)
+
+    def _computation(self, key: str, name: str, operands: list[str], arrangement: str) -> Effect | None:
+        first, units = operands[0], [self.operand(each)[1] for each in operands]
+        flags = _FLAGS * bool(_READS_FLAGS.fullmatch(name))
+        if _COMPARES.fullmatch(name):
+            return Effect(key, sum(units, flags), _FLAGS)
+        is_vector = any(unit[0] in "vp" for each in units for unit in each)
+        is_write = _SCALAR_WRITES.fullmatch(name) or (is_vector and _VECTOR_WRITES.fullmatch(name))
+        if not (is_write or is_vector or _SCALAR_UPDATES.fullmatch(name)) or "ffr" in name:
+            return None
+        has_immediate = is_vector and name in ("orr", "bic") and operands[1][0] == "#"
+        is_kept = not is_write or has_immediate or "[" in first or "/m" in key
+        written, zeroes = self._written([first])
+        sources = units if is_kept else units[1:]
+        sets = _FLAGS * bool(_SETS_FLAGS.fullmatch(name))
+        effect = Effect(key, sum(sources, ()) + flags, written + sets, zeroes)
+        blanks = [self.operand(each)[0] for each in operands]
+        if name in ("mov", "fmov", "movprfx") and not is_kept and blanks[0] == blanks[-1]:
+            if operands[2:] or first[0] in "hb" or "sp" in first:
+                return effect
+            if _HALF_VECTOR.fullmatch(arrangement):
+                return Effect(key, effect.reads[:2], written[:2], written[2:] + zeroes, kind="copy")
+            return effect._replace(kind="copy")
+        if name.startswith(("mov", "fmov")) and not effect.reads:
+            return effect._replace(kind="constant")
+        if _COMMUTES.fullmatch(name) and len(sources) == 2 and blanks[1:] == [blanks[-1]] * 2:
+            return effect._replace(commutes=len(sources[0]))
+        return effect._replace(kind="unique") if name == "adr" else effect
+
+    def _access(self, key: str, name: str, operands: list[str], comment: str) -> Effect | None:
+        at = next(index for index, each in enumerate(operands) if each[0] == "[")
+        data, address = operands[:at], operands[at]
+        order: Order = "barrier"
+        if _LOAD.fullmatch(name) or _ORDERED_LOAD.fullmatch(name):
+            outputs = [each for each in data if not each.endswith("/z")]
+            inputs = [each for each in data if each.endswith(("/z", "]"))]
+            order = "load" if _LOAD.fullmatch(name) else order
+        elif _STORE.fullmatch(name) or re.fullmatch(rf"stlu?r[bh]?|st{_RMW}l?[bh]?", name):
+            outputs, inputs, order = [], data, "store" if _STORE.fullmatch(name) else order
+        elif re.fullmatch(r"stl?x(?:r[bh]?|p)", name):
+            outputs, inputs = data[:1], data[1:]
+        elif re.fullmatch(rf"(?:ld{_RMW}|swp)a?l?[bh]?", name):
+            outputs, inputs = data[1:], data[:1]
+        elif re.fullmatch(r"casp?a?l?[bh]?", name):
+            outputs, inputs = data[: len(data) // 2], data
+        else:
+            return None
+        written, zeroes = self._written(outputs)
+        reads = self.operand(" ".join([*inputs, *operands[at:]]))[1]
+        place = Place(is_spill=is_spill(comment))
+        if address.endswith("!") or operands[at + 1 :]:
+            written += self.operand(address.partition(",")[0])[1]
+        elif "CPI" in address or ":got_lo12:" in address:
+            order = "free" if order == "load" else order
+        elif (plain := _ADDRESS.fullmatch(address)) and data[0][0] in _BYTES:
+            narrow = re.search(r"r(?:s?([bh])|s(w))$", name)
+            size = _BYTES[narrow[1] or narrow[2] if narrow else data[0][0]] * len(data)
+            base = self.units(plain[1])
+            place = place._replace(base=base, offset=int(plain[2] or 0), size=size)
+        return Effect(key, reads, written, zeroes, order=order, place=place)
+
+
+def _spelled_out(span: re.Match[str]) -> str:
+    first, last = int(span[1]), int(span[3])
+    names = (f"z{(first + step) % 32}{span[2]}" for step in range((last - first) % 32 + 1))
+    return f"{{ {', '.join(names)} }}"

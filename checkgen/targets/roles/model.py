@@ -1,0 +1,216 @@
+"""What a target must say about its instructions, for two versions to be compared as dataflow.
+
+Registers are cut into units that never overlap, such as the two halves of AArch64's `x0`.
+"""
+
+import re
+from collections.abc import Collection, Sequence
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from checkgen.targets.roles.signature import Signature, ValueType
+
+Units = tuple[str, ...]
+Order = Literal["free", "load", "store", "barrier", "fixed"]
+"""No memory access may cross a `barrier`, and nothing at all may cross what is `fixed`."""
+Flow = Literal["", "label", "block", "branch", "jump", "indirect", "call", "tail", "return", "stop"]
+"""A `label` starts a block that may be jumped to, and a `block` one that is only fallen into."""
+
+_BLOCK_LABEL = re.compile(r"(?:\.?L|\$L__)BB\d+_\d+")
+_BLOCK_COMMENT = re.compile(r"%bb\.\d+:")
+_FUNCTION_NUMBER = re.compile(r"(?<=CPI)\d+(?=_\d)|(?<=JTI)\d+(?=_\d)")
+_INLINE_ASSEMBLY = re.compile(r"(?:#|//|;|;;#) ?(?:(APP|ASMSTART|InlineAsm Start)|NO_APP|ASMEND)")
+_NOTE = re.compile(r"\.(?:cfi_|seh_|p2align|loc )|\.?L\w+:$")
+_OPERAND = re.compile(r"(?:[^,(\[{]++|\([^)]*\)|\[[^\]]*\]|\{[^}]*\}|[^,])+")
+_REMEMBERED_LINES = 1 << 15
+
+
+class Place(NamedTuple):
+    """The memory that an instruction touches, or more."""
+
+    base: Units = ()
+    form: str = ""
+    """What else the address holds, the offset aside."""
+    offset: int | None = None
+    size: int = 0
+    space: str = ""
+    """Two spaces with different names never overlap."""
+    is_spill: bool = False
+
+
+class Effect(NamedTuple):
+    """One operation. Equal keys on equal values give equal values."""
+
+    key: str
+    """The instruction without its choice of registers."""
+    reads: Units = ()
+    writes: Units = ()
+    zeroes: Units = ()
+    clobbers: Units = ()
+    """Units that it may or may not change."""
+    order: Order = "free"
+    place: Place = Place()
+    kind: Literal["operation", "copy", "constant", "unique", "unknown"] = "operation"
+    """A `constant` may be repeated like a copy. What is `unique` differs each time it is run."""
+    flow: Flow = ""
+    target: str = ""
+    """A label or a callee."""
+    commutes: int = 0
+    """The number of units in each of its first two operands, if they may trade places."""
+    is_hidden: bool = False
+    """Whether a regular expression stands for a part of its address."""
+    lanes: Literal["", "active", "all"] = ""
+    """On a GPU, the lanes that it reads. It writes only the active ones, unless this is empty."""
+    bound: Literal["", "and", "or", "xor", "first", "mask"] = ""
+    """For a set of lanes: how it follows from its operands, or that it lies within the first
+    of them or within the active lanes."""
+
+
+class Chip(NamedTuple):
+    """What a RUN line compiles for."""
+
+    triple: str = ""
+    cpu: str = ""
+    features: str = ""
+    abi: str = ""
+
+
+class Machine:
+    """Reads one target's assembly. A subclass gives the roles and the calling convention."""
+
+    register: re.Pattern[str]
+    comment: re.Pattern[str]
+    scratch: frozenset[str] = frozenset()
+    """Units that are dead at a return unless they hold the result."""
+    saved: frozenset[str] = frozenset()
+    """Units that a callee gives back without looking at them."""
+    state: frozenset[str] = frozenset()
+    """Units that a callee both sees and gives back. Any other may be lost, yet must be kept."""
+    call_results: Units = ()
+    mask: Units = ()
+    """The units that say which lanes are active."""
+
+    def __init__(self) -> None:
+        self._line = lru_cache(_REMEMBERED_LINES)(self._read_line)
+        self.operand = lru_cache(_REMEMBERED_LINES)(self._read_operand)
+
+    def units(self, register: str) -> Units:
+        raise NotImplementedError
+
+    def blank(self, register: str) -> str:
+        """What a key keeps of a register, such as its width."""
+        raise NotImplementedError
+
+    def with_name(self, register: str, name: str) -> str:
+        """How a summary spells a register whose value it calls `name`."""
+        return name
+
+    def destination(self, units: list[str], unit: str) -> int:
+        """Which of an instruction's mentions of a unit is the one that it writes."""
+        return units.index(unit)
+
+    def decode(self, code: str, comment: str) -> tuple[Effect, ...] | None:
+        """The effects of an instruction, which all read before any writes; None if unknown."""
+        raise NotImplementedError
+
+    def results(self, types: Sequence[ValueType] | None, own: Signature, used: set[str]) -> Units:
+        """The units that may hold a result, given those that the function writes."""
+        return ()
+
+    def arguments(self, callee: Signature | None) -> Units:
+        """The units that may hold arguments."""
+        return ()
+
+    def is_usual(self, signature: Signature) -> bool:
+        """Whether its calling convention is the one described here."""
+        return not signature.convention
+
+    def is_per_lane(self, unit: str) -> bool:
+        return False
+
+    def for_code(self, lines: Sequence[str]) -> "Machine":
+        """The machine that reads these lines best."""
+        return self
+
+    def without_patterns(self, line: str) -> str:
+        """The line with plain text for the regular expressions that generated checks have."""
+        return line
+
+    def effects(self, lines: Sequence[str]) -> list[tuple[Effect, ...]]:
+        """The effects of each line. Comments and hints have none."""
+        found = list(map(self._line, lines))
+        is_inline = False
+        for row in [row for row, effects in enumerate(found) if not effects]:
+            if marker := _INLINE_ASSEMBLY.match(lines[row]):
+                is_inline = bool(marker[1])
+                found[row] = (Effect(lines[row], order="barrier"),)
+            elif is_inline:
+                found[row] = (self._inline_comment(lines[row]),)
+        return found
+
+    def unknown(self, code: str) -> tuple[Effect, ...]:
+        """The best guess, which serves to show a difference but never to prove that there is none."""
+        units = self.operand(code)[1]
+        return (Effect(code, units, units, order="fixed", kind="unknown"),)
+
+    def transfer(self, code: str, flow: Flow, reads: Collection[str] = ()) -> tuple[Effect, ...]:
+        """A branch, jump or call to its last operand."""
+        head, _, target = code.rpartition(" ")
+        key, units = self.operand(head)
+        if not _BLOCK_LABEL.fullmatch(target):
+            if flow == "branch" or target.startswith(".L") or target[:1].isdigit():
+                return (self.unknown(code)[0],)
+            key, flow = f"{key} {target}", "tail" if flow == "jump" else flow
+        return (Effect(key, (*units, *reads), order="fixed", flow=flow, target=target),)
+
+    def split(self, line: str) -> tuple[str, str]:
+        """A line's code and its comment."""
+        found = self.comment.search(line)
+        return (line[: found.start()].rstrip(), line[found.end() :].strip()) if found else (line, "")
+
+    def _read_line(self, line: str) -> tuple[Effect, ...]:
+        code, comment = self.split(self.without_patterns(line))
+        if not code:
+            return (Effect("block", flow="block"),) if _BLOCK_COMMENT.match(comment) else ()
+        if code[-1] == ":" and _BLOCK_LABEL.fullmatch(code[:-1]):
+            return (Effect("block", flow="label", target=code[:-1]),)
+        if _NOTE.match(code):
+            return (Effect(code, order="barrier"),)
+        if "I" in code:
+            code = _FUNCTION_NUMBER.sub("", code)
+        try:
+            return found if (found := self.decode(code, comment)) is not None else self.unknown(code)
+        except (IndexError, ValueError):  # Too few operands, or no number where one belongs.
+            return self.unknown(code)
+
+    def _read_operand(self, text: str) -> tuple[str, Units]:
+        """The text without its choice of registers, and their units."""
+        pieces = self.register.split(text)
+        units = tuple([unit for name in pieces[1::2] for unit in self.units(name)])
+        pieces[1::2] = map(self.blank, pieces[1::2])
+        return "".join(pieces), units
+
+    def _inline_comment(self, line: str) -> Effect:
+        """Tests stand in for real instructions with comments such as `; def v0` and `; use v0`."""
+        key, units = self.operand(line)
+        words = line.split()
+        return Effect(key, units * ("def" not in words), units * ("use" not in words), order="barrier")
+
+
+def operands_of(code: str) -> tuple[str, list[str]]:
+    """The mnemonic and the operands. A comma in brackets separates none."""
+    mnemonic, _, rest = code.partition(" ")
+    return mnemonic, [each.strip() for each in _OPERAND.findall(rest)]
+
+
+def is_spill(comment: str) -> bool:
+    return comment.endswith((" Spill", " Reload"))
+
+
+def numbered(form: str, *spans: range) -> Units:
+    return tuple(form.format(number) for span in spans for number in span)
+
+
+def words(text: str) -> re.Pattern[str]:
+    """A pattern from alternatives that blanks separate."""
+    return re.compile("|".join(text.split()))

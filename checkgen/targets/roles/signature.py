@@ -1,0 +1,110 @@
+"""The types that a function takes and returns, read from the test's IR."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from checkgen.testfile.languages.ir import IR_NAME, unquote
+
+_FLOAT_BITS = {"half": 16, "bfloat": 16, "float": 32, "double": 64, "fp128": 128}
+_SCALAR = rf"i\d{{1,7}}|ptr|{'|'.join(_FLOAT_BITS)}"
+_TYPE = re.compile(rf"<(vscale x )?(\d{{1,7}}) x ({_SCALAR}) ?>|\b({_SCALAR})\b")
+_UNREAD_TYPE = re.compile(r"[\[%*]|\b(?:target|x86_(?:fp80|mmx|amx)|ppc_fp128|wide_pointer)\b")
+_WIDE_POINTER = re.compile(r"addrspace\((?:[7-9]|\d\d+)\)")
+_CONVENTION = re.compile(
+    r"(?<![%@\w.])(?:(?!ccc)\w*cc(?: ?\d+)?|(?:amdgpu|aarch64|riscv)_\w+|swift\w+|nest|inreg)\b"
+)
+_BRACKETED = re.compile(r"\([^()]*\)")
+_DEFINITION = re.compile(rf"define ([^@]*)@({IR_NAME}) ?\((.*)")
+_CALL = re.compile(rf"\b(?:call|invoke) ([^@]*)@({IR_NAME})\((.*)")
+_ARGUMENT = re.compile(r"(?:<[^>]*>|[^,])+")
+_DEEPEST = 4
+
+
+class ValueType(NamedTuple):
+    kind: Literal["integer", "pointer", "float"]
+    bits: int
+    lanes: int = 0
+    """0 for a scalar."""
+    is_scalable: bool = False
+
+    @property
+    def is_regular(self) -> bool:
+        """Whether it is a vector that every target keeps in vector registers."""
+        powers = self.lanes.bit_count() == self.bits.bit_count() == 1
+        return powers and self.bits <= 64 and (self.lanes > 1 or self.is_scalable)
+
+    @property
+    def size(self) -> int:
+        """In bits, once each lane has at least a byte."""
+        return max(self.bits, 8) * max(self.lanes, 1)
+
+
+class Signature(NamedTuple):
+    convention: str = ""
+    """Anything that changes which registers are used; empty for C's."""
+    results: tuple[ValueType, ...] | None = None
+    """None if they are not understood."""
+    arguments: tuple[ValueType, ...] | None = None
+    returns_in_memory: bool = False
+    is_variadic: bool = False
+
+
+def own_signature(source: Sequence[str]) -> Signature:
+    found = _DEFINITION.match(" ".join(source[:40]))
+    return _signature(found[1], found[3]) if found else Signature()
+
+
+def callee_signatures(source: Sequence[str]) -> dict[str, Signature]:
+    """By name. Under the empty name is any unusual convention, for calls that have no name."""
+    callees: dict[str, Signature] = {}
+    for line in source[1:]:
+        if "call " not in line and "invoke " not in line:
+            continue
+        if found := _CALL.search(line):
+            name, signature = unquote(found[2]), _signature(found[1], found[3])
+            if callees.setdefault(name, signature) != signature:
+                callees[name] = Signature(signature.convention or callees[name].convention)
+        if unusual := _CONVENTION.search(line):
+            callees[""] = Signature(unusual[0])
+    return callees
+
+
+def _signature(head: str, rest: str) -> Signature:
+    is_variadic = "..." in head
+    head, rest = _flat(head), _flat(rest)
+    listed, closed, _ = rest.partition(")")
+    convention = _CONVENTION.search(f"{head} {listed}")
+    leading = [_TYPE.match(each.strip()) for each in _ARGUMENT.findall(listed)]
+    arguments = tuple(_value_type(each) for each in leading if each)
+    is_read = closed and all(leading) and not re.search(r"[(*]|wide_pointer", listed)
+    return Signature(
+        convention[0] if convention else "",
+        None if _UNREAD_TYPE.search(head) else tuple(map(_value_type, _TYPE.finditer(head))),
+        arguments if is_read else None,
+        " sret" in listed,
+        is_variadic,
+    )
+
+
+def _flat(text: str) -> str:
+    """Without what attributes and constant expressions hold in parentheses."""
+    text = _WIDE_POINTER.sub("wide_pointer", text)
+    for _ in range(_DEEPEST):
+        text = _BRACKETED.sub("", text)
+    return text
+
+
+def _value_type(found: re.Match[str]) -> ValueType:
+    scalar, shape = found[3] or found[4], (int(found[2] or 0), bool(found[1]))
+    if scalar in _FLOAT_BITS:
+        return ValueType("float", _FLOAT_BITS[scalar], *shape)
+    if scalar == "ptr":
+        return ValueType("pointer", 64, *shape)
+    return ValueType("integer", int(scalar[1:]), *shape)
+
+
+def registers_for(value: ValueType, width: int) -> int:
+    """How many integer registers hold a value at most, each lane in its own."""
+    bits = width if value.kind == "pointer" else value.bits
+    return -(-bits // width) * max(value.lanes, 1)
