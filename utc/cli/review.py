@@ -27,8 +27,8 @@ classes, in rising order:
 
 flags:
   {", ".join(FLAGS[:5])},
-  {", ".join(FLAGS[5:9])},
-  {", ".join(FLAGS[9:])}
+  {", ".join(FLAGS[5:10])},
+  {", ".join(FLAGS[10:])}
 
 exit status: 0 fine; 1 --fail-on matched; 2 an error"""
 

@@ -6,7 +6,10 @@ from itertools import chain, islice, takewhile
 from checkgen.review import digest
 from checkgen.review.digest import Item
 from checkgen.review.model import COSMETIC, FileReview, Review
+from checkgen.review.wording.stories import Story, stories
+from checkgen.review.wording.unified import diff_of, short_diff
 from checkgen.words import counted, quote
+from utc.report.review import table
 from utc.report.templating import markdown_block, markdown_code, markdown_text
 from utc.report.terminal import visible
 
@@ -18,6 +21,7 @@ _RESERVED_CHARACTERS = 4_000
 _RESERVED_LINES = 30
 _LONGEST_ENTRY = 6_000
 _UNFOLDED_DIFF_LINES = 14
+_TABLE_ROWS = 12
 
 
 def render(review: Review, diff_lines: int) -> str:
@@ -25,6 +29,7 @@ def render(review: Review, diff_lines: int) -> str:
     page.lines += ["## Changes to generated checks", "", _sentence(digest.headline(review))]
     entries = [_flag(each) for each in digest.flagged(review)]
     page.section("Flags", "flag", entries, lines=40, share=0.3)
+    page.section("Better or worse", "table", _table(review), lines=_TABLE_ROWS + 8, share=0.15)
     entries = [
         f"- {_code(file.path)}: {_sentence(file.not_understood)}"
         for file in review.files
@@ -32,8 +37,8 @@ def render(review: Review, diff_lines: int) -> str:
     ]
     page.section("Not understood", "test", entries, lines=8, share=0.1)
 
-    families = digest.families(review)
-    shown = page.section("Repeated edits", "edit", map(_family, families), lines=12, share=0.3)
+    families = stories(review)
+    shown = page.section("Repeated edits", "edit", map(_story, families), lines=12, share=0.3)
     told = {group.summary for family in families[:shown] for group in family.groups}
 
     items = digest.items(review)
@@ -48,7 +53,8 @@ def render(review: Review, diff_lines: int) -> str:
     samples = _samples(items)
     short = min(diff_lines or _UNFOLDED_DIFF_LINES, _UNFOLDED_DIFF_LINES)
     flagged = len(list(takewhile(lambda alike: alike[0].comparison.flags, samples)))
-    inputs = [_own_lines(file, short) for file in review.files if file.rows]
+    repeats = {file.path for each in digest.flagged(review) for file in each.likewise}
+    inputs = [_own_lines(e, short) for e in review.files if e.rows and e.path not in repeats]
     # Most diffs of a large review never fit, so they are written only on demand.
     first = (_item(alike[0], told, short, len(alike) - 1) for alike in samples)
     later = (_item(item, told, diff_lines) for alike in samples for item in alike[1:])
@@ -122,25 +128,34 @@ class _Page:
 
 
 def _flag(flagged: digest.Flagged) -> str:
-    flag, file, functions = flagged
+    flag, file, functions, likewise = flagged
     names = f": {_sentence(digest.listing(functions, 4))}" if functions else ""
+    names += f", {_sentence(digest.listing([e.path for e in likewise], 8))}" if likewise else ""
     return f"- **{flag.name}**: {_sentence(flag.detail)} — {_code(file.path)}{names}"
 
 
-def _family(family: digest.Story) -> str:
-    first, *others = family.groups
-    entry = f"- {_sentence(family.summary)} in **{counted(family.functions, 'function')}**"
-    if family.summary != first.summary:
-        return f"{entry}, with {len(family.groups)} sets of operands, as in {_code(first.function)}"
-    if first.example.old and first.example.new and first.example.old != first.example.new:
-        entry += f": {' → '.join(_code(line[2:]) for line in digest.short_diff([first.example]))}"
+def _story(story: Story) -> str:
+    first = story.groups[0]
+    entry = f"- {_sentence(story.title)} in **{counted(story.functions, 'function')}**"
+    if len(first.rows) == 1 and len(lines := short_diff(first.rows)) == 2:
+        entry += f": {' → '.join(_code(line[2:]) for line in lines)}"
     else:
         entry += f", such as {_code(first.function)}"
-    if others:
-        opcodes = [f"{_code(each.summary.split('`')[1])} ({each.functions:,})" for each in others]
-        rest = f" and {len(opcodes) - 30} more" if opcodes[30:] else ""
-        entry += f". Likewise {', '.join(opcodes[:30])}{rest}"
+    if story.variants:
+        rest = f" and {len(story.variants) - 30} more" if story.variants[30:] else ""
+        entry += f". Likewise {_sentence(', '.join(story.variants[:30]))}{rest}"
     return entry
+
+
+def _table(review: Review) -> list[str]:
+    """In pieces that each have the heading, since a fold may come between two."""
+    heading, *rows = table.cells(review) or [[]]
+    lines = [f"| {' | '.join(markdown_text(visible(cell)) for cell in row)} |" for row in (heading, *rows)]
+    head = [lines[0], "|---" * len(heading) + "|"]
+    pieces = (lines[start : start + _TABLE_ROWS] for start in range(1, len(lines), _TABLE_ROWS))
+    worst = "\n".join(f"- worse: {_sentence(each)}" for each in table.worst(review))
+    first, *others = ["\n".join([*head, *piece, ""]) for piece in pieces] or [""]
+    return [each for each in (first, worst, *others) if each]
 
 
 def _file_summaries(items: Sequence[Item]) -> list[str]:
@@ -179,12 +194,12 @@ def _item(item: Item, told: Container[str], diff_lines: int, alike: int = 0) -> 
     prefixes = quote(",".join(comparison.prefixes))
     title = f"{quote(function.name)} ({quote(file.path, 300)}, {prefixes}): {', '.join(flags)}"
     parts = [title, digest.describe(comparison), f"{alike:,} more like it below" if alike else ""]
-    diff = digest.short_diff(comparison.rows, told, diff_lines)
+    diff = diff_of(comparison, told, diff_lines)
     return _titled_diff("; ".join(filter(None, parts)), diff)
 
 
 def _own_lines(file: FileReview, diff_lines: int) -> str:
-    diff = digest.short_diff(file.rows, limit=diff_lines, context=0)
+    diff = short_diff(file.rows, limit=diff_lines, context=0)
     return _titled_diff(f"RUN lines and input of {quote(file.path, 300)}", diff)
 
 

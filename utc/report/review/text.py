@@ -1,18 +1,23 @@
 """The review for a terminal."""
 
-from collections.abc import Iterator, Sequence
+import textwrap
+from collections.abc import Hashable, Iterator, Sequence
 from typing import IO
 
 from checkgen.review import digest
 from checkgen.review.model import COSMETIC, Review
+from checkgen.review.wording.stories import stories
+from checkgen.review.wording.unified import diff_of, short_diff
 from checkgen.words import counted
+from utc.report.review import table
 from utc.report.terminal import visible
 
 _StyledLine = tuple[str, str]
 """A style of `rich`, and the text."""
 
-_DIFF_STYLES = {"-": "red", "+": "green", " ": "dim"}
+_DIFF_STYLES = {"-": "red", "+": "green", "!": "yellow", " ": "dim"}
 _MOST_NAMES = 6
+_WIDTH = 120
 
 
 def render(review: Review, diff_lines: int) -> str:
@@ -32,6 +37,7 @@ def _lines(review: Review, diff_lines: int) -> Iterator[_StyledLine]:
     yield "bold", digest.headline(review)
     sections = {
         "Flags": _flags(review, diff_lines),
+        "Better or worse": (("", f"  {line}") for line in better_or_worse(review)),
         "Not understood": (
             ("yellow", f"  {file.path}: {file.not_understood}")
             for file in review.files
@@ -48,46 +54,65 @@ def _lines(review: Review, diff_lines: int) -> Iterator[_StyledLine]:
 
 def _flags(review: Review, diff_lines: int) -> Iterator[_StyledLine]:
     shown = set()
-    for flag, file, functions in digest.flagged(review):
+    for flag, file, functions, likewise in digest.flagged(review):
         yield "bold red", f"  {flag.name}: {flag.detail}"
         names = f": {digest.listing(functions, _MOST_NAMES)}" if functions else ""
-        yield "", f"    in {file.path}{names}"
+        yield from _wrapped("", f"in {', '.join(each.path for each in (file, *likewise))}{names}")
         if not functions and file.path not in shown:
             shown.add(file.path)
-            yield from _diff(digest.short_diff(file.rows, limit=diff_lines, context=0))
+            yield from _diff(short_diff(file.rows, limit=diff_lines, context=0))
+
+
+def better_or_worse(review: Review) -> list[str]:
+    """The table by target and chip, and below it the functions that got worse by the most."""
+    rows = table.cells(review)
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    return lines + [f"worse: {each}" for each in table.worst(review)]
 
 
 def _groups(review: Review) -> Iterator[_StyledLine]:
-    for summary, functions, groups in digest.families(review):
-        yield "cyan", f"  {summary} in {counted(functions, 'function')}"
-        example = groups[0].example
-        if example.old == example.new:
-            yield "dim", f"      {example.new}"
+    for title, functions, groups, variants in stories(review):
+        first = groups[0]
+        where = f" in {counted(functions, 'function')}, such as {first.function}"
+        yield "yellow" if first.changes_constant else "cyan", f"  {title}{where}"
+        if first.example.old == first.example.new and not first.example.note:
+            yield "dim", f"      {first.example.new}"
         else:
-            yield from _diff(digest.short_diff([example]))
-        for group in groups[summary == groups[0].summary :]:
-            lead = "likewise " if summary == groups[0].summary else ""
-            yield "cyan", f"    {lead}{group.summary} in {group.functions:,}"
+            yield from _diff(short_diff(first.rows))
+        if variants:
+            yield from _wrapped("cyan", f"likewise {', '.join(variants)}")
 
 
 def _diffs(review: Review, diff_lines: int) -> Iterator[_StyledLine]:
     told = {group.summary for group in review.groups}
-    seen: dict[tuple[str, ...], str] = {}
-    for file, function, comparison in digest.items(review):
-        where = f"{file.path}:{function.line}: {function.name} [{', '.join(comparison.prefixes)}]"
-        flags = [flag.name for flag in comparison.flags if flag.name != comparison.change]
-        yield "bold", f"  {where}: {', '.join(dict.fromkeys([comparison.change, *flags]))}"
-        if description := digest.describe(comparison):
-            yield "", f"    {description}"
-        whole = tuple(digest.short_diff(comparison.rows, told))
-        if whole in seen:
-            yield "dim", f"      the same diff as {seen[whole]}"
-        else:
-            seen[whole] = f"{function.name} [{', '.join(comparison.prefixes)}]"
-            is_long = 0 < diff_lines < len(whole)
-            yield from _diff(
-                digest.short_diff(comparison.rows, told, diff_lines) if is_long else whole
-            )
+    alike: dict[Hashable, list[digest.Item]] = {}
+    for item in digest.items(review):
+        flags = tuple(flag.name for flag in item.comparison.flags)
+        key = item.comparison.change, flags, *diff_of(item.comparison, told)
+        alike.setdefault(key, []).append(item)
+    for (file, function, comparison), *others in alike.values():
+        prefixes = [*comparison.prefixes]
+        prefixes += [p for each in others if each.function is function for p in each.comparison.prefixes]
+        where = f"{file.path}:{function.line}: {function.name} [{', '.join(dict.fromkeys(prefixes))}]"
+        tags = ", ".join(dict.fromkeys([comparison.change, *(e.name for e in comparison.flags)]))
+        yield "bold", "; ".join(filter(None, [f"  {where}: {tags}", digest.describe(comparison, most=0)]))
+        yield from _diff(diff_of(comparison, told, diff_lines))
+        if names := [_name(each, file.path) for each in others if each.function is not function]:
+            yield from _wrapped("dim", f"the same diff in {', '.join(names)}")
+
+
+def _name(item: digest.Item, path: str) -> str:
+    where = f"{item.file.path}: " * (item.file.path != path)
+    return f"{where}{item.function.name} [{', '.join(item.comparison.prefixes)}]"
+
+
+def _wrapped(style: str, text: str) -> Iterator[_StyledLine]:
+    lines = textwrap.wrap(
+        text, _WIDTH, initial_indent=" " * 4, subsequent_indent=" " * 6,
+        break_long_words=False, break_on_hyphens=False, expand_tabs=False, replace_whitespace=False,
+    )  # fmt: skip
+    return ((style, line) for line in lines)
 
 
 def _rest(review: Review) -> Iterator[_StyledLine]:
