@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Container, Iterable, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from checkgen.review import ranking
@@ -44,27 +45,22 @@ def compare(old: Side, new: Side, shared: Shared, name: str) -> Comparison:
         Asserted(side.reader.read(lines), side.reader.language, side.source, side.types)
         for side, lines in ((old, old_lines), (new, new_lines))
     )
+
+    @cache
+    def by_line() -> Comparison:
+        return _by_line(LineDifference(before, after, shared, name, (old_calls, new_calls)), name)
+
     flow = _dataflow(old, new, before, after)
-    change = evident_class(before, after) if flow else None
-    by_flow = by_line = None
-    if not change:
-        by_line = _by_line(LineDifference(before, after, shared, name, (old_calls, new_calls)), name)
-        change = by_line.change
+    change = (flow and evident_class(before, after)) or by_line().change
     if change == "renamed":
-        return Comparison(change, equivalent=bool(flow and flow.is_equivalent) or _is_whole_ir(after))
-    if flow:
-        by_flow = _by_flow(flow, before, after, new.reader, change)
-    # PTX's registers can be renamed, which often makes the better diff of the two.
-    if not by_flow or not (by_flow.equivalent or (by_flow.rows and after.language != "ptx")):
-        difference = by_line or _by_line(
-            LineDifference(before, after, shared, name, (old_calls, new_calls)), name
-        )
-        by_line = difference._replace(note=f"not proved equivalent: {flow.doubt}" if flow and flow.doubt else "")
-        if by_flow and not 0 < _size(by_flow) < _size(by_line):
-            by_line = by_line._replace(flags=by_flow.flags or by_line.flags)
-            by_flow = None
-    result = by_flow or by_line
-    assert result
+        return Comparison(change, equivalent=flow.is_equivalent if flow else _is_whole_ir(after))
+    result = _by_flow(flow, before, after, new.reader, change) if flow else by_line()
+    if flow and not result.equivalent and not result.rows:
+        note = f"not proved equivalent: {flow.doubt}" if flow.doubt else ""
+        result = by_line()._replace(flags=result.flags or by_line().flags, note=note)
+    elif flow and result.rows and after.language == "ptx" and _size(by_line()) <= _size(result):
+        # PTX's registers can be renamed, which often makes the better diff of the two.
+        result = by_line()._replace(flags=by_line().flags or result.flags)
     old_opcodes, new_opcodes = _opcodes(before.statements), _opcodes(after.statements)
     return result._replace(
         opcodes_removed=tuple((old_opcodes - new_opcodes).most_common()),
@@ -75,26 +71,39 @@ def compare(old: Side, new: Side, shared: Shared, name: str) -> Comparison:
 
 
 def _dataflow(old: Side, new: Side, before: Asserted, after: Asserted) -> Dataflow | None:
-    """None unless the checks of both versions spell out one unbroken stretch of assembly."""
+    """None unless both versions spell out the same unbroken stretch of assembly."""
     machine = new.machine
     if not machine or old.machine is not machine or after.language not in ("asm", "ptx"):
         return None
-    if before.language != after.language or not (before.is_unbroken and after.is_unbroken):
+    if before.language != after.language or _opening(before) != _opening(after):
         return None
-    versions = [
-        ["" if each.directive == "LABEL" or (each.text == "{" and row < 2) else each.text for row, each in enumerate(body.statements)]
-        for body in (before, after)
-    ]
-    patterned = (machine.without_patterns(e) for lines in versions for e in lines if "{{" in e or "[[" in e)
-    if any("{{" in line or "[[" in line for line in patterned) or not all(map(any, versions)):
+    old_lines, new_lines = _assembly(before, machine), _assembly(after, machine)
+    if not (old_lines and new_lines) or after.lacks_labels_of(before):
         return None
-    if after.language == "ptx" and undeclared(versions[1]):
+    if after.language == "ptx" and undeclared(new_lines):
         return None
     # Where the input changed, so may have the places of arguments and results.
-    flow = Dataflow(machine, *versions, new.source if old.source == new.source else ())
-    stops_early = flow.new.blocks[-1].runs_on and not flow.old.blocks[-1].runs_on
-    starts_late = bool(before.statements[1:] and not before.statements[1].opcode and after.statements[1:] and after.statements[1].opcode)
-    return None if stops_early or starts_late or after.lacks_labels_of(before) else flow
+    flow = Dataflow(machine, old_lines, new_lines, new.source if old.source == new.source else ())
+    return None if flow.stops_early else flow
+
+
+def _opening(body: Asserted) -> list[object]:
+    """How the checks find their start: the label, and whether they may skip instructions."""
+    first = body.statements[:2]
+    return [
+        e.text if e.directive == "LABEL" else (e.directive, not (e.directive or e.opcode))
+        for e in first
+    ]
+
+
+def _assembly(body: Asserted, machine: Machine) -> list[str]:
+    """The line that each check stands for; none if any is left out or not spelled out."""
+    lines = ["" if each.directive == "LABEL" else each.text for each in body.statements]
+    if body.language == "ptx" and "{" in lines[:2]:
+        lines[lines.index("{")] = ""
+    patterned = (machine.without_patterns(each) for each in lines if "{{" in each or "[[" in each)
+    is_plain = not any("{{" in line or "[[" in line for line in patterned)
+    return lines if body.is_unbroken and is_plain and any(lines) else []
 
 
 def _by_flow(
@@ -124,7 +133,13 @@ def _by_line(difference: LineDifference, name: str) -> Comparison:
             rows[index] = rows[index]._replace(unique=bool(rows[index].edits), flagged=True)
     is_same = not findings and not any(row.edits for row in rows)
     flags = tuple(dict.fromkeys(each.flag for each in findings))
-    return Comparison(change, flags=flags, rows=near_changes(rows), equivalent=is_same and _is_whole_ir(new))
+    return Comparison(
+        change,
+        flags=flags,
+        rows=near_changes(rows),
+        equivalent=is_same and _is_whole_ir(new),
+        by_dataflow=_is_whole_ir(new) and not flags,
+    )
 
 
 def _is_whole_ir(body: Asserted) -> bool:

@@ -58,7 +58,9 @@ def headline(review: Review) -> str:
         return f"{size}; no function's checks changed."
     constants = {group.id for group in review.groups if group.changes_constant}
     fates = Counter(_fate(function, constants) for _, function in everything)
-    told = ", ".join(f"{fates[e]:,} {e}" for e in _FATES if fates[e] or e in (_FATES[0], _FATES[-1]))
+    told = ", ".join(
+        f"{fates[e]:,} {e}" for e in _FATES if fates[e] or e in (_FATES[0], _FATES[-1])
+    )
     return f"{size}, {counted(len(everything), 'function')}: {classes}. {told}."
 
 
@@ -179,7 +181,9 @@ def describe(*comparisons: Comparison, most: int = 5) -> str:
     before, after = (sum(each.instructions[side] for each in comparisons) for side in (0, 1))
     if before != after:
         parts.append(f"{before:,} → {counted(after, 'instruction')}")
-    for verb, opcodes in zip(("removed", "added"), net_opcodes(*comparisons) if most else (), strict=False):
+    for verb, opcodes in zip(
+        ("removed", "added"), net_opcodes(*comparisons) if most else (), strict=False
+    ):
         names = [
             f"{count} " * (count > 1) + quote(name) for name, count in opcodes.most_common(most)
         ]

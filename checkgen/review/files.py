@@ -253,7 +253,13 @@ class _Test:
     def _side(self, snapshot: Snapshot, run: CheckRun, name: str) -> Side:
         assertions = snapshot.asserted(run)[name]
         reader = self._reader(*snapshot.dialect(run, assertions))
-        return Side(assertions, reader, snapshot.input_of(name), machine_for(snapshot.chip(run)), snapshot.types)
+        return Side(
+            assertions,
+            reader,
+            snapshot.input_of(name),
+            machine_for(snapshot.chip(run)),
+            snapshot.types,
+        )
 
     def _shared_variables(self, index: int) -> Shared:
         old, new = self._views[index]
@@ -265,7 +271,9 @@ class _Test:
 
 def _lost(comparison: Comparison, detail: str) -> Comparison:
     """`detail` is completed with the RUN lines, once all of them are known."""
-    return comparison._replace(change="lost-checks", flags=(Flag("lost-checks", detail),), equivalent=False, costs=None)
+    return comparison._replace(
+        change="lost-checks", flags=(Flag("lost-checks", detail),), equivalent=False, costs=None
+    )
 
 
 def _has_body(assertions: Sequence[Assertion]) -> bool:

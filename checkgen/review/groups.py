@@ -46,7 +46,11 @@ def _occurrences(rows: Sequence[Row]) -> Iterator[tuple[str, tuple[Row, ...]]]:
             by_edit.setdefault(summary, []).append(row)
     for summary, alike in by_edit.items():
         # A rewrite's summary quotes each of its lines, of which a row holds one or two.
-        size = max(summary.count("` `") + 1 + ("` became `" in summary), 1) if "` `" in summary or None in alike[0][:2] else 1
+        size = (
+            max(summary.count("` `") + 1 + ("` became `" in summary), 1)
+            if "` `" in summary or None in alike[0][:2]
+            else 1
+        )
         current: list[Row] = []
         for row in alike:
             current.append(row)
@@ -57,9 +61,13 @@ def _occurrences(rows: Sequence[Row]) -> Iterator[tuple[str, tuple[Row, ...]]]:
             yield summary, tuple(current)
 
 
-def _group(summary: str, functions: int, lines: int, path: str, name: str, rows: tuple[Row, ...]) -> Group:
+def _group(
+    summary: str, functions: int, lines: int, path: str, name: str, rows: tuple[Row, ...]
+) -> Group:
     id = sha256(summary.encode(errors="surrogateescape")).hexdigest()[:8]
-    return Group(summary, functions, lines, path, name, rows[0], id, rows, changes_constant(summary))
+    return Group(
+        summary, functions, lines, path, name, rows[0], id, rows, changes_constant(summary)
+    )
 
 
 def is_explained(comparison: Comparison) -> bool:

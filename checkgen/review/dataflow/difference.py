@@ -35,6 +35,7 @@ class Dataflow:
     ) -> None:
         """`source` is the function's IR, which says where arguments and results are."""
         self.machine = machine = machine.for_code([*old, *new])
+        source = source if source and source[0].startswith("define") else ()
         self.lines, self._source = (old, new), source
         effects = machine.effects(old), machine.effects(new)
         (before, old_is_whole), (after, new_is_whole) = map(find_blocks, effects)
@@ -53,7 +54,7 @@ class Dataflow:
         self.removed = [node for node in self.old.operations if not node.partner]
         self.added = [node for node in self.new.operations if not node.partner]
         self.rewritten = [n for n in self.new.operations if n.partner and n.partner.key != n.key]
-        self.values = Values(self._flows_alike)
+        self.values = Values(self._flows_alike, self.old.operations, self.new.operations)
         self.inputs_moved: dict[Node, list[tuple[str, str]]] = {}
         """The operations that take an argument from another unit: the old and the new one."""
         self._is_exact = True
@@ -63,6 +64,12 @@ class Dataflow:
     def is_equivalent(self) -> bool:
         differs = self.removed or self.added or self.rewritten or self.remarks
         return self._flows_alike and self._is_exact and not (differs or self.doubt)
+
+    @property
+    def stops_early(self) -> bool:
+        """Whether the new lines end where control goes on, and the old ones did not."""
+        was, now = (graph.blocks[-1].runs_on for graph in (self.old, self.new))
+        return now and not was
 
     def lone_blocks(self) -> tuple[list[Block], list[Block]]:
         """The labelled blocks that only the old version has, and only the new one."""
@@ -79,10 +86,17 @@ class Dataflow:
         if node.effect is END:
             return f"({END.key})"
         halves = line.split(" :: ")
-        return halves[effects.index(node.effect)] if len(halves) == len(effects) > 1 else line
+        return (
+            halves[effects.index(node.effect)]
+            if node.effect and len(halves) == len(effects) > 1
+            else line
+        )
 
     def _brief(self, node: Node, is_new: bool = True) -> str:
-        return quote(self.machine.split(self.text(node, is_new))[0] or node.key, _BRIEF)
+        return quote(self.code(node, is_new), _BRIEF)
+
+    def code(self, node: Node, is_new: bool) -> str:
+        return self.machine.without_noise(self.text(node, is_new))
 
     def _operands(self) -> Iterator[Remark]:
         for node in self.new.operations:
@@ -93,7 +107,7 @@ class Dataflow:
                 yield Remark(node.row, "order", "moved to another block", node)
             elif node.effect.flow in ("branch", "jump") and _goal(old) != _goal(node):
                 yield Remark(node.row, "operands", "goes to another block", node)
-            if len(old.inputs) != len(node.inputs):
+            if not have_like_operands(old, node):
                 self._is_exact = False
                 if old.key == node.key:
                     yield Remark(node.row, "operands", "reads other registers", node)
@@ -111,24 +125,33 @@ class Dataflow:
     def _is_saved_otherwise(self, node: Node, slot: int, old: Value, new: Value) -> bool:
         """Whether a register that the caller keeps is reloaded by a line that is reported."""
         reloads = [each[0] for each in (old, new) if not isinstance(each, str)]
-        return node.reads[slot] not in self.machine.scratch and all(
-            each.effect and not each.partner and each.effect.order != "free" for each in reloads
-        ) and bool(reloads)
+        return (
+            node.reads[slot] not in self.machine.scratch
+            and all(
+                each.effect and not each.partner and each.effect.order != "free" for each in reloads
+            )
+            and bool(reloads)
+        )
 
     def _describe(self, node: Node, wrong: Sequence[tuple[int, Value, Value]]) -> str:
-        stories: dict[tuple[str, str], str] = {}
+        assert node.effect
+        if node.effect.is_hidden and "mem" in node.key:
+            return "the checks hide its address, and the registers hold other values"
+        sources: dict[str, tuple[Value, Value]] = {}
         for slot, old, new in wrong:
-            unit = node.reads[slot].partition(".")[0]
-            stories.setdefault((self._origin(new, True), self._origin(old, False)), unit)
-        first = {unit: story for story, unit in reversed(stories.items())}
-        return "; ".join(
-            f"{unit} is another value from {now}" if now == was else f"{unit} is from {now}, not {was}"
-            for unit, (now, was) in sorted(first.items())
-        )
+            sources.setdefault(self.machine.spelling(node.reads[slot]), (old, new))
+        if node.effect.flow == "return" and all(
+            node.reads[e[0]] in self.machine.saved for e in wrong
+        ):
+            return f"the caller gets back other values in {', '.join(sources)}"
+        (register, (old, new)), *others = sources.items()
+        was, now = self._origin(old, False), self._origin(new, True)
+        told = f"is another value from {now}" if now == was else f"is from {now}, not {was}"
+        return f"{register} {told}" + f"; also {', '.join(e for e, _ in others)}" * bool(others)
 
     def _origin(self, value: Value, is_new: bool) -> str:
         if isinstance(value, str):
-            return ZERO if value == ZERO else f"the caller's {value.partition('.')[0]}"
+            return ZERO if value == ZERO else f"the caller's {self.machine.spelling(value)}"
         node = value[0]
         if node.key == "join":
             return "another block"
@@ -149,7 +172,7 @@ class Dataflow:
             return
         bits = number_operations(self.old, self.new)
         old, new = (
-            Timeline(graph, lines, self.machine.generation, bits)
+            Timeline(graph, lines, self.machine.generation, bits, self._source)
             for graph, lines in zip((self.old, self.new), self.lines, strict=True)
         )
         if old.hazards:
@@ -165,6 +188,12 @@ class Dataflow:
             if orders_memory and node.partner and earlier.partner:
                 text = f"now waits for {self._brief(earlier.partner)}"
                 yield Remark(node.partner.row, "wait", text, node.partner)
+
+
+def have_like_operands(old: Node, new: Node) -> bool:
+    """Whether each input of one has the same role as the other's in that position."""
+    assert old.effect and new.effect
+    return len(old.inputs) == len(new.inputs) and old.effect.order == new.effect.order
 
 
 def _goal(branch: Node) -> list[int]:

@@ -9,6 +9,7 @@ from checkgen.review.dataflow.build.graph import Node, Value
 _Likeness = Callable[[Node], Hashable]
 
 _STEM = re.compile(r"(?:[sv]_|lock )?\.?[a-z]{0,3}")
+_ADDRESS = re.compile(r"\[[^]]*\]|(?<![^ ])[^ ]*\([^)]*\)")
 _surroundings: _Likeness = attrgetter("ahead", "behind")
 _operation: _Likeness = attrgetter("zone", "key")
 
@@ -31,6 +32,7 @@ def pair_nodes(old: Sequence[Node], new: Sequence[Node]) -> None:
     pairing.link_in_order(_operation, _operation)
     pairing.spread(pairing.linked(), _order, to_users=False)
     pairing.link_unique(_inputs)
+    pairing.link_in_order(_address, _operation)
     pairing.link_in_order(_effectful_mnemonic, _operation)
     pairing.link_in_order(lambda node: node.key if node.effect else node, _operation)
 
@@ -63,6 +65,11 @@ def _effectful_mnemonic(node: Node) -> Hashable:
     if not node.effect or node.effect.order == "free":
         return node
     return (node.zone, node.effect.flow) if node.effect.flow == "branch" else _mnemonic(node)
+
+
+def _address(node: Node) -> Hashable:
+    found = node.effect and node.effect.order in ("load", "store") and _ADDRESS.search(node.key)
+    return (_order(node), found[0]) if found else node
 
 
 def _inputs(node: Node) -> Hashable:
@@ -151,7 +158,11 @@ def _facing_inputs(old: Node, new: Node) -> Iterable[tuple[Value, Value]]:
     if len(old.inputs) != len(new.inputs):
         return ()
     choices = [new.inputs, swapped(new)] if new.effect and new.effect.commutes else [new.inputs]
-    best = max(choices, key=lambda each: sum(map(_closeness, old.inputs, each))) if choices[1:] else choices[0]
+    best = (
+        max(choices, key=lambda each: sum(map(_closeness, old.inputs, each)))
+        if choices[1:]
+        else choices[0]
+    )
     return zip(old.inputs, best, strict=True)
 
 

@@ -33,7 +33,9 @@ def evident_class(old: Asserted, new: Asserted) -> ChangeClass | None:
         return None
     if before != after:
         return "reordered"
-    labels = ([n for e in side.statements for n in e.names if n[0] != PHYSICAL] for side in (old, new))
+    labels = (
+        [n for e in side.statements for n in e.names if n[0] != PHYSICAL] for side in (old, new)
+    )
     is_plain = next(labels) == next(labels) and any(
         a.names != b.names for a, b in zip(old.statements, new.statements, strict=True)
     )
@@ -42,7 +44,12 @@ def evident_class(old: Asserted, new: Asserted) -> ChangeClass | None:
 
 class LineDifference:
     def __init__(
-        self, old: Asserted, new: Asserted, shared: Shared, name: str, calls: tuple[set[int], set[int]]
+        self,
+        old: Asserted,
+        new: Asserted,
+        shared: Shared,
+        name: str,
+        calls: tuple[set[int], set[int]],
     ) -> None:
         """`calls` are the rows of each version's PTX calls that span several lines."""
         self.old, self.new, self._shared, self._name, self._calls = old, new, shared, name, calls
@@ -65,8 +72,12 @@ class LineDifference:
         renames = any(before != after for before, after in self.renamed.items())
         if self.new.language == "ptx" and len(_undeclared(self.new)) > len(_undeclared(self.old)):
             return "changed"
-        if renames and not self._has_moves and all(
-            None not in pair and row.edits == (edits.DECLARATIONS,) for pair, row in differing
+        if (
+            renames
+            and not self._has_moves
+            and all(
+                None not in pair and row.edits == (edits.DECLARATIONS,) for pair, row in differing
+            )
         ):
             return "renamed"
         old, new = _without_declarations(self.old), _without_declarations(self.new)
@@ -96,10 +107,16 @@ class LineDifference:
         old, new = self.old.statements, self.new.statements
         dropped = {loose_shape(old[i]) for i, j in self.pairs if j is None and i is not None}
         arrived = {loose_shape(new[j]) for i, j in self.pairs if i is None and j is not None}
-        moved = dropped & arrived if self.new.language != "ir" or not self.new.is_unbroken else self._moved_in_ir()
+        moved = (
+            dropped & arrived
+            if self.new.language != "ir" or not self.new.is_unbroken
+            else self._moved_in_ir()
+        )
         for is_rewritten, group in groupby(range(len(rows)), key=lambda at: rows[at].unique):
             stretch = list(group)
-            if is_rewritten and (summary := self._rewrite([self.pairs[at] for at in stretch], moved)):
+            if is_rewritten and (
+                summary := self._rewrite([self.pairs[at] for at in stretch], moved)
+            ):
                 for at in stretch:
                     rows[at] = rows[at]._replace(edits=(summary,), unique=False)
         return self._with_undeclared(rows) if self.new.language == "ptx" else rows
@@ -108,7 +125,11 @@ class LineDifference:
         """The shapes of the lines that went from one place and came, unchanged, in another."""
         old, new = self.old.statements, self.new.statements
         went = {self._in_new_names(old[i]) for i, j in self.pairs if j is None and i is not None}
-        return {loose_shape(new[j]) for i, j in self.pairs if i is None and j is not None and new[j].text in went}
+        return {
+            loose_shape(new[j])
+            for i, j in self.pairs
+            if i is None and j is not None and new[j].text in went
+        }
 
     def _with_undeclared(self, rows: list[Row]) -> list[Row]:
         wrong = set(_undeclared(self.new)) if not _undeclared(self.old) else set()
@@ -162,7 +183,9 @@ class LineDifference:
                 found.append(edits.DECLARATIONS)
             else:
                 has_types = self.new.language in ("ir", "mir")
-                described = edits.shape_edits(old.shape, new.shape, old.opcode, new.opcode, has_types)
+                described = edits.shape_edits(
+                    old.shape, new.shape, old.opcode, new.opcode, has_types
+                )
                 unique = not described
                 found += described or [edits.LINES_CHANGED]
         if len(old.names) != len(new.names):
@@ -185,11 +208,18 @@ class LineDifference:
         if self.new.language != "ir" or not len(old.names) == len(new.names) == 3:
             return ""
         turned = new.names[0], new.names[2], new.names[1]
-        if turned == new.names or not is_mirrored(edits.outline(old.shape), edits.outline(new.shape)):
+        if turned == new.names or not is_mirrored(
+            edits.outline(old.shape), edits.outline(new.shape)
+        ):
             return ""
-        if not all(agree(a, b, self.renamed) for a, b in zip(old.names, turned, strict=True)):
+        # No pair of lines links a parameter that only this line uses.
+        renamed = {
+            name: self.renamed.get(name, name * (name not in self.old.defined))
+            for name in old.names
+        }
+        if not all(agree(a, b, renamed) for a, b in zip(old.names, turned, strict=True)):
             return ""
-        return f"the operands of {quote(new.opcode)} traded places, to the same effect"
+        return f"operands traded places, to the same effect, in {quote(new.opcode)}"
 
     def _name_edits(self, old: Statement, new: Statement, found: list[str]) -> bool:
         """Add the edits to operands, and say whether they are more than words can tell."""
@@ -225,7 +255,7 @@ class LineDifference:
         """Whether a variable is defined otherwise. Its definition may move with its first use."""
         if binding(was) == binding(now):
             return False
-        in_step = len(self._facing) == len(self.pairs)
+        in_step = len(self._facing) == len(self.pairs) and not self._has_moves
         return in_step or self.old.bindings.get(one) != self.new.bindings.get(other)
 
     def _only_registers_differ(self, old: Statement, new: Statement) -> bool:

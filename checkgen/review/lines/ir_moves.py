@@ -11,7 +11,10 @@ _Move = tuple[int, int]
 
 
 def with_harmless_moves(
-    old: Sequence[Statement], new: Sequence[Statement], pairs: Sequence[Pair], moves: Sequence[_Move]
+    old: Sequence[Statement],
+    new: Sequence[Statement],
+    pairs: Sequence[Pair],
+    moves: Sequence[_Move],
 ) -> list[Pair]:
     """The pairs, with each line that may move facing its old self at its new place."""
     if not moves or not _defines_before_use(new):
@@ -20,7 +23,9 @@ def with_harmless_moves(
     orders = {pair: _order(old[pair[0]], new[pair[1]]) for pair in (*steady, *moves)}
     blocks = _Dividers([pair for pair in steady if orders[pair] == "fixed"])
     writes = _Dividers([pair for pair, order in orders.items() if order not in ("free", "load")])
-    keeps_memory_order = not any(writes.crossed(p) for p, order in orders.items() if order != "free")
+    keeps_memory_order = not any(
+        writes.crossed(p) for p, order in orders.items() if order != "free"
+    )
     harmless = {
         j: i
         for i, j in moves

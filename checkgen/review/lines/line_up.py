@@ -28,7 +28,9 @@ def line_up(old: Asserted, new: Asserted) -> tuple[list[Pair], list[tuple[int, i
         return in_step, []
     numbers: dict[Hashable, int] = {}
     values = [[_values(body, shape, numbers) for body in (old, new)]]
-    if is_in_step and (values[0][0] == values[0][1] or sorted(values[0][0]) != sorted(values[0][1])):
+    if is_in_step and (
+        values[0][0] == values[0][1] or sorted(values[0][0]) != sorted(values[0][1])
+    ):
         return in_step, []
     if new.language == "ir":  # A new flag or spelling changes one line, not all that follow.
         values.append([_values(body, _opcode_or_shape, numbers) for body in (old, new)])
@@ -40,7 +42,9 @@ def line_up(old: Asserted, new: Asserted) -> tuple[list[Pair], list[tuple[int, i
     keys: list[Keys[int]] = [(was.__getitem__, now.__getitem__) for was, now in values[:1]]
     keys += [(_by_row(old, key, twins[0]), _by_row(new, key, twins[1])) for key in (shape, *loose)]
     pairs = align(range(len(old.statements)), range(len(new.statements)), *keys)
-    old_values, new_values = ([t.get(r, v) for r, v in enumerate(side)] for t, side in zip(twins, values[0], strict=True))
+    old_values, new_values = (
+        [t.get(r, v) for r, v in enumerate(side)] for t, side in zip(twins, values[0], strict=True)
+    )
     left = {old_values[i]: i for i, j in pairs if j is None and i is not None}
     arrived = [j for i, j in pairs if i is None and j is not None]
     return pairs, [(left.pop(new_values[j]), j) for j in arrived if new_values[j] in left]

@@ -16,6 +16,7 @@ from checkgen.review.lines.statements import (
 )
 
 _RENAMABLE = VARIABLE + VIRTUAL + LABEL
+_LABEL_SHAPE = re.compile(rf"{HOLE}(?::(?: |$)|$)")
 _NESTED = re.compile(r"\([^()]*\)|<[^<>]*>|\{[^{}]*\}|\[[^][]*\]")
 _PARAMETER = re.compile(r'(?<![-\w.$])(%?)([-\w.$]++|"[^"]*")\s*$')
 _NOT_VALUES = ("STRUCT_", "CLASS_", "UNION_", "GLOB")
@@ -25,7 +26,11 @@ class Asserted:
     """What one RUN line asserts about one function."""
 
     def __init__(
-        self, statements: Sequence[Statement], language: Syntax, source: Sequence[str] = (), types: Container[str] = ()
+        self,
+        statements: Sequence[Statement],
+        language: Syntax,
+        source: Sequence[str] = (),
+        types: Container[str] = (),
     ) -> None:
         self.statements, self.language, self._source = statements, language, source
         self.types = types
@@ -38,11 +43,15 @@ class Asserted:
         body = [each for each in self.statements if each.directive != "LABEL"]
         # IR and MIR have an empty line, which is not checked, above each block.
         skips_empty = self.language in ("ir", "mir")
-        return len(self.statements) - len(body) <= 1 and all(
-            each.directive in ("NEXT", "EMPTY")
-            or (skips_empty and not each.opcode and each.directive in ("", "SAME"))
-            for each in body[1:]
-        ) and all(each.directive in ("", "NEXT", "SAME") for each in body[:1])
+        return (
+            all(each.directive != "LABEL" for each in self.statements[1:])
+            and all(
+                each.directive in ("NEXT", "EMPTY")
+                or (skips_empty and not each.opcode and each.directive in ("", "SAME"))
+                for each in body[1:]
+            )
+            and all(each.directive in ("", "NEXT", "SAME") for each in body[:1])
+        )
 
     @property
     def may_not_return(self) -> bool:
@@ -58,7 +67,7 @@ class Asserted:
 
     @cached_property
     def _labels(self) -> set[str]:
-        names = [e.names[0] for e in self.statements if e.shape.startswith(f"{HOLE}:") or e.shape == HOLE]
+        names = [e.names[0] for e in self.statements if _LABEL_SHAPE.match(e.shape)]
         return {default_variable(n[1:]) if n[0] == VIRTUAL else n for n in names}
 
     @cached_property

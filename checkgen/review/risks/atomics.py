@@ -37,7 +37,9 @@ _A64_ORDERING = re.compile(
     r"(?:casp?|swpp?|(?:ld|st)(?:add|clr|eor|set|[su]m(?:ax|in))p?)(al|a|l)[bh]?"
 )
 _A64_DISCARDS = re.compile(r"(?:swp|ld[a-z]{3,4}?)al?[bh]? \w+, [wx]zr,|casal?[bh]? [wx]zr,")
-_NO_WORK = re.compile(r"(?:[sv]_(?:dual_|pk_)?)?mov|mv$|COPY|PHI|phi|s_(?:wait|nop|delay|clause)|v_accvgpr|lda?x|lr\.|ld\.|(?:buffer|global)_(?:wb|inv|gl)|fence|membar")
+_NO_WORK = re.compile(
+    r"(?:[sv]_(?:dual_|pk_)?)?mov|mv$|COPY|PHI|phi|s_(?:wait|nop|delay|clause)|v_accvgpr|lda?x|lr\.|ld\.|(?:buffer|global)_(?:wb|inv|gl)|fence|membar"
+)
 _AMDGPU_ACCESS = re.compile(r"(?:global|flat|buffer|scratch)_(?:load|store)")
 _CACHE_POLICY = re.compile(r" (scope:\w+|sc[01]|glc|dlc)\b")
 _MIR_ACCESS = re.compile(
@@ -79,10 +81,14 @@ def _other_operations(
 ) -> Iterator[Finding]:
     """Atomics that do something else, or to values of another sign or width."""
     sides = list(zip(bodies, atomics, strict=True))
-    was, now = ([essence(e.instruction, body.statements[e.row].text) for e in side] for body, side in sides)
+    was, now = (
+        [essence(e.instruction, body.statements[e.row].text) for e in side] for body, side in sides
+    )
     if Counter(was) - Counter(now):
         spelled = [[each.instruction.name for each in side] for side in atomics]
-        detail = describe(*spelled) if Counter(spelled[0]) != Counter(spelled[1]) else describe(was, now)
+        detail = (
+            describe(*spelled) if Counter(spelled[0]) != Counter(spelled[1]) else describe(was, now)
+        )
         yield _finding("atomic-changed", detail, atomics)
         return
     old_loops, new_loops = (_loop_work(body, side) for body, side in sides)
@@ -91,7 +97,9 @@ def _other_operations(
         yield Finding(Flag("atomic-changed", detail), list(old_loops), list(new_loops))
     was, now = ([_discards(body.statements[each.row]) for each in side] for body, side in sides)
     if lost := Counter(filter(None, now)) - Counter(was):
-        detail = f"{quote(next(iter(lost)))} loads into the zero register, and so no longer acquires"
+        detail = (
+            f"{quote(next(iter(lost)))} loads into the zero register, and so no longer acquires"
+        )
         yield _finding("ordering-changed", detail, atomics)
 
 
@@ -99,7 +107,9 @@ def _loop_work(body: Asserted, atomics: Sequence[Operation]) -> dict[int, str]:
     """The opcodes that compute the value which each retried CAS stores, by row."""
     found = {}
     for row in (each.row for each in atomics if each.retried):
-        while (row := row - 1) >= 0 and row not in found and ":" not in body.statements[row].shape[:2]:
+        while (
+            (row := row - 1) >= 0 and row not in found and ":" not in body.statements[row].shape[:2]
+        ):
             found[row] = untyped(body.statements[row].opcode)
     return {row: name for row, name in found.items() if name and not _NO_WORK.match(name)}
 
@@ -224,5 +234,3 @@ def _orders(operation: Operation) -> bool:
 def _finding(name: FlagName, detail: str, sides: Iterable[Sequence[Operation]]) -> Finding:
     old_rows, new_rows = ([each.row for each in side] for side in sides)
     return Finding(Flag(name, detail), old_rows, new_rows)
-
-

@@ -26,7 +26,11 @@ _IR_CALLEE = re.compile(r'[@&]([-\w.$]+|"[^"]*")')
 
 
 def line_findings(
-    old: Asserted, new: Asserted, pairs: Sequence[Pair], renamed: Mapping[str, str], is_function: bool
+    old: Asserted,
+    new: Asserted,
+    pairs: Sequence[Pair],
+    renamed: Mapping[str, str],
+    is_function: bool,
 ) -> list[Finding]:
     """For versions that are lined up by their text."""
     findings = list(weakening.weaker_checks(old, new, pairs, is_function))
@@ -151,5 +155,3 @@ def _callees(body: Asserted) -> dict[int, str]:
             named = _ASM_CALLEE.search(re.sub(r"\w*\n", "", operands))
             found[row] = named[0] if named else ""
     return found
-
-

@@ -12,7 +12,12 @@ _QUOTED = re.compile(r"'[^']*'|\"[^\"]*\"")
 _IGNORED_STATUS = re.compile(r"(\|\||;) *+(?!false\b|exit [1-9]|$)[^|&;]*")
 _NEVER = ("false", "!true", "%else of true", "REQUIRES: false", "UNSUPPORTED: true", "XFAIL: *")
 _GATES = ("REQUIRES:", "UNSUPPORTED:", "XFAIL:")
-_STRICT_OPTIONS = ("implicit-check-not", "match-full-lines", "strict-whitespace", "enable-var-scope")
+_STRICT_OPTIONS = (
+    "implicit-check-not",
+    "match-full-lines",
+    "strict-whitespace",
+    "enable-var-scope",
+)
 _LAX_OPTIONS = ("ignore-case", "allow-empty", "allow-deprecated-dag-overlap", "comment-prefixes")
 
 
@@ -35,7 +40,9 @@ def neutralised(pairs: Sequence[RunPair], old: Sequence[str], new: Sequence[str]
 
 def _gates(lines: Sequence[str]) -> dict[str, None]:
     gates = (line.partition(" ") for line in lines if line.startswith(_GATES))
-    return {f"{keyword} {each.strip()}": None for keyword, _, rest in gates for each in rest.split(",")}
+    return {
+        f"{keyword} {each.strip()}": None for keyword, _, rest in gates for each in rest.split(",")
+    }
 
 
 def _run_line(old: CheckRun, new: CheckRun) -> Iterator[Flag]:

@@ -27,12 +27,12 @@ _VOLATILE = re.compile(r"[ .(]volatile\b")
 def barriers(body: Asserted) -> dict[int, str]:
     """The instructions at which threads wait for each other, by row."""
     names = set(filter(_BARRIER.match, {each.opcode for each in body.statements}))
-    if not names and body.language != "ir":
-        return {}
     found = {}
     for row, each in enumerate(body.statements):
         if each.opcode in names:
             found[row] = each.opcode
+        elif each.text.endswith(("wave barrier", "MEMBARRIER")):
+            found[row] = each.text
         elif each.opcode == "call" and (called := _BARRIER_CALL.search(each.text)):
             found[row] = called[1]
     return found
@@ -53,7 +53,9 @@ def lost_synchronisation(old: Asserted, new: Asserted) -> Iterator[Finding]:
 
 def _volatile_rows(body: Asserted) -> list[int]:
     rows = enumerate(body.statements)
-    return [row for row, e in rows if e.opcode and "volatile" in e.text and _VOLATILE.search(e.text)]
+    return [
+        row for row, e in rows if e.opcode and "volatile" in e.text and _VOLATILE.search(e.text)
+    ]
 
 
 def weakened_waits(flow: Dataflow) -> Iterator[Finding]:
@@ -65,7 +67,9 @@ def weakened_waits(flow: Dataflow) -> Iterator[Finding]:
             yield Finding(Flag("wait-weakened", detail), (), [remark.row])
 
 
-def waits_beside_atomics(old: Asserted, new: Asserted, pairs: Sequence[Pair], ordered: Sequence[int]) -> Iterator[Finding]:
+def waits_beside_atomics(
+    old: Asserted, new: Asserted, pairs: Sequence[Pair], ordered: Sequence[int]
+) -> Iterator[Finding]:
     """Where the checks skip lines, only a wait's neighbours tell what it is for.
 
     `ordered` are the old rows of atomics, fences and barriers.
@@ -84,7 +88,9 @@ def waits_beside_atomics(old: Asserted, new: Asserted, pairs: Sequence[Pair], or
 def _waits_from(body: Asserted, row: int, step: int) -> tuple[dict[str, int], list[int]]:
     limits: dict[str, int] = {}
     rows = []
-    while 0 <= (row := row + step) < len(body.statements) and body.statements[row].opcode.startswith("s_wait"):
+    while 0 <= (row := row + step) < len(body.statements) and body.statements[
+        row
+    ].opcode.startswith("s_wait"):
         rows.append(row)
         limits |= limits_of(body.statements[row].text.replace("{{$}}", ""))
     return limits, rows
@@ -95,7 +101,11 @@ def flow_crossings(new: Asserted, flow: Dataflow, fences: Sequence[int]) -> Iter
     rows = {
         node.row: node.partner.row
         for node in flow.new.operations
-        if node.partner and node.partner.zone == node.zone and node.effect and node.effect.order != "free" and not node.effect.place.is_spill
+        if node.partner
+        and node.partner.zone == node.zone
+        and node.effect
+        and node.effect.order != "free"
+        and not node.effect.place.is_spill
         and new.statements[node.row].opcode
     }
     zones = {node.row: node.zone for node in flow.new.operations}

@@ -75,7 +75,9 @@ def wildcards(old: Asserted, new: Asserted, pairs: Sequence[Pair]) -> Iterator[F
         for j in (j for _, j in stretch if j is not None and j in has and replaced):
             own = Counter(has[j]) - Counter(had.get(replaced[0], ()) if len(stretch) == 1 else ())
             for wildcard in (each for each in own if each in gained):
-                is_usual = _GENERATED.fullmatch(wildcard) or new.statements[j].text.count("{{.*}}(%rip)")
+                is_usual = _GENERATED.fullmatch(wildcard) or new.statements[j].text.count(
+                    "{{.*}}(%rip)"
+                )
                 text = old.statements[replaced[0]].text
                 if not is_usual or (len(stretch) == 1 and _may_match(new.statements[j].text, text)):
                     found.setdefault(wildcard, []).append(j)
@@ -92,13 +94,18 @@ def _wildcards_by_row(body: Asserted) -> dict[int, list[str]]:
         text = each.text
         may_have = "{{" in text or "[[#" in text or (not has_names and "[[" in text)
         may_have = may_have or ":.*]]" in text or ":.+]]" in text or ":[0-9]+]]" in text
-        if not may_have or each.directive.endswith(("}", "NOT")) or (row == 0 and each.directive == "LABEL"):
+        if (
+            not may_have
+            or each.directive.endswith(("}", "NOT"))
+            or (row == 0 and each.directive == "LABEL")
+        ):
             continue
         pieces = Pattern.parse(text).pieces
         for index, piece in enumerate(pieces):
             lead = pieces[index - 1].written if index else ""
             is_name = (piece.definition or "").startswith(_NAME_PATTERN) or (
-                has_names and (not each.opcode and not index or lead.endswith(("#", "@", "%", "!", "bb.")))
+                has_names
+                and (not each.opcode and not index or lead.endswith(("#", "@", "%", "!", "bb.")))
             )
             if piece.kind == "regex" or (piece.kind == "number" and not piece.name and not is_name):
                 found.setdefault(row, []).append(piece.written)
@@ -113,6 +120,7 @@ def _may_match(pattern: str, text: str) -> bool:
     for piece in Pattern.parse(pattern).pieces:
         if piece.kind == "text" and (position := text.find(piece.written, position)) < 0:
             return False
+        position += len(piece.written) if piece.kind == "text" else 1
     return True
 
 
@@ -125,12 +133,20 @@ def _dropped_lines(old: Asserted, new: Asserted, pairs: Sequence[Pair]) -> Itera
         stretch = list(group)
         went = [i for i, _ in stretch if i is not None] if is_lone else []
         last = max([last, *(j for _, j in stretch if j is not None)])
-        went = [i for i in went if _counts(old.statements[i], old) and old.statements[i].shape not in arrived]
+        went = [
+            i
+            for i in went
+            if _counts(old.statements[i], old) and old.statements[i].shape not in arrived
+        ]
         is_replaced = any(j is not None for _, j in stretch)
         if went and not is_replaced and _is_open_after(new, last):
             rows += went
     if rows or new.lacks_labels_of(old):
-        detail = f"the checks skip {counted(len(rows), 'line')} that they had" if rows else "a block that is jumped to is no longer checked"
+        detail = (
+            f"the checks skip {counted(len(rows), 'line')} that they had"
+            if rows
+            else "a block that is jumped to is no longer checked"
+        )
         yield Finding(Flag("weaker-checks", detail), rows, ())
 
 
@@ -145,7 +161,11 @@ def _is_open_after(body: Asserted, row: int) -> bool:
     following = body.statements[row + 1] if row + 1 < len(body.statements) else None
     if following and following.directive.startswith(("NEXT", "EMPTY", "SAME")):
         return False
-    above = next((each for each in body.statements[row::-1][:4] if each.opcode), None) if row >= 0 else None
+    above = (
+        next((each for each in body.statements[row::-1][:4] if each.opcode), None)
+        if row >= 0
+        else None
+    )
     if not above:
         return not following or bool(following.opcode) or not body.is_unbroken
     if following and following.opcode:

@@ -19,7 +19,7 @@ CALL_ON_MANY_LINES = "a call is printed on several lines"
 _TOKEN = re.compile(rf"{general.ATOM}| |[\w.$]+|{MASKED_REGEX}|(?<![\w\n])-[\w.$]+|.", re.S)
 _PTX_TYPES = re.compile(r"(?:\.(?:v\d|[bsuf]\d+))+$")
 _DECLARATION = re.compile(r"(\.reg \.\w+ %[a-z]+)<\d+>;")
-_FIRST_WORD = re.compile(r"[.a-zA-Z]*")
+_FIRST_WORD = re.compile(r"[.\w]*")
 _APART = re.compile(r"[A-Za-z][ ,]|\n")
 _MOST_EDITS = 3
 LONGEST_REWRITE = 48
@@ -72,7 +72,9 @@ def stretch_edit(
 def is_same_operation(old: Statement, new: Statement) -> bool:
     """Whether two lines can differ only in their operands and in the spelling of a type."""
     return len(old.names) == len(new.names) and (
-        untyped(old.opcode) == untyped(new.opcode) and len(old.shape) == len(new.shape) or not old.opcode
+        untyped(old.opcode) == untyped(new.opcode)
+        and len(old.shape) == len(new.shape)
+        or not old.opcode
     )
 
 
@@ -88,7 +90,9 @@ def with_directive(statement: Statement, text: str, explicit: bool = False) -> s
 
 
 @lru_cache(maxsize=1 << 14)
-def shape_edits(old: str, new: str, old_opcode: str, new_opcode: str, has_types: bool = False) -> tuple[str, ...]:
+def shape_edits(
+    old: str, new: str, old_opcode: str, new_opcode: str, has_types: bool = False
+) -> tuple[str, ...]:
     """The edits that turn one shape into another; none if they are too long to tell."""
     found = []
     head = _PTX_TYPES.sub("", new_opcode) or _FIRST_WORD.findall(new)[0]
@@ -117,7 +121,9 @@ def untyped(opcode: str) -> str:
     return re.sub(r"\.[bsuf](?=\d+$)", ".", opcode)
 
 
-def _summaries(differences: Sequence[tuple[str, str]], head: str, has_types: bool) -> tuple[str, ...]:
+def _summaries(
+    differences: Sequence[tuple[str, str]], head: str, has_types: bool
+) -> tuple[str, ...]:
     found = []
     for removed, added in differences:
         removed, added = outline(removed).strip(), outline(added).strip()

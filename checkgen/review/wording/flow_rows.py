@@ -1,10 +1,10 @@
 """The rows of a diff that shows only where two versions differ as dataflow."""
 
 from collections.abc import Hashable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, pairwise
 
 from checkgen.review.dataflow.build.graph import Node, Value
-from checkgen.review.dataflow.difference import Dataflow, Remark
+from checkgen.review.dataflow.difference import Dataflow, Remark, have_like_operands
 from checkgen.review.lines.scope import without_swaps
 from checkgen.review.lines.statements import Reader
 from checkgen.review.model import Row
@@ -37,8 +37,13 @@ class FlowRows:
             at.setdefault(node.row, []).append(self._row(node))
         for remark in (each for each in flow.remarks if not each.node):
             text = flow.lines[1][remark.row]
-            at.setdefault(remark.row, []).append(Row(text, text, (remark.text,), True, note=remark.text))
-        went = [(block.start, Row(f"{block.label}:", None, (edits.LINES_CHANGED,), True)) for block in gone]
+            at.setdefault(remark.row, []).append(
+                Row(text, text, (remark.text,), True, note=remark.text)
+            )
+        went = [
+            (block.start, Row(f"{block.label}:", None, (edits.LINES_CHANGED,), True))
+            for block in gone
+        ]
         went += [(node.row, self._lone_row(node, is_new=False)) for node in flow.removed]
         places, above = self._places(), {}
         for old_row, row in sorted(went, key=lambda each: each[0]):
@@ -51,7 +56,9 @@ class FlowRows:
 
     def _places(self) -> list[int]:
         """For each old line, the new line above which it is shown. They keep their order."""
-        partners = {n.row: n.partner.row for n in self._flow.old.operations if n.partner and n.zone >= 0}
+        partners = {
+            n.row: n.partner.row for n in self._flow.old.operations if n.partner and n.zone >= 0
+        }
         places, place = [], len(self._flow.lines[1])
         for row in reversed(range(len(self._flow.lines[0]))):
             place = min(place, partners.get(row, place))
@@ -62,18 +69,21 @@ class FlowRows:
         text, summary = self._flow.text(node, is_new), self._summaries.get(node, "")
         is_flagged = node.row in self._flagged[is_new]
         sides = (None, text) if is_new else (text, None)
-        return Row(*sides, (summary or edits.LINES_CHANGED,), is_flagged or not summary, flagged=is_flagged)
+        return Row(
+            *sides, (summary or edits.LINES_CHANGED,), is_flagged or not summary, flagged=is_flagged
+        )
 
     def _row(self, node: Node) -> Row:
         if not node.partner:
             return self._lone_row(node, is_new=True)
         new = self._flow.text(node, True)
-        old = self._flow.text(node.partner, False) if node in self._rewritten else new
+        is_visible = node in self._rewritten or node in self._flow.inputs_moved
+        old = self._flow.text(node.partner, False) if is_visible else new
         found, is_unique = [], False
         if summary := self._summaries.get(node):
             found.append(summary)
         elif node in self._rewritten:
-            found += (described := self._text_edits(old, new)) or [edits.LINES_CHANGED]
+            found += (described := self._text_edits(node.partner, node)) or [edits.LINES_CHANGED]
             is_unique = not described
         remarks = self._remarks.get(node, [])
         for remark in remarks:
@@ -85,11 +95,16 @@ class FlowRows:
                 found.append(remark.text)
                 is_unique = True
         is_flagged = node.row in self._flagged[1] or node.partner.row in self._flagged[0]
-        note = "; ".join(remark.text for remark in remarks)
+        is_plain = old != new and node in self._flow.inputs_moved and node not in self._rewritten
+        note = "; ".join(
+            e.text
+            for e in remarks
+            if not (is_plain and e.kind == "operands" and node in self._arguments)
+        )
         return Row(old, new, tuple(found), is_unique or is_flagged, flagged=is_flagged, note=note)
 
-    def _text_edits(self, old: str, new: str) -> tuple[str, ...]:
-        codes = (line if "{{" in line else self._flow.machine.split(line)[0] for line in (old, new))
+    def _text_edits(self, old: Node, new: Node) -> tuple[str, ...]:
+        codes = self._flow.code(old, False), self._flow.code(new, True)
         before, after = self._reader.read([("NEXT", code) for code in codes])
         if before.shape == after.shape:
             return ()
@@ -99,16 +114,20 @@ class FlowRows:
         """A summary for each set of differing operations that pass values to each other."""
         flow = self._flow
         lone = {*flow.removed, *flow.added}
-        reshaped = {n for n in flow.rewritten if n.partner and len(n.partner.inputs) != len(n.inputs)}
-        rewired = {r.node for r in flow.remarks if r.node and r.kind == "operands"} - self._arguments.keys()
-        facing = reshaped | rewired
+        reshaped = {n for n in flow.rewritten if n.partner and not have_like_operands(n.partner, n)}
+        rewired = {
+            r.node for r in flow.remarks if r.node and r.kind == "operands"
+        } - self._arguments.keys()
+        retyped = {n for n in flow.rewritten if n.partner and _mnemonic(n) != _mnemonic(n.partner)}
+        facing = reshaped | rewired | retyped
         members = lone | facing | {node.partner for node in facing if node.partner}
         is_new = set(flow.new.operations)
+        rivals = _rivals(flow)
         summaries: dict[Node, str] = {}
         for start in (*flow.removed, *flow.added, *flow.rewritten):
             if start in summaries or not (start in lone or start in reshaped):
                 continue
-            nodes = sorted(_connected(start, members), key=lambda node: node.row)
+            nodes = sorted(_connected(start, members, rivals), key=lambda node: node.row)
             old, new = ([n for n in nodes if (n in is_new) == side] for side in (False, True))
             summary = self._summary(old, new) if len(nodes) <= edits.LONGEST_REWRITE else ""
             summaries.update(dict.fromkeys(nodes, summary))
@@ -125,8 +144,7 @@ class FlowRows:
 
     def _lettered(self, node: Node, is_new: bool, letters: dict[Hashable, str]) -> str:
         """The instruction with a letter for each value."""
-        machine, text = self._flow.machine, self._flow.text(node, is_new)
-        code = text if "{{" in text else machine.split(text)[0] or text
+        machine, code = self._flow.machine, self._flow.code(node, is_new)
         assert node.effect
         if node.effect.target and node.effect.flow in ("branch", "jump"):
             code = code.replace(node.effect.target, "_")
@@ -135,7 +153,11 @@ class FlowRows:
         for index, unit in enumerate(units):
             is_written = unit in node.effect.writes and units.count(unit) > node.reads.count(unit)
             is_result = is_written and index == machine.destination(units, unit)
-            value: Value = (node, 0) if is_result or unit not in node.reads else node.inputs[node.reads.index(unit)]
+            value: Value = (
+                (node, 0)
+                if is_result or unit not in node.reads
+                else node.inputs[node.reads.index(unit)]
+            )
             name = letters.setdefault(_identity(value), general.letter(len(letters)))
             pieces[2 * index + 1] = machine.with_name(pieces[2 * index + 1], name)
         return "".join(pieces)
@@ -146,12 +168,31 @@ def _identity(value: Value) -> Hashable:
     return value if isinstance(value, str) else (frozenset((value[0], value[0].partner)), value[1])
 
 
-def _connected(start: Node, members: set[Node]) -> Iterator[Node]:
+def _mnemonic(node: Node) -> str:
+    return node.key.partition(" ")[0]
+
+
+def _rivals(flow: Dataflow) -> dict[Node, list[Node]]:
+    """Links operations that went with those that came and work on the same value."""
+    readers: dict[Hashable, tuple[list[Node], list[Node]]] = {}
+    for side, nodes in enumerate((flow.removed, flow.added)):
+        for node in nodes:
+            if node.inputs and node.reads[0] not in flow.machine.state:
+                readers.setdefault(_identity(node.inputs[0]), ([], []))[side].append(node)
+    rivals: dict[Node, list[Node]] = {}
+    for went, came in readers.values():
+        for one, other in pairwise(went + came if went and came else ()):
+            rivals.setdefault(one, []).append(other)
+            rivals.setdefault(other, []).append(one)
+    return rivals
+
+
+def _connected(start: Node, members: set[Node], rivals: dict[Node, list[Node]]) -> Iterator[Node]:
     seen, pending = {start}, [start]
     while pending:
         yield (node := pending.pop())
         sources = [each[0] for each in node.inputs if not isinstance(each, str)]
-        for other in (*sources, *node.users, node.partner):
+        for other in (*sources, *node.users, node.partner, *rivals.get(node, ())):
             if other and other in members and other not in seen:
                 seen.add(other)
                 pending.append(other)
@@ -168,7 +209,9 @@ def _moved_arguments(flow: Dataflow) -> dict[Node, str]:
     unmoved = {e for n in flow.new.operations if n not in flow.inputs_moved for e in n.inputs}
     kept = without_swaps(dict(moves))
     return {
-        node: "the argument in {} now arrives in {}".format(*(quote(e.partition(".")[0]) for e in pairs[0]))
+        node: "an input that came in {} now comes in {}".format(
+            *(quote(flow.machine.spelling(e)) for e in pairs[0])
+        )
         for node, pairs in flow.inputs_moved.items()
         if all(old in kept and old not in unmoved and new not in unmoved for old, new in pairs)
     }

@@ -19,13 +19,17 @@ ATOM = (
 
 _TYPE = re.compile(rf"{_VECTOR}|(?<![\w.%@$]){_SCALAR}\b(?<!ptr)")
 _TARGET_TYPE = re.compile(r'(target\("[^"]*"), [^()]*\)')
-_OVERLOAD = re.compile(r"(@llvm(?:\.[a-z]\w*)*?)(?:\.(?:(?:nx)?v\d+|t(?=riscv)|b?[ifp]\d)[\w.]*)(?=\()")
+_OVERLOAD = re.compile(
+    r"(@llvm(?:\.[a-z]\w*)*?)(?:\.(?:(?:nx)?v\d+|t(?=riscv)|b?[ifp]\d)[\w.]*)(?=\()"
+)
 _UNIFORM = re.compile(r"([<{] ?)([^,<>{}]+|[^,{}]+?)(?:, \2)+( ?[>}])")
 _CONSTANT = re.compile(rf"(?<![\w.]){_NUMBER}(?![\w.])|\b(?:true|false)\b")
 _SIZED_WORD = re.compile(r"(?<=[ .])(?:[a-z]{1,2}\d+|\d+[bhsd])\b")
 
 
-def generalised(old: Sequence[str], new: Sequence[str], has_types: bool) -> tuple[list[str], list[str]]:
+def generalised(
+    old: Sequence[str], new: Sequence[str], has_types: bool
+) -> tuple[list[str], list[str]]:
     """`T` stands for a type of the old lines, `U` for another, and `N` for a constant of both."""
     sides = ["\n".join(old), "\n".join(new)]
     general = _without_types(*sides) if has_types else sides
@@ -53,7 +57,9 @@ def _without_types(old: str, new: str) -> list[str]:
 
 def rewrite(old: Sequence[str], new: Sequence[str], has_types: bool) -> str:
     """The summary for lines that went and came together, in which letters stand for the values."""
-    gone, come = (" ".join(quote(e, len(e)) for e in side) for side in generalised(old, new, has_types))
+    gone, come = (
+        " ".join(quote(e, len(e)) for e in side) for side in generalised(old, new, has_types)
+    )
     if gone and come:
         return f"{gone} became {come}"
     return f"{gone} was removed" if gone else f"{come} was added"
@@ -62,8 +68,11 @@ def rewrite(old: Sequence[str], new: Sequence[str], has_types: bool) -> str:
 def changes_constant(summary: str) -> bool:
     """Whether an edit puts one constant in the place of another."""
     before, became, after = summary.partition("` became `")
-    old, new = (set(_CONSTANT.findall(_TYPE.sub("", side))) for side in (before, after))
-    return bool(became and old - new and new - old)
+    sides = before.removeprefix("`"), after.partition("`")[0]
+    old, new = (_CONSTANT.sub("", _UNIFORM.sub(r"\1\2\3", side)) for side in sides)
+    constants = [set(_CONSTANT.findall(side)) for side in sides]
+    is_respelled = "splat" in new and old[:1] == "<"
+    return bool(became) and constants[0] != constants[1] and (old == new or is_respelled)
 
 
 def letter(index: int) -> str:

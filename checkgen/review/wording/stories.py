@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 from checkgen.review.model import Group, Review
@@ -34,7 +34,7 @@ def stories(review: Review) -> list[Story]:
     for function in (each for file in review.files for each in file.functions):
         reach.update({keys[id] for id in function.groups})
     told = [
-        Story(_title(first.summary), reach[key], [first, *others], [_variant(first, e) for e in others])
+        Story(_title(first.summary), reach[key], [first, *others], _variants(first, others))
         for key, (first, *others) in found.items()
     ]
     return sorted(told, key=lambda story: (not story.groups[0].changes_constant, -story.functions))
@@ -46,6 +46,7 @@ def _cause(summary: str) -> Hashable:
         if old[0] and old[0] == new[0] and old[2][1:] == new[2][1:]:
             return old[2][:1], new[2][:1]  # Such as `.u32` to `.b32`, at any width.
     told = _in_opcodes(summary) if "` `" in summary else _WHERE.sub("", summary)
+    told = re.sub(r"`llvm\.(\w+)\.[^`]*", r"`\1", told)  # A target's intrinsics change together.
     return re.sub(r"0x[\da-f]+|\d+", "0", told)
 
 
@@ -67,14 +68,27 @@ def _opcode(line: str) -> str:
     return (found and found[1].rstrip(".")) or line
 
 
+def _words(summary: str) -> list[str]:
+    """The opcodes of a rewrite, and the constants of its new lines."""
+    constants = re.findall(r"(?<![\w.])-?\d[\w.]*", summary.partition("` became `")[2] or summary)
+    return [*map(_opcode, _QUOTED.findall(summary)), *constants]
+
+
+def _variants(first: Group, others: Sequence[Group]) -> list[str]:
+    counts: Counter[str] = Counter()
+    for other in others:
+        counts[_variant(first, other)] += other.functions
+    return [f"{words} ({count:,})" for words, count in counts.items()]
+
+
 def _variant(first: Group, other: Group) -> str:
     """The words of a summary that the first one does not have."""
     known = _QUOTED.findall(first.summary)
     own = [each for each in _QUOTED.findall(other.summary) if each not in known]
     if "` `" in other.summary:
-        words = set(" ".join(known).replace(",", " ").split())
-        own = [" ".join(dict.fromkeys(w for w in " ".join(own).replace(",", " ").split() if w not in words))]
+        words = set(_words(first.summary))
+        own = [" ".join(dict.fromkeys(w for w in _words(other.summary) if w not in words))]
     elif len(own) > 1 and not _OPCODE_EDIT.fullmatch(other.summary):
-        return f"{other.summary} ({other.functions:,})"
+        return other.summary
     named = " → ".join(quote(each, len(each)) for each in own if each)
-    return f"{named or 'other operands'} ({other.functions:,})"
+    return named or "with other operands"

@@ -1,5 +1,6 @@
 """Rows as the lines of a unified diff."""
 
+import re
 from collections.abc import Container, Iterator, Sequence
 from itertools import groupby
 
@@ -9,14 +10,21 @@ from checkgen.review.wording.edits import DECLARATIONS
 from checkgen.words import counted
 
 _WIDTH = 150
+_VALUE = re.compile(r"\b[a-z]?A\b")
 
 
 def diff_of(comparison: Comparison, told: Container[str] = (), limit: int = 0) -> list[str]:
     """In a diff by dataflow, a line's neighbours have nothing to do with it, and are left out."""
     if not comparison.by_dataflow:
         return short_diff(comparison.rows, told, limit)
-    rows = [row for row in comparison.rows if row.edits and not _is_told(row, told)]
+    rows = [row for row in comparison.rows if row.edits and not _may_be_left_out(row, told)]
     return short_diff(rows, limit=limit, context=0)
+
+
+def _may_be_left_out(row: Row, told: Container[str]) -> bool:
+    """Without the lines that make and take its values, the rest of a diff would mislead."""
+    is_whole = None not in row[:2] and not any("` `" in edit for edit in row.edits)
+    return _is_told(row, told) and (is_whole or not _VALUE.search(row.edits[0]))
 
 
 def short_diff(

@@ -20,6 +20,11 @@ _BLOCK_LABEL = re.compile(r"(?:\.?L|\$L__)BB\d+_\d+")
 _BLOCK_COMMENT = re.compile(r"%bb\.\d+:")
 _FUNCTION_NUMBER = re.compile(r"(?<=CPI)\d+(?=_\d)|(?<=JTI)\d+(?=_\d)")
 _INLINE_ASSEMBLY = re.compile(r"(?:#|//|;|;;#) ?(?:(APP|ASMSTART|InlineAsm Start)|NO_APP|ASMEND)")
+_NOISE = re.compile(
+    r"|.*(?: Spill| Reload)|(?:kill|implicit-def): .*|(?:imm )?= ?-?\w+|%[-\w.$]+|TAILCALL|callseq .*"
+    r"|(?:=> ?)?(?:This|Parent|Child|in) (?:Inner )?Loop.*|(?:begin|end) inline asm|-- End function"
+)
+_DECODED_REGISTER = re.compile(r"(?<=\b[xyz]mm)\d+|(?<=%k)\d")
 _NOTE = re.compile(r"\.(?:cfi_|seh_|p2align|loc )|\.?L\w+:$")
 _OPERAND = re.compile(r"(?:[^,(\[{]++|\([^)]*\)|\[[^\]]*\]|\{[^}]*\}|[^,])+")
 _REMEMBERED_LINES = 1 << 15
@@ -101,6 +106,10 @@ class Machine:
         """What a key keeps of a register, such as its width."""
         raise NotImplementedError
 
+    def spelling(self, unit: str) -> str:
+        """The register that a unit is a part of."""
+        return unit.partition(".")[0]
+
     def with_name(self, register: str, name: str) -> str:
         """How a summary spells a register whose value it calls `name`."""
         return name
@@ -117,7 +126,7 @@ class Machine:
         """The units that may hold a result, given those that the function writes."""
         return ()
 
-    def arguments(self, callee: Signature | None) -> Units:
+    def arguments(self, callee: Signature) -> Units:
         """The units that may hold arguments."""
         return ()
 
@@ -140,10 +149,9 @@ class Machine:
         """The effects of each line. Comments and hints have none."""
         found = list(map(self._line, lines))
         is_inline = False
-        for row in [row for row, effects in enumerate(found) if not effects]:
+        for row in [row for row, line in enumerate(lines) if line[:1] in "#;/" and line]:
             if marker := _INLINE_ASSEMBLY.match(lines[row]):
                 is_inline = bool(marker[1])
-                found[row] = (Effect(lines[row], order="barrier"),)
             elif is_inline:
                 found[row] = (self._inline_comment(lines[row]),)
         return found
@@ -166,22 +174,43 @@ class Machine:
     def split(self, line: str) -> tuple[str, str]:
         """A line's code and its comment."""
         found = self.comment.search(line)
-        return (line[: found.start()].rstrip(), line[found.end() :].strip()) if found else (line, "")
+        return (
+            (line[: found.start()].rstrip(), line[found.end() :].strip()) if found else (line, "")
+        )
+
+    def without_noise(self, line: str) -> str:
+        """A line, less a comment that says nothing beyond the code."""
+        code, comment = self.split(line)
+        return code if code and "{{.*#+}}" not in line and _NOISE.fullmatch(comment) else line
 
     def _read_line(self, line: str) -> tuple[Effect, ...]:
         code, comment = self.split(self.without_patterns(line))
-        if not code:
-            return (Effect("block", flow="block"),) if _BLOCK_COMMENT.match(comment) else ()
-        if code[-1] == ":" and _BLOCK_LABEL.fullmatch(code[:-1]):
+        if not code and _BLOCK_COMMENT.match(comment):
+            return (Effect("block", flow="block"),)
+        if code[-1:] == ":" and _BLOCK_LABEL.fullmatch(code[:-1]):
             return (Effect("block", flow="label", target=code[:-1]),)
+        # A comment may be all that shows a constant, an encoding or a barrier for the compiler.
+        remark = "" if _NOISE.fullmatch(comment) else _DECODED_REGISTER.sub("", comment)
+        if not code:
+            return (Effect(f"# {remark}", order="barrier"),) if remark else ()
         if _NOTE.match(code):
             return (Effect(code, order="barrier"),)
         if "I" in code:
             code = _FUNCTION_NUMBER.sub("", code)
         try:
-            return found if (found := self.decode(code, comment)) is not None else self.unknown(code)
-        except (IndexError, ValueError):  # Too few operands, or no number where one belongs.
+            found = self.decode(code, comment)
+        except (IndexError, KeyError, ValueError):  # Operands are missing, or of the wrong sort.
+            found = None
+        if found is None:
             return self.unknown(code)
+        if remark:
+            return tuple(
+                e._replace(
+                    key=f"{e.key} # {remark}", kind="operation" if e.kind == "copy" else e.kind
+                )
+                for e in found
+            )
+        return found
 
     def _read_operand(self, text: str) -> tuple[str, Units]:
         """The text without its choice of registers, and their units."""
@@ -194,7 +223,9 @@ class Machine:
         """Tests stand in for real instructions with comments such as `; def v0` and `; use v0`."""
         key, units = self.operand(line)
         words = line.split()
-        return Effect(key, units * ("def" not in words), units * ("use" not in words), order="barrier")
+        return Effect(
+            key, units * ("def" not in words), units * ("use" not in words), order="barrier"
+        )
 
 
 def operands_of(code: str) -> tuple[str, list[str]]:

@@ -9,14 +9,24 @@ from checkgen.testfile.languages.ir import IR_NAME, unquote
 _FLOAT_BITS = {"half": 16, "bfloat": 16, "float": 32, "double": 64, "fp128": 128}
 _SCALAR = rf"i\d{{1,7}}|ptr|{'|'.join(_FLOAT_BITS)}"
 _TYPE = re.compile(rf"<(vscale x )?(\d{{1,7}}) x ({_SCALAR}) ?>|\b({_SCALAR})\b")
-_UNREAD_TYPE = re.compile(r"[\[%*]|\b(?:target|x86_(?:fp80|mmx|amx)|ppc_fp128|wide_pointer)\b")
+_UNREAD_TYPE = re.compile(
+    r"[\[%*]|\b(?:inreg|target|x86_(?:fp80|mmx|amx)|ppc_fp128|wide_pointer)\b"
+)
 _WIDE_POINTER = re.compile(r"addrspace\((?:[7-9]|\d\d+)\)")
 _CONVENTION = re.compile(
-    r"(?<![%@\w.])(?:(?!ccc)\w*cc(?: ?\d+)?|(?:amdgpu|aarch64|riscv)_\w+|swift\w+|nest|inreg)\b"
+    r"(?<![%@\w.])(?:(?!ccc)\w*cc(?: ?\d+)?|(?:amdgpu|aarch64|riscv)_\w+|swift\w+|nest)\b"
 )
+_EXTENDED = re.compile(r"(?:sign|zero)ext (?:\w+ )*?i(?:1|8|16)\b")
 _BRACKETED = re.compile(r"\([^()]*\)")
 _DEFINITION = re.compile(rf"define ([^@]*)@({IR_NAME}) ?\((.*)")
-_CALL = re.compile(rf"\b(?:call|invoke) ([^@]*)@({IR_NAME})\((.*)")
+_CALL = re.compile(rf"\b(?:call|invoke) ([^@]*?)([@%](?:{IR_NAME}))\((.*)")
+_MEMORY_FUNCTION = re.compile(r"(?:__arm_sc_)?mem(?:cpy|move|set)")
+OWN_CONVENTION = re.compile(
+    r"OUTLINED_|chkstk|alloca|probestack|morestack|thunk|retpoline|__riscv_|san_check|mcount|fentry"
+    r"|__arm_(?!sc_)|TLV|(?i:tls)"
+)
+"""Found in the names of helpers that a compiler calls in ways of its own."""
+_ARITHMETIC_FUNCTION = re.compile(r"__(?:add|sub|mul|u?div|u?mod)([sdt])([if])3")
 _ARGUMENT = re.compile(r"(?:<[^>]*>|[^,])+")
 _DEEPEST = 4
 
@@ -55,29 +65,50 @@ def own_signature(source: Sequence[str]) -> Signature:
     return _signature(found[1], found[3]) if found else Signature()
 
 
-def callee_signatures(source: Sequence[str]) -> dict[str, Signature]:
-    """By name. Under the empty name is any unusual convention, for calls that have no name."""
-    callees: dict[str, Signature] = {}
-    for line in source[1:]:
-        if "call " not in line and "invoke " not in line:
-            continue
-        if found := _CALL.search(line):
-            name, signature = unquote(found[2]), _signature(found[1], found[3])
-            if callees.setdefault(name, signature) != signature:
-                callees[name] = Signature(signature.convention or callees[name].convention)
-        if unusual := _CONVENTION.search(line):
-            callees[""] = Signature(unusual[0])
-    return callees
+class Callees:
+    """What the function's IR calls."""
+
+    def __init__(self, source: Sequence[str]) -> None:
+        calls = [line for line in source[1:] if "call " in line or "invoke " in line]
+        self.are_usual = not any(map(_CONVENTION.search, calls))
+        self._by_name: dict[str, list[Signature]] = {}
+        for found in map(_CALL.search, calls):
+            name = "" if not found or found[2][0] == "%" else unquote(found[2][1:])
+            signature = _signature(found[1], found[3]) if found else Signature()
+            self._by_name.setdefault(name, []).append(signature)
+
+    def named(self, symbol: str) -> list[Signature]:
+        """The signatures with which a symbol may be called. Some platforms add an underscore."""
+        symbol = symbol.partition("@")[0]
+        names = (symbol, symbol.removeprefix("_")) if symbol else ()
+        found = (self._by_name.get(name) or _library_function(name) for name in names)
+        return next(filter(None, found), [Signature()])
+
+    def in_register(self, has_library: bool) -> list[Signature]:
+        """Those of a call through a register, which may also be one to a library function."""
+        if has_library and "" not in self._by_name:
+            return [Signature()]
+        calls = (each for name, each in self._by_name.items() if not name.startswith("llvm."))
+        return [signature for each in calls for signature in each] or [Signature()]
+
+
+def _library_function(name: str) -> list[Signature]:
+    if _MEMORY_FUNCTION.fullmatch(name):
+        return [Signature("", (), (ValueType("pointer", 64),) * 3)]
+    if found := _ARITHMETIC_FUNCTION.fullmatch(name):
+        value = ValueType("float" if found[2] == "f" else "integer", 32 << "sdt".index(found[1]))
+        return [Signature("", (value,), (value, value))]
+    return []
 
 
 def _signature(head: str, rest: str) -> Signature:
     is_variadic = "..." in head
-    head, rest = _flat(head), _flat(rest)
+    head, rest = _EXTENDED.sub("i32", _flat(head)), _flat(rest)
     listed, closed, _ = rest.partition(")")
     convention = _CONVENTION.search(f"{head} {listed}")
     leading = [_TYPE.match(each.strip()) for each in _ARGUMENT.findall(listed)]
     arguments = tuple(_value_type(each) for each in leading if each)
-    is_read = closed and all(leading) and not re.search(r"[(*]|wide_pointer", listed)
+    is_read = closed and all(leading) and not re.search(r"[(*]|wide_pointer| inreg", listed)
     return Signature(
         convention[0] if convention else "",
         None if _UNREAD_TYPE.search(head) else tuple(map(_value_type, _TYPE.finditer(head))),

@@ -122,7 +122,7 @@ def test_a_ptx_call_counts_once_however_it_is_printed():
         "nvptx64", "call.uni / g, / ( / param0 / );", "call.uni g, (param0);"
     ).comparisons
     assert (found.change, found.instructions, found.flags) == ("changed", (1, 1), ())
-    assert [row.edits for row in found.rows if row.edits] == [("a call is printed on one line",)]
+    assert found.equivalent
 
 
 def test_a_signature_split_elsewhere_is_regrouped():

@@ -91,7 +91,7 @@ def test_an_edited_run_line_is_compared_with_its_old_self():
 
 def test_a_test_that_is_switched_off_is_flagged():
     old = make("x86_64", ["nop"])
-    assert flags(review(old, "; XFAIL: *\n" + old)) == ["run-lines-changed"]
+    assert flags(review(old, "; XFAIL: *\n" + old)) == ["lost-checks", "run-lines-changed"]
 
 
 def test_changed_input_is_flagged_but_comments_and_indentation_are_not():

@@ -150,7 +150,10 @@ def _story(story: Story) -> str:
 def _table(review: Review) -> list[str]:
     """In pieces that each have the heading, since a fold may come between two."""
     heading, *rows = table.cells(review) or [[]]
-    lines = [f"| {' | '.join(markdown_text(visible(cell)) for cell in row)} |" for row in (heading, *rows)]
+    lines = [
+        f"| {' | '.join(markdown_text(visible(cell)) for cell in row)} |"
+        for row in (heading, *rows)
+    ]
     head = [lines[0], "|---" * len(heading) + "|"]
     pieces = (lines[start : start + _TABLE_ROWS] for start in range(1, len(lines), _TABLE_ROWS))
     worst = "\n".join(f"- worse: {_sentence(each)}" for each in table.worst(review))

@@ -9,7 +9,7 @@ _MOST_REGRESSIONS = 5
 
 
 def cells(review: Review) -> list[list[str]]:
-    """The heading and a row for each chip; nothing if no function got better or worse."""
+    """The heading and a row for each chip on which a function got better or worse."""
     totals = ranking.totals(review)
     if not any(each.better or each.worse for each in totals):
         return []
@@ -25,6 +25,7 @@ def cells(review: Review) -> list[list[str]]:
             *(_change(getattr(each.before, name), getattr(each.after, name)) for name in measures),
         ]
         for each in totals
+        if each.better or each.worse
     ]
     return [["target", "functions", "better", "worse", *measures], *rows]
 

@@ -93,10 +93,17 @@ def _diffs(review: Review, diff_lines: int) -> Iterator[_StyledLine]:
         alike.setdefault(key, []).append(item)
     for (file, function, comparison), *others in alike.values():
         prefixes = [*comparison.prefixes]
-        prefixes += [p for each in others if each.function is function for p in each.comparison.prefixes]
-        where = f"{file.path}:{function.line}: {function.name} [{', '.join(dict.fromkeys(prefixes))}]"
+        prefixes += [
+            p for each in others if each.function is function for p in each.comparison.prefixes
+        ]
+        where = (
+            f"{file.path}:{function.line}: {function.name} [{', '.join(dict.fromkeys(prefixes))}]"
+        )
         tags = ", ".join(dict.fromkeys([comparison.change, *(e.name for e in comparison.flags)]))
-        yield "bold", "; ".join(filter(None, [f"  {where}: {tags}", digest.describe(comparison, most=0)]))
+        yield (
+            "bold",
+            "; ".join(filter(None, [f"  {where}: {tags}", digest.describe(comparison, most=0)])),
+        )
         yield from _diff(diff_of(comparison, told, diff_lines))
         if names := [_name(each, file.path) for each in others if each.function is not function]:
             yield from _wrapped("dim", f"the same diff in {', '.join(names)}")

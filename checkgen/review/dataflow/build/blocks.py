@@ -78,7 +78,9 @@ def _reachable(roots: Sequence[Block]) -> set[Block]:
     return reached
 
 
-def pair_blocks(old: Sequence[Block], new: Sequence[Block], effects: tuple[Effects, Effects]) -> bool:
+def pair_blocks(
+    old: Sequence[Block], new: Sequence[Block], effects: tuple[Effects, Effects]
+) -> bool:
     """Set the zones, and say whether control flows alike in both versions."""
     for side in (old, new):
         for index, block in enumerate(side):

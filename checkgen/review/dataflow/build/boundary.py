@@ -4,13 +4,15 @@ from collections.abc import Iterable, Sequence
 
 from checkgen.review.dataflow.build.blocks import Effects
 from checkgen.targets.roles.model import Effect, Machine, Units
-from checkgen.targets.roles.signature import callee_signatures, own_signature
+from checkgen.targets.roles.signature import OWN_CONVENTION, Callees, own_signature
 
 
 class Boundary:
     """It is the same for both versions. A unit that neither writes cannot differ."""
 
-    def __init__(self, machine: Machine, source: Sequence[str], versions: Iterable[Effects]) -> None:
+    def __init__(
+        self, machine: Machine, source: Sequence[str], versions: Iterable[Effects]
+    ) -> None:
         self.machine, self.own = machine, own_signature(source)
         self.may_not_return = any(line.startswith("unreachable") for line in source)
         effects = {each for lines in versions for line in lines for each in line}
@@ -19,7 +21,7 @@ class Boundary:
         self._mentioned = self._written.union(*(each.reads for each in effects))
         self.everything = tuple(sorted(self._written))
         calls = any(each.flow in ("call", "tail") for each in effects)
-        self._callees = callee_signatures(source) if calls else {}
+        self._callees = Callees(source if calls else ())
         self.has_masks = not self._written.isdisjoint(machine.mask) or any(
             each.lanes == "all" for each in effects
         )
@@ -29,19 +31,24 @@ class Boundary:
         machine = self.machine
         if effect.flow in ("", "branch", "jump", "stop"):
             return ()
-        if effect.flow == "indirect" or (effect.flow != "return" and "" in self._callees):
+        if effect.flow == "indirect" or (effect.flow != "return" and not self._callees.are_usual):
+            return self.everything
+        if effect.flow != "return" and OWN_CONVENTION.search(effect.key):
             return self.everything
         live = set(machine.state)
         if effect.flow != "call":
             if not machine.is_usual(self.own):
                 return self.everything
-            live |= self._written - machine.scratch - (machine.saved if self.own.convention else set())
+            live |= (
+                self._written - machine.scratch - (machine.saved if self.own.convention else set())
+            )
         if effect.flow == "return":
             live.update(machine.results(self.own.results, self.own, self._results))
         else:
-            symbol = effect.target.partition("@")[0]
-            callee = self._callees.get(symbol) or self._callees.get(symbol.removeprefix("_"))
-            live.update(machine.arguments(callee))
+            callees = self._callees.named(effect.target)
+            if not effect.target and "@" not in effect.key:
+                callees = self._callees.in_register(has_library=not machine.mask)
+            live.update(*map(machine.arguments, set(callees)))
         return tuple(sorted(live & self._written))
 
     def call_results(self) -> Units:
@@ -49,5 +56,5 @@ class Boundary:
 
     def lost_in_calls(self) -> list[str]:
         machine = self.machine
-        kept = machine.state | (set() if "" in self._callees else machine.saved)
+        kept = machine.state | (machine.saved if self._callees.are_usual else set())
         return sorted(self._mentioned - kept - set(machine.call_results))

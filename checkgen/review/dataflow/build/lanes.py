@@ -64,7 +64,9 @@ class _Masks:
         node, bound = inner[0], _bound(inner)
         if node.key == "join":
             is_older = isinstance(outer, str) or outer[0].row < node.row
-            return is_older and all(self._search(each, outer, path | {pair}) for each in node.inputs)
+            return is_older and all(
+                self._search(each, outer, path | {pair}) for each in node.inputs
+            )
         if bound == "mask":
             return inner[1] < len(node.mask) and self._search(node.mask[inner[1]], outer, path)
         operands = _operands(inner)[: 1 if bound == "first" else 2] if bound else []

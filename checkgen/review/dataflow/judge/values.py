@@ -1,5 +1,6 @@
 """Whether an old and a new value are the same, given which operation continues which."""
 
+from collections.abc import Sequence
 from enum import IntEnum
 
 from checkgen.review.dataflow.build.graph import Node, Value
@@ -7,6 +8,7 @@ from checkgen.review.dataflow.matching import swapped
 
 _Both = tuple[Value, Value]
 _FARTHEST = 24
+_MOST_SPILLS = 400
 
 
 class Agreement(IntEnum):
@@ -17,7 +19,18 @@ class Agreement(IntEnum):
 
 
 class Values:
-    def __init__(self, flows_alike: bool) -> None:
+    def __init__(self, flows_alike: bool, *versions: Sequence[Node]) -> None:
+        self._spilled: dict[Node, list[Value]] = {}
+        """For each reload, the values that may be in its slot."""
+        for operations in versions:
+            slots: dict[int | None, list[Value]] = {}
+            for node in operations:
+                if node.effect and node.effect.place.is_spill:
+                    stored = slots.setdefault(node.effect.place.offset, [])
+                    if node.effect.order == "store":
+                        stored += node.inputs
+                    else:
+                        self._spilled[node] = stored
         self._flows_alike = flows_alike
         self._known: dict[_Both, Agreement] = {}
 
@@ -76,13 +89,17 @@ class Values:
         one version has; and whether there was any of those.
         """
         found, has_changed = [value], False
+        spilled: list[Value] = []
         for each in found:
             if not isinstance(each, str) and len(found) < _FARTHEST:
                 node = each[0]
                 if not (node.effect and node.partner):
-                    has_changed |= bool(node.effect) or (node.key == "join" and not self._flows_alike)
+                    has_changed |= bool(node.effect) or (
+                        node.key == "join" and not self._flows_alike
+                    )
                     found += [source for source in node.inputs if source not in found]
-        return found, has_changed
+                    spilled += self._spilled.get(node, [])[:_MOST_SPILLS]
+        return found + spilled, has_changed
 
 
 def is_same(old: Value, new: Value) -> bool:

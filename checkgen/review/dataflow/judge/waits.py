@@ -13,12 +13,14 @@ from typing import NamedTuple
 from checkgen.review.dataflow.build.blocks import Block
 from checkgen.review.dataflow.build.graph import Graph, Node
 from checkgen.targets.roles.gpus.waits import Queue, limits_of, queues_of
+from checkgen.targets.roles.model import Effect, Units
 
 _DEEPEST = 64
 """No counter goes higher, so an operation with this many after it has ended."""
 _ACQUIRES = re.compile(r"\b(?:acquire|acq_rel|seq_cst|volatile)\b")
 _RELEASES = re.compile(r"\b(?:release|acq_rel|seq_cst|volatile)\b")
 _PLAIN_LOOKING = re.compile(r"\b(?:(load|store) (?:atomic|volatile)|fence)\b")
+_FLAT = re.compile(r"(?:load|store|atomicrmw|cmpxchg|call) .*ptr [%@n]")
 _State = dict[Queue, tuple[int, ...]]
 """The operations that may be under way, the youngest first."""
 
@@ -36,16 +38,25 @@ class Timeline:
     """What is under way at each operation of one version."""
 
     def __init__(
-        self, graph: Graph, lines: Sequence[str], generation: int, bits: Mapping[Node, int]
+        self,
+        graph: Graph,
+        lines: Sequence[str],
+        generation: int,
+        bits: Mapping[Node, int],
+        source: Sequence[str],
     ) -> None:
         self._effects, self._lines, self._bits = graph.effects, lines, bits
         self.nodes = {node.row: node for node in graph.operations if node in bits}
-        self._queues = {row: _queues(node, generation) for row, node in self.nodes.items()}
+        # Before gfx9, a global access has no instruction of its own.
+        flat_is_global = generation < 9 and bool(source) and not any(map(_FLAT.search, source))
+        self._queues = {
+            row: _queues(node, generation, flat_is_global) for row, node in self.nodes.items()
+        }
         self._holders: dict[tuple[str, bool], int] = {}
         for node in self.nodes.values():
             assert node.effect
-            for units, is_source in ((node.effect.writes, False), (node.effect.reads, True)):
-                for key in ((unit, is_source) for unit in units if unit[0] != "e"):
+            for units, is_source in ((node.effect.writes, False), (_data(node.effect), True)):
+                for key in ((unit, is_source) for unit in units):
                     self._holders[key] = self._holders.get(key, 0) | bits[node]
         self.under_way: dict[int, int] = {}
         self.hazards: dict[int, int] = {}
@@ -99,9 +110,17 @@ class Timeline:
             self.under_way[row] = _union([m for q, m in under_way.items() if not q.holds_sources])
 
 
-def _queues(node: Node, generation: int) -> tuple[Queue, ...]:
+def _data(effect: Effect) -> Units:
+    """What an export sends, or a store writes: its first operand."""
+    size = re.match(r"\w+ r(\d+)", effect.key)
+    return effect.reads[: int(size[1])] if size and effect.order == "store" else effect.reads[:-2]
+
+
+def _queues(node: Node, generation: int, flat_is_global: bool) -> tuple[Queue, ...]:
     assert node.effect
-    return queues_of(node.key.partition(" ")[0], bool(node.effect.writes), generation)
+    return queues_of(
+        node.key.partition(" ")[0], bool(node.effect.writes), generation, flat_is_global
+    )
 
 
 def _union(masks: Sequence[int]) -> int:
@@ -110,7 +129,9 @@ def _union(masks: Sequence[int]) -> int:
 
 def _joined(one: _State, other: _State) -> _State:
     return {
-        queue: tuple(a | b for a, b in zip_longest(one.get(queue, ()), other.get(queue, ()), fillvalue=0))
+        queue: tuple(
+            a | b for a, b in zip_longest(one.get(queue, ()), other.get(queue, ()), fillvalue=0)
+        )
         for queue in one | other
     }
 
@@ -118,7 +139,11 @@ def _joined(one: _State, other: _State) -> _State:
 def number_operations(old: Graph, new: Graph) -> dict[Node, int]:
     bits: dict[Node, int] = {}
     for node in (*old.operations, *new.operations):
-        if node.effect and node.effect.order != "free" and node.effect.flow not in ("branch", "jump"):
+        if (
+            node.effect
+            and node.effect.order != "free"
+            and node.effect.flow not in ("branch", "jump")
+        ):
             bits[node] = bits.get(node.partner or node) or 1 << len(bits)
     return bits
 
@@ -154,7 +179,9 @@ class _Ordering:
     """An atomic load or store looks like a plain one, so the test's IR says if there may be any."""
 
     def __init__(self, source: Sequence[str], timeline: Timeline, bits: Mapping[Node, int]) -> None:
-        is_known = any(word in line for line in source for word in ("load", "store", "atomic", "xchg", "call"))
+        is_known = any(
+            word in line for line in source for word in ("load", "store", "atomic", "xchg", "call")
+        )
         self._acquires = not is_known or any(map(_ACQUIRES.search, source))
         self._releases = not is_known or any(map(_RELEASES.search, source))
         plain = [(found[1], line) for line in source if (found := _PLAIN_LOOKING.search(line))]
@@ -184,9 +211,19 @@ def _kind(node: Node) -> str:
     effect = node.effect
     if effect.flow:
         return "exit"
-    if effect.place.is_spill or effect.order == "fixed" or node.key.startswith(("s_load", "s_buffer_load")):
+    if (
+        effect.place.is_spill
+        or effect.order == "fixed"
+        or node.key.startswith(("s_load", "s_buffer_load"))
+    ):
         return ""
     if effect.order == "barrier":
         is_fence = re.match(r"s_barrier|(?:buffer|global)_(?:wb|inv|gl)", node.key)
-        return "fence" if is_fence else "atomic" if re.search(r"^ds_(?!b?permute|swizzle)|_atomic_", node.key) else ""
+        return (
+            "fence"
+            if is_fence
+            else "atomic"
+            if re.search(r"^ds_(?!b?permute|swizzle)|_atomic_", node.key)
+            else ""
+        )
     return effect.order

@@ -29,7 +29,9 @@ _SETS_FLAGS = words(
     r"(?:add|sub|and|bic|adc|sbc|neg|ngc|eor|orr|orn|nand|nor|not|mov|ptrue|brk\w+)s"
     r" cmp[a-z]{2} while\w+ pfirst pnext n?match fjcvtzs"
 )
-_READS_FLAGS = words(r"f?csel cs(?:et|etm|inc|inv|neg) c(?:inc|inv|neg) f?ccm[pn]e? (?:adc|sbc|ngc)s? cterm..")
+_READS_FLAGS = words(
+    r"f?csel cs(?:et|etm|inc|inv|neg) c(?:inc|inv|neg) f?ccm[pn]e? (?:adc|sbc|ngc)s? cterm.."
+)
 _SCALAR_WRITES = words(
     r"(?:add|sub|and|bic|adc|sbc|neg|ngc)s? orr orn eor eon mvn mov[zn]? adrp? [al]s[lr] ror extr"
     r" [su]?(?:mul|madd|msub|mneg)l? [su]mulh [su]div [su]xt[bhw] [su]bf(?:x|iz|m) cl[sz] ctz rbit"
@@ -52,6 +54,8 @@ _STORE = words(r"st(?:u?r|n?p)[bh]? st(?:nt)?[1-4][bhwdq]?")
 _ORDERED_LOAD = words(r"ld(?:ar|apu?r|a?xr)s?[bhw]? lda?xp")
 _RMW = r"(?:add|clr|eor|set|[su]m(?:ax|in))"
 _BARRIERS = words(r"dmb dsb clrex prfu?m nop")
+_MEMORY_ROUTINE = words(r"(?:cpyf?|set)[pme]")
+_UNKNOWN = words(r"ffr fml[as]l2")
 _FIXED = words(r"isb brk bti")
 
 
@@ -101,6 +105,8 @@ class AArch64(Machine):
         anything = _general(range(8)) + _vector(range(8)) + numbered("p{}", range(4)) + kept
         if types is None:
             return anything
+        if any(each.size > 8 * 128 and not each.is_scalable for each in types):
+            return kept  # It is returned in memory.
         integers = [each for each in types if not each.lanes and each.kind != "float"]
         masks = [each for each in types if each.is_scalable and each.bits == 1]
         others = [each for each in types if each not in integers and each not in masks]
@@ -110,10 +116,14 @@ class AArch64(Machine):
             return anything
         if others and not any(unit[0] == "v" for unit in used):  # It may have no FPU.
             return anything
-        count = sum(registers_for(each, 64) + (each.bits > 64 and bool(types[1:])) for each in integers)
+        count = sum(
+            registers_for(each, 64) + (each.bits > 64 and bool(types[1:])) for each in integers
+        )
         is_wide = own.returns_in_memory or any(each.bits > 32 for each in integers)
         bits = max((512 if each.is_scalable else each.size for each in others), default=0)
-        bits = max(bits, 64 * any(each.lanes for each in others), 512 * any(e.is_scalable for e in others))
+        bits = max(
+            bits, 64 * any(each.lanes for each in others), 512 * any(e.is_scalable for e in others)
+        )
         parts = 4 if any(each.is_scalable for each in others) else 1 + (bits > 32) + (bits > 64)
         return (
             _general(range(min(count + own.returns_in_memory, 8)), 1 + is_wide)
@@ -122,15 +132,17 @@ class AArch64(Machine):
             + kept
         )
 
-    def arguments(self, callee: Signature | None) -> Units:
-        if not callee or callee.arguments is None or callee.results is None:
+    def arguments(self, callee: Signature) -> Units:
+        if callee.arguments is None or callee.results is None:
             return _general(range(9)) + _vector(range(8)) + numbered("p{}", range(4))
         if any(each.lanes for each in callee.arguments) or callee.returns_in_memory:
-            return self.arguments(None)
+            return self.arguments(Signature())
         count = sum(registers_for(each, 64) + (each.bits > 64) for each in callee.arguments)
         floats = sum(each.kind == "float" for each in callee.arguments)
         in_memory = sum(registers_for(each, 64) for each in callee.results) > 2
-        return _general([*range(min(count, 8)), *[8] * in_memory]) + _vector(range(min(floats, 8)), 3)
+        return _general([*range(min(count, 8)), *[8] * in_memory]) + _vector(
+            range(min(floats, 8)), 3
+        )
 
     def decode(self, code: str, comment: str) -> tuple[Effect, ...] | None:
         code = _RANGE.sub(_spelled_out, code)
@@ -144,7 +156,17 @@ class AArch64(Machine):
         if name == "ret":
             return (Effect(key, named or _general([30]), order="fixed", flow="return"),)
         if name in ("blr", "br"):
-            return (Effect(key, named, order="fixed", flow="call" if name == "blr" else "indirect"),)
+            return (
+                Effect(key, named, order="fixed", flow="call" if name == "blr" else "indirect"),
+            )
+        if _MEMORY_ROUTINE.fullmatch(name):
+            updated = self.operand(" ".join(each for each in operands if each[-1] == "!"))[1]
+            return (
+                Effect(key, named + _FLAGS * (name[-1] != "p"), updated + _FLAGS, order="barrier"),
+            )
+        if name in ("smstart", "smstop"):  # Changing the mode may clear every vector.
+            lost = _vector(range(32)) + numbered("p{}", range(16))
+            return (Effect(key, clobbers=lost, order="fixed"),)
         if _BARRIERS.fullmatch(name) or _FIXED.fullmatch(name):
             return (Effect(key, named, order="fixed" if _FIXED.fullmatch(name) else "barrier"),)
         if re.search(r"\bz(?:a|t0)", code):  # SME's array is like memory.
@@ -165,14 +187,16 @@ class AArch64(Machine):
         parts = [f"{name}.{part}" for name in whole for part in range(2 if name[0] == "x" else 4)]
         return written, tuple(unit for unit in parts if unit not in written)
 
-    def _computation(self, key: str, name: str, operands: list[str], arrangement: str) -> Effect | None:
+    def _computation(
+        self, key: str, name: str, operands: list[str], arrangement: str
+    ) -> Effect | None:
         first, units = operands[0], [self.operand(each)[1] for each in operands]
         flags = _FLAGS * bool(_READS_FLAGS.fullmatch(name))
         if _COMPARES.fullmatch(name):
             return Effect(key, sum(units, flags), _FLAGS)
         is_vector = any(unit[0] in "vp" for each in units for unit in each)
         is_write = _SCALAR_WRITES.fullmatch(name) or (is_vector and _VECTOR_WRITES.fullmatch(name))
-        if not (is_write or is_vector or _SCALAR_UPDATES.fullmatch(name)) or "ffr" in name:
+        if not (is_write or is_vector or _SCALAR_UPDATES.fullmatch(name)) or _UNKNOWN.search(name):
             return None
         has_immediate = is_vector and name in ("orr", "bic") and operands[1][0] == "#"
         is_kept = not is_write or has_immediate or "[" in first or "/m" in key

@@ -40,7 +40,9 @@ _VECTOR_ARGUMENTS = ("v0", *_VECTORS[8:24])
 
 
 class RiscV(Machine):
-    register = re.compile(r"(?<![\w.$])(?<!%lo\()(?<!%hi\()(f?[ast]\d\d?|v\d\d?|ra|[sgt]p)(?![\w@$])")
+    register = re.compile(
+        r"(?<![\w.$])(?<!%lo\()(?<!%hi\()(f?[ast]\d\d?|v\d\d?|ra|[sgt]p)(?![\w@$])"
+    )
     comment = re.compile(r"#")
     state = frozenset(("sp", "gp", "tp"))
     scratch = frozenset(
@@ -74,8 +76,9 @@ class RiscV(Machine):
         if not types:
             return ()
         value = types[0]
-        if value.is_scalable or (value.is_regular and self._has_v):
-            if not value.is_regular:
+        is_regular = value._replace(lanes=2 * value.lanes).is_regular
+        if value.is_scalable or (is_regular and self._has_v):
+            if not is_regular:
                 return self.call_results
             count = -(-value.size // (64 if value.is_scalable else 128))
             if value.bits == 1:
@@ -88,13 +91,14 @@ class RiscV(Machine):
         integers = _INTEGER_ARGUMENTS[: min(registers_for(value, self._width), 2)]
         return integers + ("fa0",) * (value.kind == "float")
 
-    def arguments(self, callee: Signature | None) -> Units:
+    def arguments(self, callee: Signature) -> Units:
         anything = _INTEGER_ARGUMENTS + _FLOAT_ARGUMENTS
-        if not callee or callee.arguments is None or callee.results is None:
+        if callee.arguments is None or callee.results is None:
             return anything + _VECTOR_ARGUMENTS
         if any(each.lanes for each in callee.arguments):
             return anything + _VECTOR_ARGUMENTS
-        sizes = [registers_for(each, self._width) for each in callee.arguments]
+        # What needs more than two registers is passed by its address.
+        sizes = [1 + (registers_for(each, self._width) == 2) for each in callee.arguments]
         count = sum(sizes) + sum(size > 1 for size in sizes) * callee.is_variadic
         count += sum(registers_for(each, self._width) for each in callee.results) > 2
         floats = sum(each.kind == "float" for each in callee.arguments)
@@ -129,12 +133,16 @@ class RiscV(Machine):
         if name == "ret":
             return (Effect(key, ("ra",), order="fixed", flow="return"),)
         if name in ("jalr", "jr") and len(operands) == 1:
-            return (Effect(key, named, order="fixed", flow="call" if name == "jalr" else "indirect"),)
+            return (
+                Effect(key, named, order="fixed", flow="call" if name == "jalr" else "indirect"),
+            )
         if name.startswith("fence") or name == "nop":
             return (Effect(key, order="barrier"),)
         if name in ("unimp", "ebreak"):
             return (Effect(key, order="fixed"),)
-        if re.search(r"\b[xf]\d+\b", code) or (self._has_pairs and re.match(r"f.*\.d|[ls]d$", name)):
+        if re.search(r"\b[xf]\d+\b", code) or (
+            self._has_pairs and re.match(r"f.*\.d|[ls]d$", name)
+        ):
             return None  # Registers by number, or in pairs.
         effect = self._operation(key, name, operands, comment)
         if effect and "sp" in effect.writes:

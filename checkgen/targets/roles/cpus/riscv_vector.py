@@ -96,7 +96,11 @@ def decode(machine: Machine, code: str, comment: str, now: Configuration | None)
             return Effect(key, sum(rest, first), order="store", place=place)
         if whole[1] == "l":
             return Effect(key, sum(rest, ()), first, order="load", place=place)
-        return Effect(key, rest[0], first, kind="copy") if list(map(len, rest)) == [len(first)] else None
+        return (
+            Effect(key, rest[0], first, kind="copy")
+            if list(map(len, rest)) == [len(first)]
+            else None
+        )
     if not now:
         return None
     is_masked = operands[-1] == "v0.t"
@@ -168,4 +172,6 @@ def _is_elementwise(line: str, effect: Effect, now: Configuration) -> bool:
     """Whether an instruction gives `vl` elements of the current width, and nothing beyond them."""
     stem, _, form = line.partition(" ")[0][1:].partition(".")
     is_whole = effect.kind == "operation" and effect.order == "free" and "vl" in effect.reads
-    return is_whole and not stem.startswith(("w", "fw")) and _widths(stem, form, now)[0] == now.group
+    return (
+        is_whole and not stem.startswith(("w", "fw")) and _widths(stem, form, now)[0] == now.group
+    )

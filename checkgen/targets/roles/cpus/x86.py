@@ -48,6 +48,12 @@ class X86(Machine):
     def blank(self, register: str) -> str:
         return REGISTERS[register][0]
 
+    def spelling(self, unit: str) -> str:
+        name = super().spelling(unit)
+        if name[0] == "v":
+            return f"xmm{name[1:]}"
+        return f"e{name[1:]}" if name[0] == "r" and self._width == 32 else name
+
     def destination(self, units: list[str], unit: str) -> int:
         return len(units) - 1 - units[::-1].index(unit)
 
@@ -58,15 +64,24 @@ class X86(Machine):
 
     def results(self, types: Sequence[ValueType] | None, own: Signature, used: set[str]) -> Units:
         anything = general("ax dx cx") + vector(range(4)) + ("mm0", "mm1")
+        widest = max([128 << int(unit[-1]) for unit in used if unit[0] == "v"], default=0)
         if types is None or any(each.lanes and not each.is_regular for each in types):
             return anything
-        widest = max([128 << int(unit[-1]) for unit in used if unit[0] == "v"], default=0)
+        # These may be returned in memory, with their address in `rax`.
+        if any(
+            (e.bits == 1 and e.lanes > 16)
+            or (e.bits == 128 and self._width == 32 and e.kind == "float")
+            for e in types
+        ):
+            return anything
         integers = [each for each in types if not each.lanes and each.kind != "float"]
         others = [each for each in types if each not in integers]
         if self._width == 32 and "x87" in used:
             others = [each for each in others if each.lanes or each.bits not in (32, 64)]
         count = sum(registers_for(each, self._width) for each in integers) + own.returns_in_memory
         vectors = sum(-(-each.size // (widest or 128)) for each in others)
+        if count > 3 or (not widest and any(each.lanes > 3 for each in others)):
+            return general("ax", self._width) + vector(range(4))  # The address of the result.
         if count > 2 or vectors > 4 or (others and not widest):
             return anything
         if self._is_windows and any(each.bits > 64 for each in types):
@@ -75,13 +90,15 @@ class X86(Machine):
         found = general(" ".join(["ax", "dx"][:count]), min(bits, self._width))
         return found + vector(range(vectors), max([128, *(each.size for each in others)]))
 
-    def arguments(self, callee: Signature | None) -> Units:
+    def arguments(self, callee: Signature) -> Units:
         if self._width == 32:  # The address of the offset table travels in `ebx`.
-            types = callee and callee.arguments
+            types = callee.arguments
             is_on_stack = types is not None and not any(each.lanes for each in types)
-            return general("bx", 32) + (general("ax cx dx", 32) + vector(range(4))) * (not is_on_stack)
+            return general("bx", 32) + (general("ax cx dx", 32) + vector(range(4))) * (
+                not is_on_stack
+            )
         names = ("cx dx 8 9" if self._is_windows else "di si dx cx 8 9").split()
-        if not callee or callee.arguments is None or callee.results is None or callee.is_variadic:
+        if callee.arguments is None or callee.results is None or callee.is_variadic:
             return general(" ".join([*names, "ax"])) + vector(range(8))
         returned = sum(registers_for(each, 64) for each in callee.results)
         count = sum(registers_for(each, 64) for each in callee.arguments) + (returned > 1)
@@ -122,7 +139,9 @@ class X86(Machine):
             return (Effect(key, named, order="fixed", flow="call" if is_call else "indirect"),)
         if name.startswith(("call", "jmp")):
             return self.transfer(code, "call" if name[0] == "c" else "jump")
-        return self.transfer(code, "branch", FLAGS) if tables.CONDITION.fullmatch(name[1:]) else None
+        return (
+            self.transfer(code, "branch", FLAGS) if tables.CONDITION.fullmatch(name[1:]) else None
+        )
 
     def _by_roles(
         self, key: str, name: str, operands: list[str], roles: tables.Roles, comment: str
@@ -148,12 +167,18 @@ class X86(Machine):
         if "gather" in name or "scatter" in name:  # They clear their mask.
             written += self.operand(f"%{mask}")[1] if mask else vector_of(operands[0])
         effect = Effect(key, reads, written + roles.writes, zeroes + roles.zeroes, roles.clobbers)
-        if tables.COPY.fullmatch(name) and not (memory or mask):
-            if len(reads) == len(written) and REGISTERS[last[1:]][0] == self.operand(operands[0])[0]:
+        is_narrowing = name == "movq" and "xmm" in last
+        if tables.COPY.fullmatch(name) and not (memory or mask or is_narrowing):
+            if (
+                len(reads) == len(written)
+                and REGISTERS[last[1:]][0] == self.operand(operands[0])[0]
+            ):
                 return effect._replace(kind="copy")
             return effect._replace(kind="operation" if reads else "constant")
         if tables.COMMUTES.fullmatch(name) and not (memory or mask) and len(sources) == 2:
-            effect = effect._replace(commutes=len(sources[0]) * (len(sources[0]) == len(sources[1])))
+            effect = effect._replace(
+                commutes=len(sources[0]) * (len(sources[0]) == len(sources[1]))
+            )
         order: Order = roles.order
         if memory and "CPI" not in memory and order in ("free", "load"):
             stores = roles.kind == "exchange" or (last == memory and roles.kind != "read")

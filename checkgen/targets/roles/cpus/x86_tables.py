@@ -101,7 +101,17 @@ _WHOLE_NAMES = {
     "emms": Roles("read", ("x87",), ("x87",), order="fixed"),
     **dict.fromkeys(("mfence", "sfence", "pause", "nop"), Roles("read", order="barrier")),
     **dict.fromkeys(
-        ("lfence", "ud2", "int3", "endbr32", "endbr64", "ldmxcsr", "vldmxcsr", "stmxcsr", "vstmxcsr"),
+        (
+            "lfence",
+            "ud2",
+            "int3",
+            "endbr32",
+            "endbr64",
+            "ldmxcsr",
+            "vldmxcsr",
+            "stmxcsr",
+            "vstmxcsr",
+        ),
         Roles("read", order="fixed"),
     ),
 }

@@ -19,10 +19,16 @@ from checkgen.targets.roles.signature import Signature, ValueType
 EXEC, _VCC, _SCC, _M0 = ("exec_lo", "exec_hi"), ("vcc_lo", "vcc_hi"), ("scc",), ("m0",)
 _FLAT_SCRATCH = ("flat_scratch_lo", "flat_scratch_hi")
 _PAIRS = {"exec": EXEC, "vcc": _VCC, "flat_scratch": _FLAT_SCRATCH}
-ENTRY_POINTS = tuple(f"amdgpu_{kind}" for kind in ("kernel", "ps", "vs", "gs", "cs", "hs", "es", "ls"))
+ENTRY_POINTS = tuple(
+    f"amdgpu_{kind}" for kind in ("kernel", "ps", "vs", "gs", "cs", "hs", "es", "ls")
+)
 
-WAIT = re.compile(r"s_waitcnt(?:_(?:vs|vm|lgkm|exp)cnt)? |s_wait_(?:(?:load|store|ds|km|exp|sample|bvh)cnt_?)+ ")
-MEMORY = re.compile(r"(?:t?buffer|global|flat|scratch|image|ds|s_(?:buffer_)?(?=load|store|atomic))_?")
+WAIT = re.compile(
+    r"s_waitcnt(?:_(?:vs|vm|lgkm|exp)cnt)? |s_wait_(?:(?:load|store|ds|km|exp|sample|bvh)cnt_?)+ "
+)
+MEMORY = re.compile(
+    r"(?:t?buffer|global|flat|scratch|image|ds|s_(?:buffer_)?(?=load|store|atomic))_?"
+)
 CACHE_CONTROL = words(r"buffer_(?:wb|inv|gl[01]_inv)\w* global_(?:wb|inv|wbinv) s_dcache_\w+")
 _HINTS = ("s_delay_alu", "s_clause")
 _FIXED = words(
@@ -45,12 +51,17 @@ _TWO_RESULTS = words(
     r"v_(?:add|sub|subrev)(?:_co(?:_ci)?|[cb](?:rev)?(?:_co)?)_u32 v_subbrev(?:_co)?_u32"
     r" v_div_scale_\w+ v_mad(?:_co)?_[iu]64_[iu]32"
 )
-_UPDATES = re.compile(r"mac|dot\d+c|mix(?:lo|hi)|_dpp|PRESERVE|cvt\w*_(?:sr|[bf][fp][468])_|accum|permlane|interp")
+_UPDATES = re.compile(
+    r"mac|dot\d+a?c|mix(?:lo|hi)|_dpp|PRESERVE|cvt\w*_(?:sr|[bf][fp][468])_|accum|permlane|interp"
+)
 _SEES_ALL_LANES = re.compile(r"readlane|permlane|_fi_| fi:1")
-_UNKNOWN_VECTOR = re.compile(r"v_(?:movrel|swap|permlane\d+_swap|clrexcp|pipeflush)|lds_direct|src_(?:scc|.*z)")
+_UNKNOWN_VECTOR = re.compile(
+    r"v_(?:movrel|swap|permlane\d+_swap|clrexcp|pipeflush)|lds_direct|src_(?:scc|.*z)"
+)
 _COPIES = words(r"[sv]_mov_b(?:32|64) v_accvgpr_(?:read|write|mov)_b32")
 _COMMUTES = words(r"[sv]_(?:and|x?or)_b\d+ [sv]_(?:add(?:_nc|_co)?|mul(?:_lo|_hi)?|min|max)_[iu]32")
 _ENCODING = re.compile(r"(?<=^v)_dual|_e(?:32|64)(?= |_dpp)")
+_SHORT_ADDITION = re.compile(r"s_addk_i32 (\w+), 0x([\da-f]{1,4})")
 _OFFSET = re.compile(r" offset:(-?\d+)")
 _ACCESS_SIZE = re.compile(r"_(?:dword(?:x(\d+))?|[biu](\d+)|[su]?(byte)|[su]?(short))(?:_d16\w*)?$")
 _DS_RESULTS = re.compile(r"ds_(?:read|load|b?permute|swizzle|append|consume)|_rtn")
@@ -112,11 +123,15 @@ class Amdgpu(Machine):
         return signature.convention in ("", *ENTRY_POINTS)
 
     def results(self, types: Sequence[ValueType] | None, own: Signature, used: set[str]) -> Units:
-        count = 256 if types is None else sum(map(self._registers_for, types))
-        return self._vectors(range(min(count, 256))) + numbered("s{}", range(count * bool(own.convention)))
+        if types is None:
+            return self._vectors(range(256)) + numbered("s{}", range(106))
+        # A shader returns its integers in scalar registers, and only those.
+        scalars = [e for e in types if own.convention and e.kind != "float"]
+        vectors = self._vectors(range(min(sum(map(self._registers_for, types)), 256)))
+        return vectors + numbered("s{}", range(min(sum(map(self._registers_for, scalars)), 106)))
 
-    def arguments(self, callee: Signature | None) -> Units:
-        if not callee or callee.arguments is None or callee.results is None:
+    def arguments(self, callee: Signature) -> Units:
+        if callee.arguments is None or callee.results is None:
             return self._vectors(range(32)) + numbered("s{}", range(30))
         count = sum(map(self._registers_for, callee.arguments))
         count += sum(map(self._registers_for, callee.results)) > 32
@@ -155,6 +170,11 @@ class Amdgpu(Machine):
             halves = [self.decode(half, comment) for half in code.split(" :: ")]
             return sum(filter(None, halves), ()) if all(halves) else None
         code = _ENCODING.sub("", code)
+        if short := _SHORT_ADDITION.fullmatch(code):  # The registers decide which form fits.
+            constant = int(short[2], 16)
+            code = (
+                f"s_add_i32 {short[1]}, {short[1]}, {constant | 0xFFFF0000 * (constant >> 15):#x}"
+            )
         name, operands = operands_of(code)
         if name == "s_branch" or (name.startswith("s_cbranch_") and name[10:13] in _BRANCHES):
             flags = _BRANCHES.get(name[10:13], ())
@@ -170,7 +190,9 @@ class Amdgpu(Machine):
             return (Effect(key, units[1], units[0], order="fixed", flow="call", lanes="active"),)
         if _FIXED.fullmatch(name):
             return (Effect(key, named, order="fixed"),)
-        if CACHE_CONTROL.fullmatch(name) or re.fullmatch(r"s_sendmsg|s_barrier(?:_signal|_wait)?", name):
+        if CACHE_CONTROL.fullmatch(name) or re.fullmatch(
+            r"s_sendmsg|s_barrier(?:_signal|_wait)?", name
+        ):
             return (Effect(key, named + _M0 * ("GS" in code), order="barrier"),)
         if name in ("exp", "export"):
             return (Effect(key, named + EXEC, order="barrier", lanes="active"),)
@@ -231,7 +253,9 @@ class Amdgpu(Machine):
         has_carry = re.fullmatch(r"v_(?:add|sub|subrev)_[iu]32(?:_\w+)?", name) and len(units) == 4
         count = 2 if has_carry or _TWO_RESULTS.match(name) else 1
         reads = sum(units[count:], ())
-        if _UPDATES.search(code) or ("op_sel:" in code and "_pk_" not in name and "mix" not in name):
+        if _UPDATES.search(code) or (
+            "op_sel:" in code and "_pk_" not in name and "mix" not in name
+        ):
             reads += units[0]
         if name.startswith("v_div_fmas") or (name.startswith("v_cndmask") and len(units) == 3):
             reads += _VCC[: 1 if name[2] == "c" else 2]
@@ -239,7 +263,9 @@ class Amdgpu(Machine):
         sizes = list(map(len, units[count:]))
         commutes = sizes[0] if _COMMUTES.fullmatch(name) and sizes == sizes[:1] * 2 else 0
         bound = "mask" if name.startswith("v_cmp") else ""
-        return Effect(key, reads, sum(units[:count], ()), lanes=lanes, commutes=commutes, bound=bound)
+        return Effect(
+            key, reads, sum(units[:count], ()), lanes=lanes, commutes=commutes, bound=bound
+        )
 
     def _access(
         self, key: str, name: str, operands: list[str], units: list[Units], comment: str
@@ -252,7 +278,9 @@ class Amdgpu(Machine):
         if name.startswith("ds_"):
             has_result = bool(_DS_RESULTS.search(name))
         else:
-            has_result = is_load or (not is_store and bool(re.search(r" (?:glc|sc0)\b|RETURN|_RT_", key)))
+            has_result = is_load or (
+                not is_store and bool(re.search(r" (?:glc|sc0)\b|RETURN|_RT_", key))
+            )
         is_update = "d16" in key or (not is_load and name.startswith(("buffer", "image", "s_")))
         written = units[0] if has_result else ()
         reads = sum(units[has_result and not is_update :], ())
@@ -276,5 +304,7 @@ class Amdgpu(Machine):
         modifiers = " " + operands[-1].partition(" ")[2]
         offset = _OFFSET.search(modifiers)
         form, base = self.operand(f"{kind} {address}{_OFFSET.sub('', modifiers).rstrip()}")
-        length = int(size[2] or 0) // 8 or (1 if size[3] else 2 if size[4] else 4 * int(size[1] or 1))
+        length = int(size[2] or 0) // 8 or (
+            1 if size[3] else 2 if size[4] else 4 * int(size[1] or 1)
+        )
         return Place(base, form, int(offset[1]) if offset else 0, length, space)

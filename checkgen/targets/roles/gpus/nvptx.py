@@ -52,7 +52,9 @@ class Nvptx(Machine):
             return (Effect(code.partition("<")[0], kind="constant"),)
         if ";" in code:
             return None
-        if code in ("{", "}") or code.startswith((".param", ".local", ".reg", ".pragma", "prototype")):
+        if code in ("{", "}") or code.startswith(
+            (".param", ".local", ".reg", ".pragma", "prototype")
+        ):
             return (Effect(re.sub(r"(?<=__local_depot)\d+", "", code), order="barrier"),)
         guard, _, rest = code.partition(" ") if code[0] == "@" else ("", "", code)
         name, operands = operands_of(rest)

@@ -31,7 +31,9 @@ class Queue(NamedTuple):
 
 
 @lru_cache(1 << 12)
-def queues_of(mnemonic: str, has_result: bool, generation: int) -> tuple[Queue, ...]:
+def queues_of(
+    mnemonic: str, has_result: bool, generation: int, flat_is_global: bool
+) -> tuple[Queue, ...]:
     if mnemonic in ("exp", "export"):
         return (Queue("export", holds_sources=True),)
     if CACHE_CONTROL.fullmatch(mnemonic):
@@ -44,7 +46,7 @@ def queues_of(mnemonic: str, has_result: bool, generation: int) -> tuple[Queue, 
     if mnemonic.startswith("ds_"):
         return (Queue("ds"),)
     name = "load" if has_result or generation < 10 else "store"
-    if mnemonic.startswith("flat_"):
+    if mnemonic.startswith("flat_") and not flat_is_global:
         counted = Queue(name) if generation >= 10 else Queue(f"flat {name}", is_in_order=False)
         return counted, Queue("flat ds", is_in_order=False)
     if generation >= 12 and mnemonic.startswith(("image_sample", "image_gather", "image_msaa")):
@@ -67,5 +69,7 @@ def limits_of(line: str) -> dict[str, int]:
             counts = [("vm", 0), ("lgkm", 0), ("exp", 0)]
         elif counters:
             # Of two counters, the first has the high byte.
-            counts = list(zip(counters, divmod(value, 256) if counters[1:] else [value], strict=False))
+            counts = list(
+                zip(counters, divmod(value, 256) if counters[1:] else [value], strict=False)
+            )
     return {queue: count for counter, count in counts for queue in _QUEUES.get(counter, ())}
