@@ -9,7 +9,7 @@ from checkgen.align import align, matches
 from checkgen.review import model
 from checkgen.review.compare import Side, compare, near_changes, one_sided
 from checkgen.review.lines.scope import Shared, View, shared_variables
-from checkgen.review.lines.statements import Assertion, Reader
+from checkgen.review.lines.statements import Assertion, reader_for
 from checkgen.review.model import MODULE, Comparison, FileReview, Flag, FunctionReview, Row
 from checkgen.review.risks.switches import neutralised
 from checkgen.review.runs import RunPair, command, pair_runs
@@ -67,7 +67,6 @@ class _Test:
             (old.asserted(pair.old) if pair.old else {}, new.asserted(pair.new) if pair.new else {})
             for pair in self.pairs
         ]
-        self._reader = cache(Reader)
         self._shared: dict[tuple[int, int], Shared] = {}
         self._edited = [bool(a and b and command(a) != command(b)) for a, b in self.pairs]
         self._settings = [self._setting(index) for index in range(len(self.pairs))]
@@ -252,7 +251,7 @@ class _Test:
 
     def _side(self, snapshot: Snapshot, run: CheckRun, name: str) -> Side:
         assertions = snapshot.asserted(run)[name]
-        reader = self._reader(*snapshot.dialect(run, assertions))
+        reader = reader_for(*snapshot.dialect(run, assertions))
         return Side(
             assertions,
             reader,

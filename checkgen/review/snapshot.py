@@ -142,7 +142,11 @@ class Snapshot:
             return "text", ""
         if first.startswith("name:"):
             return "mir", ""
-        as_printed = Pattern.parse(first).respelled(lambda p: "%v" * (p.definition == "%.*") or "_")
+        as_printed = first
+        if "[[" in first or "{{" in first:
+            as_printed = Pattern.parse(first).respelled(
+                lambda p: "%v" * (p.definition == "%.*") or "_"
+            )
         if language or _IR.match(as_printed):
             return language or "ir", ""
         if target.startswith("nvptx") or (
@@ -193,16 +197,20 @@ class Snapshot:
     def _sort_lines(self, prefixes: set[str]) -> None:
         checked = {check.directive.line: check.directive.prefix for check in self.checks}
         for_lit = {each.line for each in self.test.lit_lines}
+        comments = self.test.comment_lines
+        for_checks = comments.intersection(checked)
         for number, written in enumerate(self.lines, 1):
+            if number in for_checks:
+                continue
             line = written.strip()
             if number in self.test.string_lines:
                 self.input[number] = f'"{written}'  # Its blanks count, even if it has nothing else.
                 continue
             if not line or number in for_lit:
                 continue
-            is_comment = self.test.is_comment(number)
+            is_comment = number in comments
             if number in checked:
-                code = "" if is_comment else line.partition(checked[number])[0].rstrip(" \t;#/*@!")
+                code = line.partition(checked[number])[0].rstrip(" \t;#/*@!")
                 self.input.update({number: code} if code else {})
             elif not is_comment or _COMMENT_WITH_EFFECT.search(line):
                 self.input[number] = line

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from checkgen.targets.arm import AARCH64, ARM
 from checkgen.targets.gpus import AMDGPU, NVPTX, R600, SPIRV
@@ -16,6 +17,7 @@ CHIP_OPTIONS = ("mcpu", "target-cpu", "offload-arch", "mattr", "target-feature")
 TARGETS = (X86, AARCH64, ARM, NVPTX, AMDGPU, R600, SPIRV, POWERPC, *OTHERS)
 
 
+@lru_cache(1 << 10)
 def target_of(triple: str) -> Target:
     """The target of a triple or an architecture. One that is not known gets general rules."""
     known = (each for each in TARGETS if triple.startswith(each.architectures))

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Container, Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from checkgen.filecheck.directives import Directive
@@ -44,6 +45,7 @@ def is_module_level(pattern: str) -> bool:
     return bool(_MODULE_LEVEL.match(Pattern.parse(pattern).masked))
 
 
+@lru_cache(1 << 12)
 def label_name(pattern: str) -> str:
     """The function that a label pattern names, in any of the kinds."""
     pattern = pattern.replace("{{[^@]+}}", "")

@@ -134,11 +134,19 @@ class TestFile:
 
     def is_comment(self, line: int) -> bool:
         """Whether a line holds nothing but a comment."""
-        starts = (self.part_at(line) if self.parts[1:] else self.parts[0]).language.comments
-        return self.lines[line - 1].lstrip().startswith(starts) and line not in self.string_lines
+        return line in self.comment_lines
+
+    @cached_property
+    def comment_lines(self) -> frozenset[int]:
+        found: list[int] = []
+        for part in self.parts:
+            starts, lines = part.language.comments, self.lines[part.line : part.end + 1]
+            numbered = enumerate(lines, part.line + 1)
+            found += [number for number, text in numbered if text.lstrip().startswith(starts)]
+        return frozenset(found) - self.string_lines
 
     def is_code(self, line: int) -> bool:
-        return bool(self.lines[line - 1].strip()) and not self.is_comment(line)
+        return line not in self.comment_lines and bool(self.lines[line - 1].strip())
 
     @cached_property
     def string_lines(self) -> frozenset[int]:

@@ -52,7 +52,9 @@ def _users(view: View) -> dict[str, set[str]]:
     names = {}
     shared: set[str] = set()
     for function, assertions in view.items():
-        mentions = [each for _, text in assertions for each in Pattern.parse(text).variables]
+        mentions = [
+            each for _, text in assertions if "[[" in text for each in Pattern.parse(text).variables
+        ]
         names[function] = dict.fromkeys([each.name for each in mentions])
         is_aside = function == MODULE and len(view) > 1
         defined = () if is_aside else [e.name for e in mentions if e.definition is not None]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
@@ -73,6 +73,7 @@ _ASSIGNMENT = re.compile(r"[^=#/]*?(?:[-+*|&^<>]*= ?(\w+)\(| ([-+*/%|&^<>s]*=) )
 _ASM_LABEL_LINE = re.compile(r"(?:(?:#+|//|[;@!]) )?\n:|.*(?:__local_depot\n\[|callseq \n)|\w+\n :")
 _PTX_RESULT = re.compile(r"(?:^|; )(?:@!?\n )?[a-z][\w.:]* (\{[^}]*\}|\n(?:\|\n)?),")
 _SYMBOL_OPERAND = re.compile(r"(?:call[lq]?|tail|bl|b|j|jal|jmp) [A-Za-z_]\w*(?: |$)")
+_REMEMBERED_LINES = 1 << 15
 _SYMBOL_LEADS = ("hi(", "lo(", ":lo12:", ":got:", "16:")
 
 
@@ -83,7 +84,7 @@ class Reader:
         self.language = language
         self._bare_registers = target_of(target).bare_registers
         self._tokens = _token_pattern(language, target if language == "asm" else "")
-        self._statement = cache(self._read)
+        self._statement = lru_cache(_REMEMBERED_LINES)(self._read)
         self._shapes: dict[str, tuple[Sequence[int], Sequence[int], str]] = {}
 
     def read(self, assertions: Iterable[Assertion]) -> list[Statement]:
@@ -116,7 +117,9 @@ class Reader:
         """The span and kind of each name."""
         if self.language == "ir" and text.endswith(":") and _IR_LABEL.fullmatch(text):
             return [((0, len(text) - 1), VIRTUAL)]
-        tokens = self._tokens.finditer(Pattern.parse(text).masked)
+        tokens = self._tokens.finditer(
+            Pattern.parse(text).masked if "[[" in text or "{{" in text else text
+        )
         found = [(token.span(kind), kind) for token in tokens if (kind := token.lastgroup)]
         if self.language != "asm":
             return found
@@ -165,6 +168,14 @@ class Reader:
         elif not (found := _ASM_OPCODE.match(shape.removeprefix("{ "))) and shape[:1] not in ".;@!":
             found = _ASSIGNMENT.match(shape)  # Hexagon and BPF
         return found[found.lastindex or 0] if found else ""
+
+
+def reader_for(language: Syntax, triple: str) -> Reader:
+    """One for all tests, which have many lines in common."""
+    return _shared_reader(language, "".join(target_of(triple).architectures[:1]))
+
+
+_shared_reader = cache(Reader)
 
 
 def _types_and_globals(pieces: Sequence[str]) -> list[int]:

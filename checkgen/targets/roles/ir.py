@@ -2,14 +2,14 @@
 
 import re
 
-from checkgen.targets.roles.model import Order, words
+from checkgen.targets.roles.model import Order, Words
 
-_PURE = words(
+_PURE = Words(
     r"f?(?:add|sub|mul) fdiv frem fneg shl [al]shr and x?or [if]cmp select freeze getelementptr"
     r" (?:fp)?trunc (?:[sz]|fp)ext fpto[su]i [su]itofp ptrto(?:int|addr) inttoptr (?:bit|addrspace)cast"
     r" (?:extract|insert)(?:element|value) shufflevector"
 )
-_PURE_INTRINSIC = words(
+_PURE_INTRINSIC = re.compile(
     r"@llvm\.(?:[su]m(?:in|ax)|abs|fabs|ct(?:pop|lz|tz)|bswap|bitreverse|fsh[lr]|fma|fmuladd|sqrt"
     r"|m(?:in|ax)(?:num|imum)|copysign|vscale|stepvector|[su]cmp|vector\.reduce\.\w+"
     r"|[su](?:add|sub|mul)\.(?:sat|with\.overflow))\."
@@ -20,7 +20,7 @@ _INEQUALITY = re.compile(r"(?<= [suo])[lg](?=[te] )")
 
 def order_of(opcode: str, text: str) -> Order:
     """A `phi` may pass only another, which is for the caller to see."""
-    if _PURE.fullmatch(opcode) or (opcode == "call" and _PURE_INTRINSIC.search(text)):
+    if opcode in _PURE or (opcode == "call" and _PURE_INTRINSIC.search(text)):
         return "free"
     if opcode in ("load", "store"):
         is_ordered = f"{opcode} volatile" in text or f"{opcode} atomic" in text

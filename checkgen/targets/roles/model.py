@@ -5,7 +5,7 @@ Registers are cut into units that never overlap, such as the two halves of AArch
 
 import re
 from collections.abc import Collection, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Literal, NamedTuple
 
 from checkgen.targets.roles.signature import Signature, ValueType
@@ -97,6 +97,7 @@ class Machine:
 
     def __init__(self) -> None:
         self._line = lru_cache(_REMEMBERED_LINES)(self._read_line)
+        self._register = cache(lambda name: (self.blank(name), self.units(name)))
         self.operand = lru_cache(_REMEMBERED_LINES)(self._read_operand)
 
     def units(self, register: str) -> Units:
@@ -215,8 +216,10 @@ class Machine:
     def _read_operand(self, text: str) -> tuple[str, Units]:
         """The text without its choice of registers, and their units."""
         pieces = self.register.split(text)
-        units = tuple([unit for name in pieces[1::2] for unit in self.units(name)])
-        pieces[1::2] = map(self.blank, pieces[1::2])
+        units: Units = ()
+        for index in range(1, len(pieces), 2):
+            pieces[index], more = self._register(pieces[index])
+            units += more
         return "".join(pieces), units
 
     def _inline_comment(self, line: str) -> Effect:
@@ -242,6 +245,15 @@ def numbered(form: str, *spans: range) -> Units:
     return tuple(form.format(number) for span in spans for number in span)
 
 
-def words(text: str) -> re.Pattern[str]:
-    """A pattern from alternatives that blanks separate."""
-    return re.compile("|".join(text.split()))
+class Words:
+    """A set of mnemonics, given as regular expressions that blanks separate."""
+
+    def __init__(self, forms: str) -> None:
+        self._pattern = "|".join(forms.split())
+        self._known: dict[str, bool] = {}
+
+    def __contains__(self, word: str) -> bool:
+        # Most reviews meet one target, so the others' patterns are never compiled.
+        if word not in self._known:
+            self._known[word] = bool(re.fullmatch(self._pattern, word))
+        return self._known[word]

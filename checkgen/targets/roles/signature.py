@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from checkgen.testfile.languages.ir import IR_NAME, unquote
@@ -61,7 +62,8 @@ class Signature(NamedTuple):
 
 
 def own_signature(source: Sequence[str]) -> Signature:
-    found = _DEFINITION.match(" ".join(source[:40]))
+    last = next((n for n, line in enumerate(source) if line.endswith("{")), 0)
+    found = _DEFINITION.match(" ".join(source[: last + 1]))
     return _signature(found[1], found[3]) if found else Signature()
 
 
@@ -101,6 +103,7 @@ def _library_function(name: str) -> list[Signature]:
     return []
 
 
+@lru_cache(1 << 10)
 def _signature(head: str, rest: str) -> Signature:
     is_variadic = "..." in head
     head, rest = _EXTENDED.sub("i32", _flat(head)), _flat(rest)

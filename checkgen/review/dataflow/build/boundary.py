@@ -15,7 +15,7 @@ class Boundary:
     ) -> None:
         self.machine, self.own = machine, own_signature(source)
         self.may_not_return = any(line.startswith("unreachable") for line in source)
-        effects = {each for lines in versions for line in lines for each in line}
+        effects = [each for lines in versions for line in lines for each in line]
         self._results = {unit for each in effects for unit in each.writes}
         self._written = self._results.union(*(each.zeroes + each.clobbers for each in effects))
         self._mentioned = self._written.union(*(each.reads for each in effects))

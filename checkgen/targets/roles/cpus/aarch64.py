@@ -9,10 +9,10 @@ from checkgen.targets.roles.model import (
     Order,
     Place,
     Units,
+    Words,
     is_spill,
     numbered,
     operands_of,
-    words,
 )
 from checkgen.targets.roles.signature import Signature, ValueType, registers_for
 
@@ -24,22 +24,22 @@ _HALF_VECTOR = re.compile(r"(?:8b|4h|2s|1d)")
 _RANGE = re.compile(r"\{ z(\d+)(\.\w) - z(\d+)\.\w \}")
 _ADDRESS = re.compile(r"\[(x\d+|sp)(?:, #(-?\d+))?\]")
 
-_COMPARES = words(r"cm[pn] tst f?ccm[pn]e? fcmpe? ptest cterm..")
-_SETS_FLAGS = words(
+_COMPARES = Words(r"cm[pn] tst f?ccm[pn]e? fcmpe? ptest cterm..")
+_SETS_FLAGS = Words(
     r"(?:add|sub|and|bic|adc|sbc|neg|ngc|eor|orr|orn|nand|nor|not|mov|ptrue|brk\w+)s"
     r" cmp[a-z]{2} while\w+ pfirst pnext n?match fjcvtzs"
 )
-_READS_FLAGS = words(
+_READS_FLAGS = Words(
     r"f?csel cs(?:et|etm|inc|inv|neg) c(?:inc|inv|neg) f?ccm[pn]e? (?:adc|sbc|ngc)s? cterm.."
 )
-_SCALAR_WRITES = words(
+_SCALAR_WRITES = Words(
     r"(?:add|sub|and|bic|adc|sbc|neg|ngc)s? orr orn eor eon mvn mov[zn]? adrp? [al]s[lr] ror extr"
     r" [su]?(?:mul|madd|msub|mneg)l? [su]mulh [su]div [su]xt[bhw] [su]bf(?:x|iz|m) cl[sz] ctz rbit"
     r" rev(?:16|32|64)? csel cs(?:et|etm|inc|inv|neg) c(?:inc|inv|neg) [su]m(?:in|ax) abs cnt[bhwdp]?"
     r" rds?vl adds?[vp]l crc32c?[bhwx]"
 )
-_SCALAR_UPDATES = words(r"movk bf(?:i|xil|m|c) (?:inc|dec)[bhwdp]")
-_VECTOR_WRITES = words(
+_SCALAR_UPDATES = Words(r"movk bf(?:i|xil|m|c) (?:inc|dec)[bhwdp]")
+_VECTOR_WRITES = Words(
     r"f(?:add|sub|n?mul|div|abs|abd|neg|sqrt|n?madd|n?msub|mov|csel|cadd|mulx|recp.|rsqrt.|dup)p?"
     r" f(?:min|max)(?:nm)?[pv]? frint\w+ fcvt(?:[amnpz][su]|l2?|n|xn)? [su]cvtf f?cm(?:eq|g[et]|h[is]|l[eto]|ne|uo|tst)"
     r" fac.. movi mvni dup[mq]? [su]mov ext tbl (?:zip|uzp|trn)[12] add[pv] not shl shll2? xtn shrn rshrn"
@@ -48,15 +48,15 @@ _VECTOR_WRITES = words(
     r" (?:add|sub)hn index ptrues? pfalse while\w+ cmp[a-z]{2} sel last[ab] [su]addv (?:and|or|eor)v faddv"
     r" movprfx compact bfcvtn? eor3 bcax"
 )
-_COMMUTES = words(r"adds? ands? orr eor mul [su]mul[hl] [su]m(?:in|ax) cmeq")
-_LOAD = words(r"ld(?:u?r|n?p)(?:s?[bhw])? ld(?:nt)?[1-4](?:r[qo]?)?(?:s?[bhwdq])?")
-_STORE = words(r"st(?:u?r|n?p)[bh]? st(?:nt)?[1-4][bhwdq]?")
-_ORDERED_LOAD = words(r"ld(?:ar|apu?r|a?xr)s?[bhw]? lda?xp")
+_COMMUTES = Words(r"adds? ands? orr eor mul [su]mul[hl] [su]m(?:in|ax) cmeq")
+_LOAD = Words(r"ld(?:u?r|n?p)(?:s?[bhw])? ld(?:nt)?[1-4](?:r[qo]?)?(?:s?[bhwdq])?")
+_STORE = Words(r"st(?:u?r|n?p)[bh]? st(?:nt)?[1-4][bhwdq]?")
+_ORDERED_LOAD = Words(r"ld(?:ar|apu?r|a?xr)s?[bhw]? lda?xp")
 _RMW = r"(?:add|clr|eor|set|[su]m(?:ax|in))"
-_BARRIERS = words(r"dmb dsb clrex prfu?m nop")
-_MEMORY_ROUTINE = words(r"(?:cpyf?|set)[pme]")
-_UNKNOWN = words(r"ffr fml[as]l2")
-_FIXED = words(r"isb brk bti")
+_BARRIERS = Words(r"dmb dsb clrex prfu?m nop")
+_MEMORY_ROUTINE = Words(r"(?:cpyf?|set)[pme]")
+_UNKNOWN = Words(r".*ffr.* fml[as]l2")
+_FIXED = Words(r"isb brk bti")
 
 
 def _general(numbers: Iterable[int], parts: int = 2) -> Units:
@@ -92,7 +92,8 @@ class AArch64(Machine):
         return file([int(name[1:])], 2 if halved else _PARTS[name[0]])
 
     def blank(self, register: str) -> str:
-        return re.sub(r"(?<=^[a-z])\d+|(?<=^pn)\d+", "_", register)
+        name, dot, arrangement = register.partition(".")
+        return name.rstrip("0123456789") + "_" + dot + arrangement
 
     def with_name(self, register: str, name: str) -> str:
         return self.blank(register).replace("_", name)
@@ -159,7 +160,7 @@ class AArch64(Machine):
             return (
                 Effect(key, named, order="fixed", flow="call" if name == "blr" else "indirect"),
             )
-        if _MEMORY_ROUTINE.fullmatch(name):
+        if name in _MEMORY_ROUTINE:
             updated = self.operand(" ".join(each for each in operands if each[-1] == "!"))[1]
             return (
                 Effect(key, named + _FLAGS * (name[-1] != "p"), updated + _FLAGS, order="barrier"),
@@ -167,8 +168,8 @@ class AArch64(Machine):
         if name in ("smstart", "smstop"):  # Changing the mode may clear every vector.
             lost = _vector(range(32)) + numbered("p{}", range(16))
             return (Effect(key, clobbers=lost, order="fixed"),)
-        if _BARRIERS.fullmatch(name) or _FIXED.fullmatch(name):
-            return (Effect(key, named, order="fixed" if _FIXED.fullmatch(name) else "barrier"),)
+        if name in _BARRIERS or name in _FIXED:
+            return (Effect(key, named, order="fixed" if name in _FIXED else "barrier"),)
         if re.search(r"\bz(?:a|t0)", code):  # SME's array is like memory.
             into_register = self.operand(operands[0])[1] * (not re.search("za|zt", operands[0]))
             return (Effect(key, named, into_register, order="barrier"),)
@@ -191,18 +192,18 @@ class AArch64(Machine):
         self, key: str, name: str, operands: list[str], arrangement: str
     ) -> Effect | None:
         first, units = operands[0], [self.operand(each)[1] for each in operands]
-        flags = _FLAGS * bool(_READS_FLAGS.fullmatch(name))
-        if _COMPARES.fullmatch(name):
+        flags = _FLAGS * (name in _READS_FLAGS)
+        if name in _COMPARES:
             return Effect(key, sum(units, flags), _FLAGS)
         is_vector = any(unit[0] in "vp" for each in units for unit in each)
-        is_write = _SCALAR_WRITES.fullmatch(name) or (is_vector and _VECTOR_WRITES.fullmatch(name))
-        if not (is_write or is_vector or _SCALAR_UPDATES.fullmatch(name)) or _UNKNOWN.search(name):
+        is_write = name in _SCALAR_WRITES or (is_vector and name in _VECTOR_WRITES)
+        if not (is_write or is_vector or name in _SCALAR_UPDATES) or name in _UNKNOWN:
             return None
         has_immediate = is_vector and name in ("orr", "bic") and operands[1][0] == "#"
         is_kept = not is_write or has_immediate or "[" in first or "/m" in key
         written, zeroes = self._written([first])
         sources = units if is_kept else units[1:]
-        sets = _FLAGS * bool(_SETS_FLAGS.fullmatch(name))
+        sets = _FLAGS * (name in _SETS_FLAGS)
         effect = Effect(key, sum(sources, ()) + flags, written + sets, zeroes)
         blanks = [self.operand(each)[0] for each in operands]
         if name in ("mov", "fmov", "movprfx") and not is_kept and blanks[0] == blanks[-1]:
@@ -213,7 +214,7 @@ class AArch64(Machine):
             return effect._replace(kind="copy")
         if name.startswith(("mov", "fmov")) and not effect.reads:
             return effect._replace(kind="constant")
-        if _COMMUTES.fullmatch(name) and len(sources) == 2 and blanks[1:] == [blanks[-1]] * 2:
+        if name in _COMMUTES and len(sources) == 2 and blanks[1:] == [blanks[-1]] * 2:
             return effect._replace(commutes=len(sources[0]))
         return effect._replace(kind="unique") if name == "adr" else effect
 
@@ -221,12 +222,12 @@ class AArch64(Machine):
         at = next(index for index, each in enumerate(operands) if each[0] == "[")
         data, address = operands[:at], operands[at]
         order: Order = "barrier"
-        if _LOAD.fullmatch(name) or _ORDERED_LOAD.fullmatch(name):
+        if name in _LOAD or name in _ORDERED_LOAD:
             outputs = [each for each in data if not each.endswith("/z")]
             inputs = [each for each in data if each.endswith(("/z", "]"))]
-            order = "load" if _LOAD.fullmatch(name) else order
-        elif _STORE.fullmatch(name) or re.fullmatch(rf"stlu?r[bh]?|st{_RMW}l?[bh]?", name):
-            outputs, inputs, order = [], data, "store" if _STORE.fullmatch(name) else order
+            order = "load" if name in _LOAD else order
+        elif name in _STORE or re.fullmatch(rf"stlu?r[bh]?|st{_RMW}l?[bh]?", name):
+            outputs, inputs, order = [], data, "store" if name in _STORE else order
         elif re.fullmatch(r"stl?x(?:r[bh]?|p)", name):
             outputs, inputs = data[:1], data[1:]
         elif re.fullmatch(rf"(?:ld{_RMW}|swp)a?l?[bh]?", name):

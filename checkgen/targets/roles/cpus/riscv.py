@@ -11,14 +11,14 @@ from checkgen.targets.roles.model import (
     Order,
     Place,
     Units,
+    Words,
     is_spill,
     numbered,
     operands_of,
-    words,
 )
 from checkgen.targets.roles.signature import Signature, ValueType, registers_for
 
-_COMPUTES = words(
+_COMPUTES = Words(
     r"(?:add|sub|sll|srl|sra|ro[lr]|mul|divu?|remu?|neg|clz|ctz|cpop)i?w? (?:and|x?or|slt)i? slti?u"
     r" mulh(?:s?u)? not s(?:eq|ne|lt|gt)z sgtu? [sz]ext\.[bhw] (?:add|slli)\.uw sh[123]add(?:\.uw)?"
     r" andn orn xnor m(?:in|ax)u? b(?:clr|ext|inv|set)i? b?rev8 orc\.b pack[hw]? clmul[hr]? (?:un)?zip"
@@ -26,10 +26,10 @@ _COMPUTES = words(
     r" f(?:add|sub|mul|div|sqrt|n?madd|n?msub|m(?:in|ax)m?|sgnj[nx]?|neg|abs|eq|l[te]q?|class|li"
     r"|round(?:nx)?|mv|cvt)(?:\.\w+)+"
 )
-_COMMUTES = words(r"addw? and x?or mulw? mulhu? m(?:in|ax)u? xnor")
+_COMMUTES = Words(r"addw? and x?or mulw? mulhu? m(?:in|ax)u? xnor")
 _ACCESS = re.compile(r"f?([ls])([bhwdq])u?")
 _ATOMIC = re.compile(r"(?:lr|sc|amo[a-z]+)\.[bhwd](?:\.\w+)?")
-_BRANCH = words(r"b(?:eq|ne|lt|ge|gt|le)[uz]?")
+_BRANCH = Words(r"b(?:eq|ne|lt|ge|gt|le)[uz]?")
 _THEAD_ACCESS = re.compile(r"th\.f?([ls])(?:u?r[bhwd]u?|[bhwd]u?(i[ab])|(?:wu?|d)(d))")
 _ADDRESS = re.compile(r"(-?\d*)\((\w+)\)")
 _BYTES = {"b": 1, "h": 2, "w": 4, "d": 8, "q": 16}
@@ -125,7 +125,7 @@ class RiscV(Machine):
         if code[0] == "v" and not code.startswith("vset"):
             return ()  # `effects` decides, once the vector type is known.
         name, operands = operands_of(code)
-        if _BRANCH.fullmatch(name):
+        if name in _BRANCH:
             return self.transfer(code, "branch")
         if name in ("j", "tail", "call") and len(operands) == 1:
             return self.transfer(code, "call" if name == "call" else "jump")
@@ -152,7 +152,7 @@ class RiscV(Machine):
     def _operation(self, key: str, name: str, operands: list[str], comment: str) -> Effect | None:
         first, *others = (self.operand(each)[1] for each in operands)
         rest = sum(others, ())
-        if _COMPUTES.fullmatch(name):
+        if name in _COMPUTES:
             effect = Effect(key, rest, first)
             if name == "mv" and len(rest) == len(first):
                 return effect._replace(kind="copy")
@@ -160,7 +160,7 @@ class RiscV(Machine):
                 return self._float_copy(effect, name)
             if name in ("li", "lui"):
                 return effect._replace(kind="constant")
-            return effect._replace(commutes=int(len(rest) == 2 and bool(_COMMUTES.fullmatch(name))))
+            return effect._replace(commutes=int(len(rest) == 2 and (name in _COMMUTES)))
         if access := _ACCESS.fullmatch(name):
             if len(operands) != 2:
                 return None

@@ -2,18 +2,17 @@
 
 import re
 from collections.abc import Sequence
-from fractions import Fraction
 from math import ceil
 from typing import NamedTuple
 
-from checkgen.targets.roles.model import Effect, Machine, Place, Units, is_spill, operands_of, words
+from checkgen.targets.roles.model import Effect, Machine, Place, Units, Words, is_spill, operands_of
 
 SETTINGS = ("vl", "vtype")
 
 _SETTING = re.compile(r"vseti?vli (\w+), (\w+), e(\d+), m(f?)([1248]), t([au]), m([au])")
 _WHOLE = re.compile(r"v(mv|l|s)([1248])r(?:e\d+)?\.v")
 _ACCESS = re.compile(r"v([ls])(?:m|(?:s|([uo]x))?(?:seg([2-8]))?ei?(\d+))\.v")
-_COMPUTES = words(
+_COMPUTES = Words(
     r"f?w?(?:add|r?sub|mul|r?div|rem|min|max)(?:u|su)? mulh(?:s?u)? f?neg fabs not andn? x?or w?sll"
     r" n?sr[la] ss(?:r[la]|ubu?) saddu? a(?:add|sub)u? smul nclipu? [sz]ext f?merge f?mv id iota"
     r" f?slide1?(?:up|down) rgather(?:ei16)? compress m?(?:adc|sbc) fsgnj[nx]? f(?:sqrt|rsqrt7|rec7|class)"
@@ -21,14 +20,14 @@ _COMPUTES = words(
     r" m(?:not|mv|set|clr) ms[bio]f cpop first f?w?red\w+ ro[lr] b?rev8? c[lt]z clmulh?"
     r" f?w?n?m(?:acc|sac|add|sub)(?:u|su|us|bf16)?"
 )
-_UPDATES = words(r"f?w?n?m(?:acc|sac|add|sub)(?:u|su|us|bf16)? slideup")
-_GIVES_MASK = words(r"ms(?:eq|ne|[lg][te]u?) mf(?:eq|ne|[lg][te]) madc msbc")
-_COMMUTES = words(r"v(?:add|and|x?or|mul|mulhu?|m(?:in|ax)u?)\.vv vm(?:n?and|n?or|xn?or)\.mm")
+_UPDATES = Words(r"f?w?n?m(?:acc|sac|add|sub)(?:u|su|us|bf16)? slideup")
+_GIVES_MASK = Words(r"ms(?:eq|ne|[lg][te]u?) mf(?:eq|ne|[lg][te]) madc msbc")
+_COMMUTES = Words(r"v(?:add|and|x?or|mul|mulhu?|m(?:in|ax)u?)\.vv vm(?:n?and|n?or|xn?or)\.mm")
 
 
 class Configuration(NamedTuple):
     element: int
-    group: Fraction
+    group: float
     keeps_tail: bool
     keeps_masked: bool
     may_be_empty: bool
@@ -74,7 +73,7 @@ def _configuration(line: str, last: Configuration | None) -> Configuration | Non
     may_be_empty = length == "0" or not (length.isdigit() or length == "zero")
     if result == length == "zero":
         may_be_empty = not last or last.may_be_empty
-    registers = Fraction(1, int(group)) if fractional else Fraction(group)
+    registers = 1 / int(group) if fractional else int(group)
     return Configuration(int(element), registers, tail == "u", masked == "u", may_be_empty)
 
 
@@ -84,7 +83,7 @@ def decode(machine: Machine, code: str, comment: str, now: Configuration | None)
     if not operands:
         return None
 
-    def units(widths: Sequence[Fraction | int]) -> list[Units]:
+    def units(widths: Sequence[float]) -> list[Units]:
         return [
             _group(machine.operand(each)[1], width)
             for each, width in zip(operands, [*widths, *[1] * len(operands)], strict=False)
@@ -113,18 +112,18 @@ def decode(machine: Machine, code: str, comment: str, now: Configuration | None)
             return Effect(key, first + reads, order="store", place=place)
         return Effect(key, reads + first * is_kept, first, order="load", place=place)
     stem, _, form = name[1:].partition(".")
-    if not _COMPUTES.fullmatch(stem):
+    if stem not in _COMPUTES:
         return None
     widths = _widths(stem, form, now)
     # The mask is the last operand, and is one register whatever the others are.
     has_mask = is_masked or (form.endswith("m") and len(form) == 3)
     first, *rest = units(widths[: len(operands) - has_mask])
-    is_kept |= bool(_UPDATES.fullmatch(stem)) or ("red" in stem and now.may_be_empty)
+    is_kept |= (stem in _UPDATES) or ("red" in stem and now.may_be_empty)
     reads = sum(rest, ()) + first * (is_kept and operands[0][0] == "v") + SETTINGS
-    return Effect(key, reads, first, commutes=len(rest[0]) if _COMMUTES.fullmatch(name) else 0)
+    return Effect(key, reads, first, commutes=len(rest[0]) if name in _COMMUTES else 0)
 
 
-def _widths(stem: str, form: str, now: Configuration) -> list[Fraction | int]:
+def _widths(stem: str, form: str, now: Configuration) -> list[float]:
     """How many registers each operand takes, should it be a vector."""
     group = now.group
     if form in ("mm", "m", "s.x", "x.s", "s.f", "f.s"):
@@ -139,11 +138,11 @@ def _widths(stem: str, form: str, now: Configuration) -> list[Fraction | int]:
         return [group, group, 1]
     is_widening = stem.startswith(("w", "fw"))
     has_wide_source = form[:1] == "w" or form.endswith(".w") or stem == "ncvt"
-    result = 1 if _GIVES_MASK.fullmatch(stem) else group * (1 + is_widening)
+    result = 1 if stem in _GIVES_MASK else group * (1 + is_widening)
     return [result, group * (1 + has_wide_source), group]
 
 
-def _group(units: Units, width: Fraction | int) -> Units:
+def _group(units: Units, width: float) -> Units:
     if len(units) != 1 or units[0][0] != "v":
         return units
     return tuple(f"v{int(units[0][1:]) + step}" for step in range(ceil(width)))

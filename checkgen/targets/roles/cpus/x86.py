@@ -157,7 +157,7 @@ class X86(Machine):
         zeroes = zeroes if name[0] == "v" or last[2:4] != "mm" else ()
         is_kept = roles.kind != "write" or (mask and "{z}" not in mask and last[1] != "k")
         sources = units if is_kept or not is_written else units[:-1]
-        if tables.IGNORES_EQUAL_INPUTS.fullmatch(name) and len(sources) == 2 and not memory:
+        if name in tables.IGNORES_EQUAL_INPUTS and len(sources) == 2 and not memory:
             sources = [] if sources[0] == sources[1] else sources
             key += " of one register" * (not sources)
         reads = sum(sources, ()) + self.operand(f"%{mask}")[1] + roles.reads
@@ -168,14 +168,14 @@ class X86(Machine):
             written += self.operand(f"%{mask}")[1] if mask else vector_of(operands[0])
         effect = Effect(key, reads, written + roles.writes, zeroes + roles.zeroes, roles.clobbers)
         is_narrowing = name == "movq" and "xmm" in last
-        if tables.COPY.fullmatch(name) and not (memory or mask or is_narrowing):
+        if name in tables.COPY and not (memory or mask or is_narrowing):
             if (
                 len(reads) == len(written)
                 and REGISTERS[last[1:]][0] == self.operand(operands[0])[0]
             ):
                 return effect._replace(kind="copy")
             return effect._replace(kind="operation" if reads else "constant")
-        if tables.COMMUTES.fullmatch(name) and not (memory or mask) and len(sources) == 2:
+        if name in tables.COMMUTES and not (memory or mask) and len(sources) == 2:
             effect = effect._replace(
                 commutes=len(sources[0]) * (len(sources[0]) == len(sources[1]))
             )

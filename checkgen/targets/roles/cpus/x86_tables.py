@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from checkgen.targets.roles.model import Order, Units, words
+from checkgen.targets.roles.model import Order, Units, Words
 
 FLAGS = ("carry flag", "overflow flag", "zero flag")
 """The last one stands for the sign and the parity too."""
@@ -62,9 +62,9 @@ class Roles(NamedTuple):
     order: Order = "free"
 
 
-COPY = words(r"mov[bwlq] movabsq v?mov[au]p[sd] v?movdq[au](?:8|16|32|64)?")
-IGNORES_EQUAL_INPUTS = words(r"(?:xor|sub|sbb)[bwlq] v?xorp[sd] v?pxor[dq]? v?pcmpeq[bwdq] kxn?or.")
-COMMUTES = words(
+COPY = Words(r"mov[bwlq] movabsq v?mov[au]p[sd] v?movdq[au](?:8|16|32|64)?")
+IGNORES_EQUAL_INPUTS = Words(r"(?:xor|sub|sbb)[bwlq] v?xorp[sd] v?pxor[dq]? v?pcmpeq[bwdq] kxn?or.")
+COMMUTES = Words(
     r"(?:add|adc|and|x?or|imul|test)[bwlq] v?(?:and|x?or)p[sd] v?p(?:and|x?or)[dq]? k(?:and|x?or)."
     r" v?padd(?:u?s)?[bwdq] v?pmul(?:l[wdq]|hu?w|u?dq) v?pm(?:in|ax)[su][bwdq] v?pcmpeq[bwdq]"
     r" v?pavg[bw] v?pmaddwd"
@@ -115,18 +115,18 @@ _WHOLE_NAMES = {
         Roles("read", order="fixed"),
     ),
 }
-_X87 = words(
+_X87 = Words(
     r"wait f(?:ld|i?stt?p?|ild|i?(?:add|mul|subr?|divr?)p?|xch|chs|abs|sqrt|ld[1z]|u?comp?p?)[slt]?l?"
     r" f(?:ld|nst)(?:cw|env)"
 )
-_VECTOR_UNKNOWN = words(r"v?pcmp[ei]str. v?maskmov(?:q|dqu) vp2inter.* v4f.* vp4d.* aes.*kl tile.*")
-_VECTOR_COMPARES = words(r"v?u?comis[sdh] vu?comx.* v?ptest vtestp[sd] k(?:or)?test.")
-_IMPLICIT_MASK = words(r"blendvp[sd] pblendvb sha256rnds2")
-_LEGACY_WRITES = words(
+_VECTOR_UNKNOWN = Words(r"v?pcmp[ei]str. v?maskmov(?:q|dqu) vp2inter.* v4f.* vp4d.* aes.*kl tile.*")
+_VECTOR_COMPARES = Words(r"v?u?comis[sdh] vu?comx.* v?ptest vtestp[sd] k(?:or)?test.")
+_IMPLICIT_MASK = Words(r"blendvp[sd] pblendvb sha256rnds2")
+_LEGACY_WRITES = Words(
     r"mov(?:[au]p[sd]|dq[au]|[dq]|nt\w+|msk\w+|ddup|s[hl]dup|dq2q|q2dq) pmov\w+ pextr. extractps"
     r" pshuf(?:[dw]|[hl]w) pabs. cvtt?(?:p[sd]|dq)2(?:p[sd]|dq) cvtt?s[sd]2si (?:sqrt|round|rcp|rsqrt)p."
 )
-_VEX_WRITES = words(
+_VEX_WRITES = Words(
     r"k\w+ v(?:add|sub|mul|div|min|max|sqrt|and|x?or|cmp|blend|broadcast|extract|insert|mov|shuf"
     r"|unpck|round|rndscale|rcp|rsqrt|h(?:add|sub)|align|fc?mulc|maskmov|perm(?![it]2)|cvt|gf2p8)\w*"
     r" vp(?:abs|ack|add|align|and|avg|blend|broadcast|cmp|extr|h(?:add|sub)|insr|lzcnt|madd(?!52)|max"
@@ -177,18 +177,18 @@ def _x87_roles(name: str) -> Roles | None:
     if name == "fnstsw":
         return Roles("write", stack)
     order: Order = "barrier" if "st" in name else "free"
-    return Roles("read", stack, stack, order=order) if _X87.fullmatch(name) else None
+    return Roles("read", stack, stack, order=order) if name in _X87 else None
 
 
 def _vector_roles(name: str) -> Roles | None:
     """To take a destination for an input too is always safe, so that is the default."""
-    if _VECTOR_UNKNOWN.fullmatch(name):
+    if name in _VECTOR_UNKNOWN:
         return None
-    if _VECTOR_COMPARES.fullmatch(name):
+    if name in _VECTOR_COMPARES:
         return Roles("read", writes=FLAGS)
-    if _LEGACY_WRITES.fullmatch(name) or _VEX_WRITES.fullmatch(name):
+    if name in _LEGACY_WRITES or name in _VEX_WRITES:
         return Roles("write")
-    return Roles("update", vector([0], 128) if _IMPLICIT_MASK.fullmatch(name) else ())
+    return Roles("update", vector([0], 128) if name in _IMPLICIT_MASK else ())
 
 
 def access_size(name: str, operands: Sequence[str]) -> int:

@@ -9,10 +9,10 @@ from checkgen.targets.roles.model import (
     Order,
     Place,
     Units,
+    Words,
     is_spill,
     numbered,
     operands_of,
-    words,
 )
 from checkgen.targets.roles.signature import Signature, ValueType
 
@@ -29,25 +29,25 @@ WAIT = re.compile(
 MEMORY = re.compile(
     r"(?:t?buffer|global|flat|scratch|image|ds|s_(?:buffer_)?(?=load|store|atomic))_?"
 )
-CACHE_CONTROL = words(r"buffer_(?:wb|inv|gl[01]_inv)\w* global_(?:wb|inv|wbinv) s_dcache_\w+")
+CACHE_CONTROL = Words(r"buffer_(?:wb|inv|gl[01]_inv)\w* global_(?:wb|inv|wbinv) s_dcache_\w+")
 _HINTS = ("s_delay_alu", "s_clause")
-_FIXED = words(
+_FIXED = Words(
     r"s_nop s_wait_(?:alu|xcnt) s_waitcnt_depctr v_nop s_(?:setprio|sleep|inst_prefetch|trap|setreg\w+)"
     r" s_(?:round|denorm)_mode s_set_inst_prefetch_distance"
 )
 _BRANCHES = {"scc": _SCC, "vcc": _VCC, "exe": EXEC}
 
-_SCALAR_KEEPS_SCC = words(
+_SCALAR_KEEPS_SCC = Words(
     r"s_(?:movk?|brev|mul|mul_hi|sext|bfm|ff[01]|flbit|c[lt]z|cls|pack_\w\w|cselect|cvt|bitreplicate)_\w+"
     r" s_flbit_i32 s_(?:add|sub)_nc_u64 s_(?:add|sub|min|max|ceil|floor|trunc|rndne)(?:_num)?_f\d+"
 )
-_SCALAR_SETS_SCC = words(
+_SCALAR_SETS_SCC = Words(
     r"s_(?:add|sub)(?:[cbk]|_co(?:_ci)?)?_[iu]32 s_(?:n?and|n?or|xn?or|andn2|orn2|(?:and|or)_not1|not|wqm)_b\d+"
     r" s_(?:lshl|lshr|ashr|bfe|min|max|abs|absdiff|bcnt[01]_i32)_[biu]\d+ s_lshl[1-4]_add_u32"
 )
-_SCALAR_READS_SCC = words(r"s_(?:addc|subb|(?:add|sub)_co_ci|cselect)_\w+")
+_SCALAR_READS_SCC = Words(r"s_(?:addc|subb|(?:add|sub)_co_ci|cselect)_\w+")
 _BOUNDS = {"and": "and", "or": "or", "xor": "xor", "andn2": "first", "and_not1": "first"}
-_TWO_RESULTS = words(
+_TWO_RESULTS = Words(
     r"v_(?:add|sub|subrev)(?:_co(?:_ci)?|[cb](?:rev)?(?:_co)?)_u32 v_subbrev(?:_co)?_u32"
     r" v_div_scale_\w+ v_mad(?:_co)?_[iu]64_[iu]32"
 )
@@ -58,8 +58,8 @@ _SEES_ALL_LANES = re.compile(r"readlane|permlane|_fi_| fi:1")
 _UNKNOWN_VECTOR = re.compile(
     r"v_(?:movrel|swap|permlane\d+_swap|clrexcp|pipeflush)|lds_direct|src_(?:scc|.*z)"
 )
-_COPIES = words(r"[sv]_mov_b(?:32|64) v_accvgpr_(?:read|write|mov)_b32")
-_COMMUTES = words(r"[sv]_(?:and|x?or)_b\d+ [sv]_(?:add(?:_nc|_co)?|mul(?:_lo|_hi)?|min|max)_[iu]32")
+_COPIES = Words(r"[sv]_mov_b(?:32|64) v_accvgpr_(?:read|write|mov)_b32")
+_COMMUTES = Words(r"[sv]_(?:and|x?or)_b\d+ [sv]_(?:add(?:_nc|_co)?|mul(?:_lo|_hi)?|min|max)_[iu]32")
 _ENCODING = re.compile(r"(?<=^v)_dual|_e(?:32|64)(?= |_dpp)")
 _SHORT_ADDITION = re.compile(r"s_addk_i32 (\w+), 0x([\da-f]{1,4})")
 _OFFSET = re.compile(r" offset:(-?\d+)")
@@ -188,11 +188,9 @@ class Amdgpu(Machine):
             return (Effect(key, named, order="fixed", flow=flow, lanes="active"),)
         if re.fullmatch(r"s_swap_?pc_[bi]64", name):
             return (Effect(key, units[1], units[0], order="fixed", flow="call", lanes="active"),)
-        if _FIXED.fullmatch(name):
+        if name in _FIXED:
             return (Effect(key, named, order="fixed"),)
-        if CACHE_CONTROL.fullmatch(name) or re.fullmatch(
-            r"s_sendmsg|s_barrier(?:_signal|_wait)?", name
-        ):
+        if name in CACHE_CONTROL or re.fullmatch(r"s_sendmsg|s_barrier(?:_signal|_wait)?", name):
             return (Effect(key, named + _M0 * ("GS" in code), order="barrier"),)
         if name in ("exp", "export"):
             return (Effect(key, named + EXEC, order="barrier", lanes="active"),)
@@ -204,7 +202,7 @@ class Amdgpu(Machine):
             return self._saves_exec(key, name, units)
         else:
             effect = self._scalar(key, name, units)
-        if effect and _COPIES.fullmatch(name) and len(operands) == 2 and " " not in operands[1]:
+        if effect and name in _COPIES and len(operands) == 2 and " " not in operands[1]:
             return (self._move(effect, name, operands[1], units),)
         if effect and "s32" in effect.writes:
             effect = effect._replace(order="barrier")
@@ -223,15 +221,15 @@ class Amdgpu(Machine):
             return Effect(key, sum(units, ()), _SCC)
         if re.fullmatch(r"s_get_?pc_[bi]64", name):
             return Effect(key, (), units[0], kind="unique")
-        sets_scc = not _SCALAR_KEEPS_SCC.fullmatch(name) and _SCALAR_SETS_SCC.fullmatch(name)
+        sets_scc = name not in _SCALAR_KEEPS_SCC and name in _SCALAR_SETS_SCC
         is_update = name.startswith(("s_addk", "s_mulk", "s_bitset"))
-        if not (sets_scc or is_update or _SCALAR_KEEPS_SCC.fullmatch(name)):
+        if not (sets_scc or is_update or name in _SCALAR_KEEPS_SCC):
             return None
-        reads = sum(units[not is_update :], ()) + _SCC * bool(_SCALAR_READS_SCC.fullmatch(name))
+        reads = sum(units[not is_update :], ()) + _SCC * (name in _SCALAR_READS_SCC)
         effect = Effect(key, reads, units[0] + _SCC * bool(sets_scc or "addk" in name))
         if list(map(len, units)) != [len(units[0])] * 3:
             return effect
-        commutes = len(units[0]) * bool(_COMMUTES.fullmatch(name))
+        commutes = len(units[0]) * (name in _COMMUTES)
         return effect._replace(commutes=commutes, bound=_BOUNDS.get(name[2:-4], ""))
 
     def _saves_exec(self, key: str, name: str, units: list[Units]) -> tuple[Effect, ...]:
@@ -251,7 +249,9 @@ class Amdgpu(Machine):
             return Effect(key, sum(units[bool(results) :], EXEC), results + EXEC, lanes=lanes)
         # Before gfx9, even a plain addition has a carry.
         has_carry = re.fullmatch(r"v_(?:add|sub|subrev)_[iu]32(?:_\w+)?", name) and len(units) == 4
-        count = 2 if has_carry or _TWO_RESULTS.match(name) else 1
+        count = (
+            2 if has_carry or name.removesuffix("_sdwa").removesuffix("_dpp") in _TWO_RESULTS else 1
+        )
         reads = sum(units[count:], ())
         if _UPDATES.search(code) or (
             "op_sel:" in code and "_pk_" not in name and "mix" not in name
@@ -261,7 +261,7 @@ class Amdgpu(Machine):
             reads += _VCC[: 1 if name[2] == "c" else 2]
         reads += _M0 * ("interp" in name) + EXEC * ("readlane" not in name)
         sizes = list(map(len, units[count:]))
-        commutes = sizes[0] if _COMMUTES.fullmatch(name) and sizes == sizes[:1] * 2 else 0
+        commutes = sizes[0] if name in _COMMUTES and sizes == sizes[:1] * 2 else 0
         bound = "mask" if name.startswith("v_cmp") else ""
         return Effect(
             key, reads, sum(units[:count], ()), lanes=lanes, commutes=commutes, bound=bound

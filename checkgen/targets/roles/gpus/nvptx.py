@@ -3,20 +3,20 @@
 import re
 from collections.abc import Sequence
 
-from checkgen.targets.roles.model import Effect, Machine, Order, Place, Units, operands_of, words
+from checkgen.targets.roles.model import Effect, Machine, Order, Place, Units, Words, operands_of
 from checkgen.targets.roles.signature import Signature
 
 _CARRY = ("the carry",)
-_COMPUTES = words(
+_COMPUTES = Words(
     r"abs addc? and bf[ei] bfind bmsk brev clz cnot copysign cos cvta? div dp[24]a ex2 fma fns"
     r" isspacep lg2 lop3 madc? mad24 mapa max min mov mul mul24 neg not or popc prmt rcp rem rsqrt sad"
     r" selp set setp shf sh[lr] sin slct sqrt subc? szext tanh testp xor"
 )
-_ORDERED_RESULTS = words(
+_ORDERED_RESULTS = Words(
     r"activemask alloca atom elect ldmatrix match mma movmatrix redux shfl stacksave suld suq tex"
     r" tld4 txq vote"
 )
-_ORDERED = words(
+_ORDERED = Words(
     r"applypriority bar barrier cp discard fence griddepcontrol membar nanosleep prefetchu? red"
     r" stackrestore stmatrix sust trap"
 )
@@ -65,7 +65,7 @@ class Nvptx(Machine):
         if stem in ("ret", "exit") and not guard:
             return (Effect(key, order="fixed", flow="stop"),)
         has_result = bool(operands) and operands[0][0] in "%{_"
-        if stem == "call" or (_ORDERED.fullmatch(stem) and ".red." not in name.replace("cp.", "")):
+        if stem == "call" or (stem in _ORDERED and ".red." not in name.replace("cp.", "")):
             return (Effect(key, named, order="barrier"),)
         if stem == "st":
             order = self._order(name, "store")
@@ -88,9 +88,9 @@ class Nvptx(Machine):
                 return Effect(key, reads, writes)
             order, place = self._order(name, "load"), self._place(name, operands[1])
             return Effect(key, reads, writes, order=order, place=place)
-        if _ORDERED_RESULTS.fullmatch(stem) or _CHANGING_REGISTER.search(key):
+        if stem in _ORDERED_RESULTS or _CHANGING_REGISTER.search(key):
             return Effect(key, reads, writes, order="barrier")
-        if not _COMPUTES.fullmatch(stem):
+        if stem not in _COMPUTES:
             return None
         reads += _CARRY * (stem in ("addc", "subc", "madc"))
         effect = Effect(key, reads, writes + _CARRY * (".cc" in name))

@@ -36,7 +36,7 @@ def queues_of(
 ) -> tuple[Queue, ...]:
     if mnemonic in ("exp", "export"):
         return (Queue("export", holds_sources=True),)
-    if CACHE_CONTROL.fullmatch(mnemonic):
+    if mnemonic in CACHE_CONTROL:
         if "wb" not in mnemonic or "wbinvl1" in mnemonic or mnemonic[0] == "s":
             return ()
     elif not MEMORY.match(mnemonic):
