@@ -22,6 +22,7 @@ from checkgen.targets.roles.model import Machine
 CONTEXT = 3
 """How many unchanged rows are kept on each side of a change."""
 
+_MOST_REMARKS = 3
 _OPEN_CALL = re.compile(r"(?:@!?\S+ )?call\b[^;]*$")
 
 
@@ -58,9 +59,8 @@ def compare(old: Side, new: Side, shared: Shared, name: str) -> Comparison:
     if flow and not result.equivalent and not result.rows:
         note = f"not proved equivalent: {flow.doubt}" if flow.doubt else ""
         result = by_line()._replace(flags=result.flags or by_line().flags, note=note)
-    elif flow and result.rows and after.language == "ptx" and _size(by_line()) <= _size(result):
-        # PTX's registers can be renamed, which often makes the better diff of the two.
-        result = by_line()._replace(flags=by_line().flags or result.flags)
+    elif flow and _may_read_better_by_line(flow, after) and _size(by_line()) <= _size(result):
+        result = by_line()._replace(flags=result.flags or by_line().flags, note=result.note)
     old_opcodes, new_opcodes = _opcodes(before.statements), _opcodes(after.statements)
     return result._replace(
         opcodes_removed=tuple((old_opcodes - new_opcodes).most_common()),
@@ -144,6 +144,13 @@ def _by_line(difference: LineDifference, name: str) -> Comparison:
 
 def _is_whole_ir(body: Asserted) -> bool:
     return body.language == "ir" and body.is_unbroken
+
+
+def _may_read_better_by_line(flow: Dataflow, new: Asserted) -> bool:
+    """PTX's registers can be renamed, and many remarks are harder to follow than the lines."""
+    if flow.is_equivalent or any("wait" in each.kind for each in flow.remarks):
+        return False
+    return new.language == "ptx" or len(flow.remarks) > _MOST_REMARKS
 
 
 def _size(comparison: Comparison) -> int:

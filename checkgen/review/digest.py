@@ -175,11 +175,11 @@ def net_opcodes(*comparisons: Comparison) -> tuple[Counter[str], Counter[str]]:
     return -balance, +balance
 
 
-def describe(*comparisons: Comparison, most: int = 5) -> str:
+def describe(*comparisons: Comparison, most: int = 5, counts: bool = True) -> str:
     """The change in instruction count and in opcodes, as a phrase."""
     parts = list(dict.fromkeys(each.note for each in comparisons if each.note))
     before, after = (sum(each.instructions[side] for each in comparisons) for side in (0, 1))
-    if before != after:
+    if counts and before != after:
         parts.append(f"{before:,} → {counted(after, 'instruction')}")
     for verb, opcodes in zip(
         ("removed", "added"), net_opcodes(*comparisons) if most else (), strict=False

@@ -184,7 +184,7 @@ class _Test:
             which = f"RUN line{'s' * bool(lines[1:])} at {', '.join(map(str, lines))}"
             flags = (Flag("lost-checks", f"{flags[0].detail} {which}"), *flags[1:])
         prefixes = tuple(filter(used.__contains__, named)) or tuple(named)
-        chips = dict.fromkeys([self._chip_name(run) for run in runs] if comparison.costs else ())
+        chips = dict.fromkeys(map(self._chip_name, runs))
         return comparison._replace(
             run_lines=lines, prefixes=prefixes, flags=flags, chips=tuple(chips)
         )

@@ -71,6 +71,17 @@ class Dataflow:
         was, now = (graph.blocks[-1].runs_on for graph in (self.old, self.new))
         return now and not was
 
+    def bound_in_order(self) -> list[Node]:
+        """The new operations, less loads of a kernel's arguments, which nothing can change."""
+        header = "".join(self._source[:1])
+        if "amdgpu_kernel" not in header or " inreg" in header:
+            return self.new.operations
+        return [
+            node
+            for node in self.new.operations
+            if not (node.key.startswith("s_load") and all(isinstance(e, str) for e in node.inputs))
+        ]
+
     def lone_blocks(self) -> tuple[list[Block], list[Block]]:
         """The labelled blocks that only the old version has, and only the new one."""
         old, new = ({block.zone: block for block in g.blocks} for g in (self.old, self.new))
@@ -160,7 +171,7 @@ class Dataflow:
     def _order(self) -> Iterator[Remark]:
         is_strict = not self._source or any(map(_MAY_ORDER.search, self._source))
         seen = set()
-        for node, passed, is_upward in crossings(self.new.operations, is_strict):
+        for node, passed, is_upward in crossings(self.bound_in_order(), is_strict):
             if node not in seen and node.effect and passed.effect:
                 seen.add(node)
                 is_hidden = node.effect.is_hidden and passed.effect.is_hidden
@@ -193,7 +204,8 @@ class Dataflow:
 def have_like_operands(old: Node, new: Node) -> bool:
     """Whether each input of one has the same role as the other's in that position."""
     assert old.effect and new.effect
-    return len(old.inputs) == len(new.inputs) and old.effect.order == new.effect.order
+    was, now = ((len(e.inputs), e.key.count(","), " = " in e.key) for e in (old, new))
+    return was == now and old.effect.order == new.effect.order
 
 
 def _goal(branch: Node) -> list[int]:

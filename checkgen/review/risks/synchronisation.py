@@ -100,7 +100,7 @@ def flow_crossings(new: Asserted, flow: Dataflow, fences: Sequence[int]) -> Iter
     """Memory accesses on another side of one of the new version's `fences`."""
     rows = {
         node.row: node.partner.row
-        for node in flow.new.operations
+        for node in flow.bound_in_order()
         if node.partner
         and node.partner.zone == node.zone
         and node.effect

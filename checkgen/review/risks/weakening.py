@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 
 from checkgen.align import Pair
 from checkgen.filecheck.pattern import Pattern
@@ -17,9 +17,12 @@ from checkgen.words import counted, quote
 
 _STRENGTH = {"NEXT": 2, "SAME": 2, "EMPTY": 2, "LABEL": 2, "": 1, "DAG": 0}
 _GENERATED = re.compile(
-    r"\{\{(?:\.\*#\+|\[-?0-9\]\+|\[sb\]|\[l\|q\]|\\\.\?LCPI.*|\[\^@\]\+| *\$|\^|(?:\\?[\[\]{}])+)\}\}"
+    r"\{\{(?:\.\*#\+|\[-?0-9\]\+|\[sb\]|\[l\|q\]|\\\.\?LCPI.*|\[\^@\]\+|(?:\\?[\[\]{}])+)\}\}"
 )
 """What generated checks put in the place of a stack offset, a shuffle's operands and the like."""
+_MATCHES_NOTHING = re.compile(r"\{\{[ ^$]*\}\}")
+_MORE_THAN_NAMES = re.compile(r"\{\{|\[\[(?:#|\w+:[^%!])")
+_MOST_REPLACED = 16
 _NAME_PATTERN = ("%", "!", "label ", "[a-zA-Z0-9_$")
 
 
@@ -27,7 +30,7 @@ def weaker_checks(
     old: Asserted, new: Asserted, pairs: Sequence[Pair], is_function: bool
 ) -> Iterator[Finding]:
     yield from _directives(old, new, pairs)
-    yield from wildcards(old, new, pairs)
+    yield from wildcards(old, new, pairs, is_function)
     if is_function:
         yield from _dropped_lines(old, new, pairs)
 
@@ -61,25 +64,26 @@ def _is_weaker(before: str, after: str, has_more_gaps: bool) -> bool:
     return weaker and (has_more_gaps or (before, after) != ("NEXT", ""))
 
 
-def wildcards(old: Asserted, new: Asserted, pairs: Sequence[Pair]) -> Iterator[Finding]:
+def wildcards(
+    old: Asserted, new: Asserted, pairs: Sequence[Pair], is_function: bool = True
+) -> Iterator[Finding]:
     """Regular expressions that stand where text was checked."""
-    had, has = (_wildcards_by_row(body) for body in (old, new))
-    if not has:
+    if not (has := _wildcards_by_row(new)):
         return
-    gained = Counter(e for each in has.values() for e in each)
-    gained -= Counter(e for each in had.values() for e in each)
+    had = _wildcards_by_row(old)
+    gained = Counter(chain(*has.values())) - Counter(chain(*had.values()))
     found: dict[str, list[int]] = {}
     for _, group in groupby(pairs, key=lambda pair: None in pair or pair):
         stretch = list(group)
-        replaced = [i for i, _ in stretch if i is not None]
+        replaced = [i for i, _ in stretch if i is not None][:_MOST_REPLACED]
+        kept = Counter(chain(*(had.get(i, ()) for i in replaced)))
         for j in (j for _, j in stretch if j is not None and j in has and replaced):
-            own = Counter(has[j]) - Counter(had.get(replaced[0], ()) if len(stretch) == 1 else ())
-            for wildcard in (each for each in own if each in gained):
-                is_usual = _GENERATED.fullmatch(wildcard) or new.statements[j].text.count(
-                    "{{.*}}(%rip)"
-                )
-                text = old.statements[replaced[0]].text
-                if not is_usual or (len(stretch) == 1 and _may_match(new.statements[j].text, text)):
+            text = new.statements[j].text
+            for wildcard in (each for each in Counter(has[j]) - kept if each in gained):
+                # What generators write is suspect only if the old line would still pass.
+                is_usual = _GENERATED.fullmatch(wildcard) or f"{wildcard}(%rip)" in text
+                may_match = (_may_match(text, old.statements[i].text) for i in replaced)
+                if (is_function and not is_usual) or any(may_match):
                     found.setdefault(wildcard, []).append(j)
     for wildcard, rows in found.items():
         detail = f"{quote(wildcard)} stands where text was checked"
@@ -87,31 +91,31 @@ def wildcards(old: Asserted, new: Asserted, pairs: Sequence[Pair]) -> Iterator[F
 
 
 def _wildcards_by_row(body: Asserted) -> dict[int, list[str]]:
-    """A variable for a name of IR is none, since the name means nothing."""
-    found: dict[int, list[str]] = {}
     has_names = body.language in ("ir", "mir", "text")
-    for row, each in enumerate(body.statements):
-        text = each.text
-        may_have = "{{" in text or "[[#" in text or (not has_names and "[[" in text)
-        may_have = may_have or ":.*]]" in text or ":.+]]" in text or ":[0-9]+]]" in text
-        if (
-            not may_have
-            or each.directive.endswith(("}", "NOT"))
-            or (row == 0 and each.directive == "LABEL")
-        ):
-            continue
-        pieces = Pattern.parse(text).pieces
-        for index, piece in enumerate(pieces):
-            lead = pieces[index - 1].written if index else ""
-            is_name = (piece.definition or "").startswith(_NAME_PATTERN) or (
-                has_names
-                and (not each.opcode and not index or lead.endswith(("#", "@", "%", "!", "bb.")))
-            )
-            if piece.kind == "regex" or (piece.kind == "number" and not piece.name and not is_name):
-                found.setdefault(row, []).append(piece.written)
-            elif piece.definition is not None and not is_name:
-                found.setdefault(row, []).append(f"[[_:{piece.definition}]]")
-    return found
+    return {
+        row: found
+        for row, each in enumerate(body.statements)
+        if ("{{" in each.text or "[[" in each.text)
+        and not each.directive.endswith(("}", "NOT", "LABEL"))
+        and (not has_names or _MORE_THAN_NAMES.search(each.text))
+        and (found := list(_wildcards_in(each, has_names)))
+    }
+
+
+def _wildcards_in(statement: Statement, has_names: bool) -> Iterator[str]:
+    """A variable for a name of IR is none, since the name means nothing."""
+    lead = ""
+    for piece in Pattern.parse(statement.text).pieces:
+        is_label = not (lead or statement.opcode)
+        is_name = has_names and (is_label or lead.endswith(("#", "@", "%", "!", "bb.")))
+        is_name = is_name or (piece.definition or "").startswith(_NAME_PATTERN)
+        if piece.kind == "regex" and not _MATCHES_NOTHING.fullmatch(piece.written):
+            yield piece.written
+        elif piece.definition is not None and not is_name:
+            yield f"[[_:{piece.definition}]]"
+        elif piece.kind == "number" and not (piece.name or is_name):
+            yield piece.written
+        lead = piece.written
 
 
 def _may_match(pattern: str, text: str) -> bool:
@@ -129,45 +133,39 @@ def _dropped_lines(old: Asserted, new: Asserted, pairs: Sequence[Pair]) -> Itera
     arrived = {new.statements[j].shape for i, j in pairs if i is None and j is not None}
     rows: list[int] = []
     last = -1
-    for is_lone, group in groupby(pairs, key=lambda pair: None in pair):
+    for _, group in groupby(pairs, key=lambda pair: None in pair):
         stretch = list(group)
-        went = [i for i, _ in stretch if i is not None] if is_lone else []
-        last = max([last, *(j for _, j in stretch if j is not None)])
-        went = [
-            i
-            for i in went
-            if _counts(old.statements[i], old) and old.statements[i].shape not in arrived
-        ]
-        is_replaced = any(j is not None for _, j in stretch)
-        if went and not is_replaced and _is_open_after(new, last):
-            rows += went
-    if rows or new.lacks_labels_of(old):
-        detail = (
-            f"the checks skip {counted(len(rows), 'line')} that they had"
-            if rows
-            else "a block that is jumped to is no longer checked"
-        )
+        if kept := [j for _, j in stretch if j is not None]:
+            last = kept[-1]
+        elif _is_open_after(new, last):
+            went = (
+                i for i, _ in stretch if i is not None and _asserts_code(old.statements[i], old)
+            )
+            rows += [i for i in went if old.statements[i].shape not in arrived]
+    if rows:
+        detail = f"the checks skip {counted(len(rows), 'line')} that they had"
         yield Finding(Flag("weaker-checks", detail), rows, ())
+    elif new.lacks_labels_of(old):
+        yield Finding(Flag("weaker-checks", "a block that is jumped to is not checked"), (), ())
 
 
-def _counts(statement: Statement, body: Asserted) -> bool:
-    if body.language == "text" or not body.is_unbroken and not statement.opcode:
-        return statement.directive in ("", "DAG") and not statement.text.endswith(":")
-    return bool(statement.opcode)
+def _asserts_code(statement: Statement, body: Asserted) -> bool:
+    """Generated checks lose comments and directives all the time, and hand-written ones do not."""
+    is_loose = body.language == "text" or not body.is_unbroken
+    is_plain = statement.directive in ("", "DAG") and not statement.text.endswith(":")
+    return bool(statement.opcode) or (is_loose and is_plain)
 
 
 def _is_open_after(body: Asserted, row: int) -> bool:
-    """Whether the output may have more lines below this one than the checks have."""
+    """Whether the output may have instructions below this row that the checks do not have."""
     following = body.statements[row + 1] if row + 1 < len(body.statements) else None
     if following and following.directive.startswith(("NEXT", "EMPTY", "SAME")):
         return False
-    above = (
-        next((each for each in body.statements[row::-1][:4] if each.opcode), None)
-        if row >= 0
-        else None
-    )
-    if not above:
-        return not following or bool(following.opcode) or not body.is_unbroken
     if following and following.opcode:
         return True
-    return not (ends_block(above.opcode, above.text) or (body.may_not_return and not following))
+    # Directives may follow a return.
+    above = [each for each in body.statements[max(row - 3, 0) : row + 1] if each.opcode]
+    if not above:
+        return not following or not body.is_unbroken or body.language == "ir"
+    is_closed = ends_block(above[-1].opcode, above[-1].text)
+    return not (is_closed or (body.may_not_return and not following))

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 
 from checkgen.words import quote
 
-_SCALAR = r"(?:i\d+|half|bfloat|float|double|fp128|ptr|[sp]\d+(?=[>)]))"
+_SCALAR = r"(?:i\d+|half|bfloat|float|double|(?:ppc_)?fp128|x86_fp80|ptr|[sp]\d+(?=[>)]))"
 _VECTOR = rf"<(?:vscale x )?\d+ x {_SCALAR}>"
-_NUMBER = r"-?(?:0x[\dA-Fa-f]+|\d+(?:\.\d+(?:e[-+]\d+)?)?)"
+_NUMBER = r"-?(?:0x[HKLMR]?[\dA-Fa-f]+|\d+(?:\.\d+(?:e[-+]\d+)?)?)"
 ATOM = (
     rf'target\("[^"]*"[^()]*\)|{_VECTOR}|<{_SCALAR} [^<>]*>|splat \([^()]*\)'
     rf"|\{{ (?:(?:{_VECTOR}|{_SCALAR}),? )+\}}"

@@ -11,7 +11,7 @@ from checkgen.words import quote
 _QUOTED = re.compile(r"`([^`]*)`")
 _OPCODE_EDIT = re.compile(r"`([\w.:]+)` became `([\w.:]+)`")
 _WHERE = re.compile(r" (?:in|to|from) `[^`]*`$")
-_OPCODE = re.compile(r"(?:[^=]* = )?(?:tail )?(?:call .*@)?([-\w.]*)")
+_OPCODE = re.compile(r"(?:CHECK\S*: )?(?:[^=]* = )?(?:tail )?(?:call .*@)?([-\w.]*)")
 _LONGEST_TITLE = 100
 
 

@@ -23,6 +23,7 @@ _INLINE_ASSEMBLY = re.compile(r"(?:#|//|;|;;#) ?(?:(APP|ASMSTART|InlineAsm Start
 _NOISE = re.compile(
     r"|.*(?: Spill| Reload)|(?:kill|implicit-def): .*|(?:imm )?= ?-?\w+|%[-\w.$]+|TAILCALL|callseq .*"
     r"|(?:=> ?)?(?:This|Parent|Child|in) (?:Inner )?Loop.*|(?:begin|end) inline asm|-- End function"
+    r"|[xyz]mm\d+ = mem\[0\](?:,zero)*"
 )
 _DECODED_REGISTER = re.compile(r"(?<=\b[xyz]mm)\d+|(?<=%k)\d")
 _NOTE = re.compile(r"\.(?:cfi_|seh_|p2align|loc )|\.?L\w+:$")

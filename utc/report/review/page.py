@@ -2,15 +2,18 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from hashlib import sha256
 from itertools import groupby, zip_longest
 from typing import NamedTuple
 
 from checkgen.align import matches
-from checkgen.review import digest
+from checkgen.review import digest, ranking
 from checkgen.review.groups import is_explained
-from checkgen.review.model import CLASSES, FLAGS, GAP, Review, Row
+from checkgen.review.model import CLASSES, FLAGS, GAP, FileReview, FunctionReview, Review, Row
+from checkgen.review.wording.stories import stories
 from utc.report import templating
+from utc.report.review import table
 from utc.report.terminal import visible
 
 _WORD = re.compile(r"\w+|\W")
@@ -23,6 +26,14 @@ class _PageRow(NamedTuple):
     kind: str
     old: Pieces | None
     new: Pieces | None
+    note: str = ""
+
+
+class _Section(NamedTuple):
+    title: str
+    file: FileReview | None
+    """None for a section that draws on all files."""
+    places: list[tuple[FileReview, FunctionReview]]
 
 
 def render(review: Review) -> str:
@@ -34,13 +45,47 @@ def render(review: Review) -> str:
         "review.html.j2",
         review=review,
         digest=digest,
+        ranking=ranking,
+        table=table,
+        stories=stories(review),
+        sections=_sections(review),
         classes=[(name, classes[name]) for name in reversed(CLASSES) if classes[name]],
         flags=[(name, flags[name]) for name in FLAGS if flags[name]],
+        chips=sorted(Counter(chip for each in functions for chip in _chips(each)).items()),
+        chips_of=_chips,
         numbers={file.path: number for number, file in enumerate(review.files)},
+        fingerprint=_fingerprint,
         side_by_side=_side_by_side,
         is_explained=is_explained,
         visible=visible,
     )
+
+
+def _sections(review: Review) -> list[_Section]:
+    """Flagged functions, then those that got worse, then the others by file. None stands twice."""
+    worse = [(file, function) for file, function, _ in ranking.regressions(review)]
+    by_file = (_Section(e.path, e, [(e, each) for each in e.functions]) for e in review.files)
+    sections = [
+        _Section("Flagged", None, digest.risky(review)),
+        _Section("Worse", None, worse),
+        *by_file,
+    ]
+    placed: set[int] = set()
+    for section in sections:
+        section.places[:] = [each for each in section.places if id(each[1]) not in placed]
+        placed.update(id(function) for _, function in section.places)
+    return [each for each in sections if each.places or each.file]
+
+
+def _chips(function: FunctionReview) -> list[str]:
+    chips = (chip for each in function.comparisons for chip in each.chips)
+    return list(dict.fromkeys(visible(table.chip_name(*chip)) for chip in chips))
+
+
+def _fingerprint(path: str, name: str, diffs: Iterable[Sequence[Row]]) -> str:
+    """What the browser remembers as read. It changes when the diff does."""
+    lines = [row[:2] for rows in diffs for row in rows if row.edits]
+    return sha256(ascii((path, name, lines)).encode()).hexdigest()[:16]
 
 
 def _side_by_side(rows: Sequence[Row]) -> Iterator[_PageRow]:
@@ -64,7 +109,9 @@ def _facing(row: Row) -> _PageRow:
     words = _WORD.findall(old), _WORD.findall(new)
     common = matches(*words)
     sides = (_marked(words[side], {pair[side] for pair in common}) for side in (0, 1))
-    return _PageRow("explained" if row.explained else "differs", *sides)
+    return _PageRow(
+        "explained" if row.explained else "differs", next(sides), next(sides), visible(row.note)
+    )
 
 
 def _marked(words: Sequence[str], common: set[int]) -> Pieces:

@@ -20,7 +20,7 @@ def cells(review: Review) -> list[list[str]]:
     ]
     rows = [
         [
-            f"{each.target or 'default'} {each.cpu}".strip(),
+            chip_name(each.target, each.cpu),
             *(f"{count:,}" for count in (each.functions, each.better, each.worse)),
             *(_change(getattr(each.before, name), getattr(each.after, name)) for name in measures),
         ]
@@ -28,6 +28,10 @@ def cells(review: Review) -> list[list[str]]:
         if each.better or each.worse
     ]
     return [["target", "functions", "better", "worse", *measures], *rows]
+
+
+def chip_name(target: str, cpu: str) -> str:
+    return f"{target or 'default'} {cpu}".strip()
 
 
 def worst(review: Review) -> list[str]:

@@ -69,14 +69,19 @@ class _Registers(dict[str, Value]):
 class Graph:
     def __init__(self, effects: Effects, blocks: Sequence[Block], boundary: Boundary) -> None:
         self.effects, self.blocks, self._boundary = effects, blocks, boundary
+        self.is_per_lane = boundary.machine.is_per_lane
         self.operations: list[Node] = []
         self.blends: list[Node] = []
         """The junctions of a value for the active lanes with the older one for the others."""
-        self._joins: list[Node] = []
+        self.masks: dict[Block, list[list[Value]]] = {}
+        """The active lanes at the start and at the end of each block."""
+        self.joins: list[Node] = []
         self._constants: dict[Hashable, Node] = {}
-        self._registers = {block: _Registers(block, self._joins) for block in blocks}
+        self._registers = {block: _Registers(block, self.joins) for block in blocks}
         for block in blocks:
+            entering = self._mask(block)
             self._run(block)
+            self.masks[block] = [entering, self._mask(block)]
         self._connect()
 
     def settle(self) -> list[Node]:
@@ -84,7 +89,7 @@ class Graph:
         self.simplify()
         nodes, seen = list(self.operations), set()
         for node in nodes:
-            if self._joins or self.blends:
+            if self.joins or self.blends:
                 node.inputs = list(map(settled, node.inputs))
             either = 2 * node.effect.commutes if node.effect else 0
             for slot, value in enumerate(node.inputs):
@@ -99,7 +104,7 @@ class Graph:
     def simplify(self) -> None:
         """Let each join that can have only one value stand for it."""
         waiting: dict[Node, list[Node]] = {}
-        pending = sorted(self._joins, key=lambda node: -node.row)
+        pending = sorted(self.joins, key=lambda node: -node.row)
         while pending:
             node = pending.pop()
             if node.stands_for is not None:
@@ -112,6 +117,10 @@ class Graph:
                 for value in values:
                     if not isinstance(value, str):
                         waiting.setdefault(value[0], []).append(node)
+
+    def _mask(self, block: Block) -> list[Value]:
+        units = self._boundary.machine.mask if self._boundary.has_masks else ()
+        return [self._registers[block][unit] for unit in units]
 
     def _run(self, block: Block) -> None:
         registers = self._registers[block]
@@ -130,7 +139,7 @@ class Graph:
         boundary, registers = self._boundary, self._registers[block]
         reads = effect.reads + boundary.reads(effect) if effect.flow else effect.reads
         values = list(map(registers.__getitem__, reads))
-        mask = [registers[u] for u in boundary.machine.mask] if boundary.has_masks else []
+        mask = self._mask(block) if boundary.has_masks else []
         writes, lost = effect.writes, effect.clobbers
         if effect.flow == "call":
             writes, lost = writes + boundary.call_results(), tuple(boundary.lost_in_calls())
@@ -167,7 +176,7 @@ class Graph:
         self, changes: Sequence[tuple[str, Value]], mask: list[Value], row: int, block: Block
     ) -> Iterator[tuple[str, Value]]:
         for unit, value in changes:
-            if self._boundary.machine.is_per_lane(unit):
+            if self.is_per_lane(unit):
                 blend = Node("blend", row, block, [value, self._registers[block][unit], *mask])
                 blend.mask = mask
                 self.blends.append(blend)
@@ -177,5 +186,5 @@ class Graph:
     def _connect(self) -> None:
         for block in self.blocks:
             block.predecessors.sort(key=lambda each: each.zone)
-        for join in self._joins:  # Looking into a predecessor may add to the list.
+        for join in self.joins:  # Looking into a predecessor may add to the list.
             join.inputs = [self._registers[each][join.reads[0]] for each in join.block.predecessors]

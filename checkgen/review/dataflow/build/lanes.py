@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from checkgen.review.dataflow.build.graph import Graph, Value, settled
+from checkgen.review.dataflow.build.graph import Graph, Node, Value, settled
 
 _LONGEST_SEARCH = 200
 
@@ -19,25 +19,58 @@ def drop_needless_blends(graph: Graph, entry: Sequence[Value]) -> None:
         if stays_inside and masks.within(entry, blend.mask):
             blend.stands_for = blend.inputs[0]
     graph.simplify()
+    views = _Views(graph, masks)
     for blend in graph.blends:
-        blend.inputs[0] = masks.as_seen(blend.inputs[0], blend.mask)
+        older = settled(blend.inputs[1])
+        if not isinstance(older, str) and older[0].key == "blend":
+            is_covered = masks.within(older[0].mask, blend.mask)
+            blend.inputs[1] = older[0].inputs[1] if is_covered else older
+        blend.inputs[0] = views.under(blend.mask, blend.inputs[0])
     for node in readers:
         if node.effect and node.effect.lanes == "active":
-            node.inputs = [masks.as_seen(value, node.mask) for value in node.inputs]
+            node.inputs = [views.under(node.mask, value) for value in node.inputs]
+    views.connect()
+
+
+class _Views:
+    """Simpler values that equal given ones in some lanes."""
+
+    def __init__(self, graph: Graph, masks: "_Masks") -> None:
+        self._graph, self._masks = graph, masks
+        self._of_joins: dict[Node, Node] = {}
+        self._unconnected: list[Node] = []
+
+    def under(self, mask: Sequence[Value], value: Value) -> Value:
+        seen = set()
+        while not isinstance(value := settled(value), str) and value not in seen:
+            seen.add(value)
+            node = value[0]
+            if node.key == "join" and node.reads and self._graph.is_per_lane(node.reads[0]):
+                is_inside = self._masks.within(mask, self._graph.masks[node.block][0])
+                return (self._of_join(node), 0) if is_inside else value
+            if node.key != "blend" or not self._masks.within(mask, node.mask):
+                break
+            value = node.inputs[0]
+        return value
+
+    def _of_join(self, join: Node) -> Node:
+        """What it holds in the lanes that are active where its block starts."""
+        if join not in self._of_joins:
+            self._of_joins[join] = view = Node("join", join.row, join.block, join.inputs)
+            self._unconnected.append(view)
+        return self._of_joins[join]
+
+    def connect(self) -> None:
+        for view in self._unconnected:  # Each may add to the list.
+            leaving = (self._graph.masks[each][1] for each in view.block.predecessors)
+            view.inputs = list(map(self.under, leaving, view.inputs))
+        self._graph.joins += self._unconnected
 
 
 class _Masks:
     def __init__(self) -> None:
         self._known: dict[tuple[Value, Value], bool] = {}
         self._steps = 0
-
-    def as_seen(self, value: Value, mask: Sequence[Value]) -> Value:
-        value = settled(value)
-        while not isinstance(value, str) and value[0].key == "blend":
-            if not self.within(mask, value[0].mask):
-                break
-            value = settled(value[0].inputs[0])
-        return value
 
     def within(self, inner: Sequence[Value], outer: Sequence[Value]) -> bool:
         """Whether each lane of one mask is surely in the other."""
