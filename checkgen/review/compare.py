@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Callable, Container, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from checkgen.review.dataflow.difference import Dataflow
 from checkgen.review.lines.difference import LineDifference, evident_class
 from checkgen.review.lines.renaming import Asserted
 from checkgen.review.lines.scope import Shared
-from checkgen.review.lines.statements import Assertion, Reader, Statement, Syntax
+from checkgen.review.lines.statements import Assertion, Reader, Syntax
 from checkgen.review.model import GAP, MODULE, ChangeClass, Comparison, Row
 from checkgen.review.risks.code import flow_findings, line_findings, rows_of
 from checkgen.review.wording import edits
@@ -37,7 +37,7 @@ class Side(NamedTuple):
     """The variables that would stand for the input's named types."""
 
 
-def compare(old: Side, new: Side, shared: Shared, name: str) -> Comparison:
+def compare(old: Side, new: Side, shared: Callable[[], Shared], name: str) -> Comparison:
     old_lines, old_calls = _whole_statements(old.assertions, old.reader.language)
     new_lines, new_calls = _whole_statements(new.assertions, new.reader.language)
     if old_lines == new_lines and old_calls == new_calls:
@@ -49,10 +49,10 @@ def compare(old: Side, new: Side, shared: Shared, name: str) -> Comparison:
 
     @cache
     def by_line() -> Comparison:
-        return _by_line(LineDifference(before, after, shared, name, (old_calls, new_calls)), name)
+        return _by_line(LineDifference(before, after, shared(), name, (old_calls, new_calls)), name)
 
     flow = _dataflow(old, new, before, after)
-    change = (flow and evident_class(before, after)) or by_line().change
+    change = (flow and old_calls == new_calls and evident_class(before, after)) or by_line().change
     if change == "renamed":
         return Comparison(change, equivalent=flow.is_equivalent if flow else _is_whole_ir(after))
     result = _by_flow(flow, before, after, new.reader, change) if flow else by_line()
@@ -61,11 +61,12 @@ def compare(old: Side, new: Side, shared: Shared, name: str) -> Comparison:
         result = by_line()._replace(flags=result.flags or by_line().flags, note=note)
     elif flow and _may_read_better_by_line(flow, after) and _size(by_line()) <= _size(result):
         result = by_line()._replace(flags=result.flags or by_line().flags, note=result.note)
-    old_opcodes, new_opcodes = _opcodes(before.statements), _opcodes(after.statements)
+    if flow:
+        flow.release()
     return result._replace(
-        opcodes_removed=tuple((old_opcodes - new_opcodes).most_common()),
-        opcodes_added=tuple((new_opcodes - old_opcodes).most_common()),
-        instructions=(old_opcodes.total(), new_opcodes.total()),
+        opcodes_removed=_surplus(before.opcodes, after.opcodes),
+        opcodes_added=_surplus(after.opcodes, before.opcodes),
+        instructions=(before.opcodes.total(), after.opcodes.total()),
         costs=ranking.costs(before, after, new.machine),
     )
 
@@ -160,7 +161,7 @@ def _size(comparison: Comparison) -> int:
 def one_sided(change: ChangeClass, side: Side, is_new: bool) -> Comparison:
     """For checks that only one version has."""
     statements = side.reader.read(_whole_statements(side.assertions, side.reader.language)[0])
-    count = _opcodes(statements).total()
+    count = sum(bool(each.opcode) for each in statements)
     texts = [edits.with_directive(each, each.text) for each in statements]
     rows = tuple(edits.lone_row(text, not is_new, "") for text in texts)
     return Comparison(change, rows=rows, instructions=(0, count) if is_new else (count, 0))
@@ -182,6 +183,8 @@ def _whole_statements(
     assertions: Sequence[Assertion], language: Syntax
 ) -> tuple[list[Assertion], set[int]]:
     """Join a signature or a PTX call that spans lines. Also gives where such calls are."""
+    if language == "asm":
+        return list(assertions), set()
     lines: list[Assertion] = []
     calls = set()
     for directive, text in assertions:
@@ -198,5 +201,5 @@ def _whole_statements(
     return lines, calls
 
 
-def _opcodes(statements: Iterable[Statement]) -> Counter[str]:
-    return Counter([each.opcode for each in statements if each.opcode])
+def _surplus(one: Counter[str], other: Counter[str]) -> tuple[tuple[str, int], ...]:
+    return tuple((one - other).most_common()) if one.items() != other.items() else ()

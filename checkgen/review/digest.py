@@ -16,7 +16,7 @@ _FATES = (
     "flagged",
     "equivalent",
     "cosmetic",
-    "with other constants by repeated edits",
+    "explained by repeated changes of constants",
     "explained by repeated edits",
     "more to read",
 )

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 
 from checkgen.align import align, matches
 from checkgen.review import model
@@ -81,7 +81,7 @@ class _Test:
             before, after = self._views[indices[0]]
             for name in before | after:
                 self._checking.setdefault(name, []).append(indices)
-        self._kept_assertions = cache(self._asserted_by_old_runs)
+        self._kept: dict[str, set[Sequence[Assertion]]] = {}
         self._same_layout = cache(lambda name: old.layout(name) == new.layout(name))
         words = [word for run in (*old.runs, *new.runs) for word in run.filecheck.args]
         self._given = {re.sub(r"^-D#?|=.*", "", word) for word in words if "=" in word}
@@ -132,7 +132,7 @@ class _Test:
             pair, (old, new) = self.pairs[indices[0]], self._views[indices[0]]
             before, after = old.get(name, ()), new.get(name, ())
             key: Hashable = None
-            if before != after and (pair.old or after not in self._kept_assertions(name)):
+            if before != after and (pair.old or after not in self._asserted_by_old_runs(name)):
                 key = before, after, self._settings[indices[0]]
             alike.setdefault(key, []).extend(indices)
         # Chips that are read in different ways mostly come to the same result.
@@ -146,8 +146,10 @@ class _Test:
 
     def _asserted_by_old_runs(self, name: str) -> set[Sequence[Assertion]]:
         """A new RUN line that only repeats one of these is no news."""
-        firsts = (indices[0] for indices in self._checking[name])
-        return {self._views[at][1].get(name, ()) for at in firsts if self.pairs[at].old}
+        if name not in self._kept:
+            firsts = (each[0] for each in self._checking[name] if self.pairs[each[0]].old)
+            self._kept[name] = {self._views[at][1].get(name, ()) for at in firsts}
+        return self._kept[name]
 
     def _setting(self, index: int) -> Hashable:
         """What a comparison depends on besides the assertions."""
@@ -201,7 +203,7 @@ class _Test:
         before = pair.old and name in old and self._side(self._old, pair.old, name)
         after = pair.new and name in new and self._side(self._new, pair.new, name)
         if before and after:
-            result = compare(before, after, self._shared_variables(index), name)
+            result = compare(before, after, partial(self._shared_variables, index), name)
             if _has_body(before.assertions) and not _has_body(after.assertions):
                 result = _lost(result, "only the label is still checked by the")
         elif after:

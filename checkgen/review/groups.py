@@ -75,7 +75,8 @@ def is_explained(comparison: Comparison) -> bool:
     if comparison.change in model.COSMETIC or comparison.equivalent:
         return True
     differing = [row for row in comparison.rows if row.edits]
-    return bool(differing) and all(row.explained for row in differing)
+    is_in_doubt = comparison.by_dataflow and comparison.note
+    return bool(differing) and not is_in_doubt and all(row.explained for row in differing)
 
 
 def _noise(rows: Sequence[Row]) -> tuple[int, int, int]:

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from checkgen.review.lines.renaming import Asserted
+from checkgen.review.lines.statements import PHYSICAL
 from checkgen.review.model import Comparison, Cost, FileReview, FunctionReview, Review
 from checkgen.review.risks.code import spill_rows
 from checkgen.targets.roles.gpus.amdgpu import WAIT, Amdgpu
 from checkgen.targets.roles.model import Machine
 
-_VECTOR_REGISTER = re.compile(r"p([va])(?:\[\d+:)?(\d+)")
+_VECTOR_REGISTERS = [re.compile(rf"\b{PHYSICAL}{file}(?:\[\d+:)?(\d{{1,3}})") for file in "va"]
 
 
 class Total(NamedTuple):
@@ -39,17 +40,17 @@ def costs(old: Asserted, new: Asserted, machine: Machine | None) -> tuple[Cost, 
 
 
 def _cost(body: Asserted, machine: Machine | None) -> Cost:
-    instructions = [each.text for each in body.statements if each.opcode]
-    cost = Cost(len(spill_rows(body)), len(instructions))
+    cost = Cost(len(spill_rows(body)), body.opcodes.total())
     if body.language == "ptx":
         return cost._replace(registers=sum(name.startswith("r%") for name in body.names))
     if body.language == "asm" and isinstance(machine, Amdgpu):
         # A wave is given every vector register up to the highest that it uses.
-        highest: dict[str, int] = {}
-        for found in filter(None, map(_VECTOR_REGISTER.match, body.names)):
-            highest[found[1]] = max(highest.get(found[1], 0), int(found[2]) + 1)
-        waits = sum(bool(WAIT.match(text)) for text in instructions)
-        return cost._replace(registers=sum(highest.values()), waits=waits)
+        names = " ".join(body.names)
+        highest = (max(map(int, each.findall(names)), default=-1) + 1 for each in _VECTOR_REGISTERS)
+        waits = sum(
+            n for name, n in body.opcodes.items() if "wait" in name and WAIT.match(f"{name} ")
+        )
+        return Cost(*cost[:2], sum(highest), waits)
     return cost
 
 

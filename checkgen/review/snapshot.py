@@ -3,7 +3,8 @@
 import re
 from bisect import bisect_left
 from collections.abc import Sequence
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
+from itertools import chain, groupby
 
 from checkgen.filecheck.directives import Directive, parse_check_line
 from checkgen.filecheck.pattern import MATCH_ANYTHING, Pattern, Piece
@@ -54,24 +55,26 @@ class Snapshot:
         self._positions: dict[str, list[int]] = {prefix: [] for prefix in prefixes}
         for index, check in enumerate(self.checks):
             self._positions[check.directive.prefix].append(index)
-        self.input_of = cache(self._input_of)
-        self.prefixes_of = cache(self._prefixes_of)
+        self._assertions: dict[int, list[Assertion]] = {}
+        self._inputs: dict[str, list[str]] = {}
+        self._prefixes: dict[str, set[str]] = {}
         self._triple = module_triple(test.text)
-        self.chip = cache(self._chip)
-        self._dialect_of = cache(self._run_dialect)
+        self._targets = {id(run): self._target(run) for run in runs}
         self.group_checks(by_instruction=False)
 
     def group_checks(self, by_instruction: bool) -> None:
         """Assembler tests have no functions; each line of input can take the place of one."""
-        self.functions, self._views, self._owners = {}, {}, []
-        numbers = list(self.input)
-        for check in self.checks:
-            name = check.function or MODULE
-            if by_instruction:
-                above = numbers[bisect_left(numbers, check.directive.line + 1) - 1]
-                name = _BLANKS.sub(" ", self.input[above])
-            self.functions.setdefault(name, []).append(check)
-            self._owners.append(name)
+        self.functions, self._views = {}, {}
+        self._owners = [check.function or MODULE for check in self.checks]
+        if by_instruction:
+            numbers = list(self.input)
+            above = (numbers[bisect_left(numbers, e.directive.line + 1) - 1] for e in self.checks)
+            self._owners = [_BLANKS.sub(" ", self.input[number]) for number in above]
+        start = 0
+        for name, stretch in groupby(self._owners):
+            end = start + len(list(stretch))
+            self.functions.setdefault(name, []).extend(self.checks[start:end])
+            start = end
 
     def checks_each_instruction(self) -> bool:
         """Whether this is an assembler test with each check directly below what it is about."""
@@ -90,11 +93,12 @@ class Snapshot:
         if key not in self._views:
             found: dict[str, list[Assertion]] = {}
             # Merging by position takes time for a RUN line's own checks only.
-            for index in sorted([at for each in run.prefixes for at in self._positions[each]]):
-                directive = self.checks[index].directive
-                found.setdefault(self._owners[index], []).append(
-                    self._assertion(directive, strictness)
-                )
+            indices = sorted(chain(*map(self._positions.__getitem__, run.prefixes)))
+            if strictness not in self._assertions:
+                self._assertions[strictness] = self._all_assertions(strictness)
+            assertions = self._assertions[strictness].__getitem__
+            for name, stretch in groupby(indices, key=self._owners.__getitem__):
+                found.setdefault(name, []).extend(map(assertions, stretch))
             self._views[key] = {name: tuple(each) for name, each in found.items()}
         return self._views[key]
 
@@ -120,13 +124,17 @@ class Snapshot:
         plain = name if name in self.definitions else source_name(name, self.definitions)
         return found or (self.definitions[plain][0] if plain else None)
 
-    def _input_of(self, name: str) -> list[str]:
-        function = self.definition(name)
-        numbers = range(function.line, function.end + 1) if function else ()
-        return [self.input[number] for number in numbers if number in self.input]
+    def input_of(self, name: str) -> list[str]:
+        if name not in self._inputs:
+            function = self.definition(name)
+            numbers = range(function.line, function.end + 1) if function else ()
+            self._inputs[name] = list(filter(None, map(self.input.get, numbers)))
+        return self._inputs[name]
 
-    def _prefixes_of(self, name: str) -> set[str]:
-        return {check.directive.prefix for check in self.functions.get(name, ())}
+    def prefixes_of(self, name: str) -> set[str]:
+        if name not in self._prefixes:
+            self._prefixes[name] = {each.directive.prefix for each in self.functions.get(name, ())}
+        return self._prefixes[name]
 
     def line_of(self, name: str) -> int:
         if name in self.functions:
@@ -136,7 +144,7 @@ class Snapshot:
 
     def dialect(self, run: CheckRun, assertions: Sequence[Assertion]) -> tuple[Syntax, str]:
         """The language and the target of some of a RUN line's checks."""
-        language, target = self._dialect_of(run)
+        language, (target, *_) = self._targets[id(run)]
         first = assertions[0][1] if assertions else ""
         if language == "text" or first.startswith(("'", "name: @")):
             return "text", ""
@@ -155,14 +163,18 @@ class Snapshot:
             return "ptx", ""
         return "asm", target
 
-    def _chip(self, run: CheckRun) -> Chip:
+    def chip(self, run: CheckRun) -> Chip:
+        return self._targets[id(run)][1]
+
+    def _target(self, run: CheckRun) -> tuple[Syntax | None, Chip]:
         def given(*options: str) -> list[str]:
             return [value for stage in run.producers for value in stage.values(*options)]
 
         cpus = given("mcpu", "target-cpu") or self._attribute_cpus
         features = ",".join(given("mattr", "target-feature"))
         abi = "".join(given("target-abi")[-1:])
-        return Chip(self._dialect_of(run)[1], "".join(cpus[-1:]), features, abi)
+        triple = triple_of(run.producers, self._triple)
+        return _language(run), Chip(triple, "".join(cpus[-1:]), features, abi)
 
     @cached_property
     def _attribute_cpus(self) -> list[str]:
@@ -176,8 +188,14 @@ class Snapshot:
         lines = (line for line in self.input.values() if line[0] == "%" and " = type " in line)
         return {default_variable(line[1:].partition(" = ")[0].strip('"')) for line in lines}
 
-    def _run_dialect(self, run: CheckRun) -> tuple[Syntax | None, str]:
-        return _language(run), triple_of(run.producers, self._triple)
+    def _all_assertions(self, strictness: int) -> list[Assertion]:
+        return [
+            self._assertion(directive, strictness)
+            if strictness or literal or "  " in pattern or "\t" in pattern or "@LINE" in pattern
+            else (suffix, pattern)
+            for directive, _, _ in self.checks
+            for _, _, suffix, pattern, literal in [directive]
+        ]
 
     def _assertion(self, directive: Directive, strictness: int) -> Assertion:
         line, prefix, suffix, pattern, literal = directive

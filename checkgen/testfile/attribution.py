@@ -157,7 +157,7 @@ class Finder:
         if index < len(self._functions):
             function = self._functions[index]
             # One line of slack, for a return type or `---` above the name.
-            if function.line <= self._next_code(line) + 1:
+            if function.line <= line or function.line <= self._next_code(line) + 1:
                 return self._symbols.get(function, function.name), function
         return "", None
 

@@ -76,12 +76,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    # A review is millions of small objects without cycles; collecting would only rescan them.
+    # A review is millions of small objects with few cycles; collecting would only rescan them.
     gc.disable()
     revisions, paths = _operands(arguments)
     jobs = arguments.jobs or core_count()
     result = review(revisions, paths, before=arguments.before, after=arguments.after, jobs=jobs)
     _write(result, arguments)
+    gc.freeze()  # Nor need Python look through them when it exits.
     for message in result.errors:
         print("\n".join(map(visible, message.split("\n"))), file=sys.stderr)
     found = [name for name in _occurring(result) if name in arguments.fail_on]

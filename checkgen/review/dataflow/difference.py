@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Literal, NamedTuple
 
 from checkgen.review.dataflow.build.blocks import Block, find_blocks, pair_blocks
@@ -9,14 +10,14 @@ from checkgen.review.dataflow.build.boundary import Boundary
 from checkgen.review.dataflow.build.graph import END, ZERO, Graph, Node, Value
 from checkgen.review.dataflow.build.lanes import drop_needless_blends
 from checkgen.review.dataflow.judge.order import crossings
-from checkgen.review.dataflow.judge.values import Values
+from checkgen.review.dataflow.judge.values import Values, are_same
 from checkgen.review.dataflow.judge.waits import Timeline, number_operations, overtakings
 from checkgen.review.dataflow.matching import pair_nodes
 from checkgen.targets.roles.gpus.amdgpu import Amdgpu
 from checkgen.targets.roles.model import Machine
 from checkgen.words import quote
 
-_MAY_ORDER = re.compile(r"\b(?:load|store) (?:volatile|atomic)|, i1 true\)")
+_MAY_ORDER = re.compile(r"(?:load|store) (?:volatile|atomic)|, i1 true\)")
 _BRIEF = 48
 
 
@@ -44,7 +45,8 @@ class Dataflow:
         self.old, self.new = Graph(effects[0], before, boundary), Graph(effects[1], after, boundary)
         for graph in (self.old, self.new) if boundary.has_masks else ():
             drop_needless_blends(graph, machine.mask)
-        pair_nodes(self.old.settle(), self.new.settle())
+        self._nodes = self.old.settle(), self.new.settle()
+        pair_nodes(*self._nodes)
 
         self.doubt = "" if old_is_whole and new_is_whole else "the checks do not show every jump"
         """Why no proof is possible, even if no difference is found."""
@@ -82,6 +84,13 @@ class Dataflow:
             if not (node.key.startswith("s_load") and all(isinstance(e, str) for e in node.inputs))
         ]
 
+    def release(self) -> None:
+        """Untie the graphs' cycles, so that their memory serves the next function at once."""
+        for node in chain(*self._nodes, self.old.joins, self.new.joins):
+            node.partner = node.stands_for = None
+            node.users.clear()
+            node.inputs.clear()
+
     def lone_blocks(self) -> tuple[list[Block], list[Block]]:
         """The labelled blocks that only the old version has, and only the new one."""
         old, new = ({block.zone: block for block in g.blocks} for g in (self.old, self.new))
@@ -118,6 +127,8 @@ class Dataflow:
                 yield Remark(node.row, "order", "moved to another block", node)
             elif node.effect.flow in ("branch", "jump") and _goal(old) != _goal(node):
                 yield Remark(node.row, "operands", "goes to another block", node)
+            if old.key == node.key and are_same(old.inputs, node.inputs):
+                continue
             if not have_like_operands(old, node):
                 self._is_exact = False
                 if old.key == node.key:
@@ -169,7 +180,7 @@ class Dataflow:
         return self._brief(node, is_new) + " in some lanes" * (node.key == "blend")
 
     def _order(self) -> Iterator[Remark]:
-        is_strict = not self._source or any(map(_MAY_ORDER.search, self._source))
+        is_strict = not self._source or bool(_MAY_ORDER.search("\n".join(self._source)))
         seen = set()
         for node, passed, is_upward in crossings(self.bound_in_order(), is_strict):
             if node not in seen and node.effect and passed.effect:
@@ -192,6 +203,8 @@ class Dataflow:
         for row, early in new.hazards.items() if len(new.hazards) > len(old.hazards) else ():
             awaited = by_bit[1 << (early.bit_length() - 1)]
             yield Remark(row, "wait", f"does not wait for {self._brief(awaited)}")
+        if old.waits_like(new):
+            return
         for node, earlier, orders_memory in overtakings(old, new, bits, self._source):
             text = f"no longer waits for {self._brief(earlier)}"
             yield Remark(node.row, "ordering wait" if orders_memory else "wait", text, node)

@@ -16,6 +16,8 @@ _operation: _Likeness = attrgetter("zone", "key")
 
 def pair_nodes(old: Sequence[Node], new: Sequence[Node]) -> None:
     """Set each node's `partner`."""
+    if _link_in_step(old, new):
+        return
     for nodes in (old, new):
         _fingerprint(nodes)
     pairing = _Pairing(old, new)
@@ -35,6 +37,21 @@ def pair_nodes(old: Sequence[Node], new: Sequence[Node]) -> None:
     pairing.link_in_order(_address, _operation)
     pairing.link_in_order(_effectful_mnemonic, _operation)
     pairing.link_in_order(lambda node: node.key if node.effect else node, _operation)
+
+
+def _link_in_step(old: Sequence[Node], new: Sequence[Node]) -> bool:
+    """Link by position, if that is right, as it is where only registers and copies changed."""
+    if list(map(_operation, old)) != list(map(_operation, new)):
+        return False
+    partners = dict(zip(old, new, strict=True))
+    for one, other in partners.items():
+        if other.inputs != [
+            e if isinstance(e, str) else (partners[e[0]], e[1]) for e in one.inputs
+        ]:
+            return False
+    for one, other in partners.items():
+        one.partner, other.partner = other, one
+    return True
 
 
 def _fingerprint(nodes: Sequence[Node]) -> None:

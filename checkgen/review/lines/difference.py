@@ -29,10 +29,10 @@ def evident_class(old: Asserted, new: Asserted) -> ChangeClass | None:
     before, after = ([e.shape for e in _without_declarations(side)] for side in (old, new))
     if sorted(before) != sorted(after):
         return "changed"
+    if before != after and _register_types(old) == _register_types(new):
+        return "reordered"
     if new.language != "asm":
         return None
-    if before != after:
-        return "reordered"
     labels = (
         [n for e in side.statements for n in e.names if n[0] != PHYSICAL] for side in (old, new)
     )

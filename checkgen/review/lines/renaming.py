@@ -1,6 +1,7 @@
 """The one-to-one renaming that explains the most of a change, and no more than is safe."""
 
 import re
+from collections import Counter
 from collections.abc import Container, Mapping, Sequence
 from functools import cached_property
 
@@ -34,23 +35,26 @@ class Asserted:
     ) -> None:
         self.statements, self.language, self._source = statements, language, source
         self.types = types
-        self.defined = {name: each for each in statements for name in each.defines}
-        self.names = {name for each in statements for name in each.names}
+        self.opcodes = Counter([each.opcode for each in statements if each.opcode])
+
+    @cached_property
+    def defined(self) -> dict[str, Statement]:
+        return {name: each for each in self.statements for name in each.defines}
+
+    @cached_property
+    def names(self) -> set[str]:
+        return {name for each in self.statements for name in each.names}
 
     @cached_property
     def is_unbroken(self) -> bool:
         """Whether the checks leave out no line between their first and their last."""
-        body = [each for each in self.statements if each.directive != "LABEL"]
+        start = int(bool(self.statements) and self.statements[0].directive == "LABEL")
         # IR and MIR have an empty line, which is not checked, above each block.
         skips_empty = self.language in ("ir", "mir")
-        return (
-            all(each.directive != "LABEL" for each in self.statements[1:])
-            and all(
-                each.directive in ("NEXT", "EMPTY")
-                or (skips_empty and not each.opcode and each.directive in ("", "SAME"))
-                for each in body[1:]
-            )
-            and all(each.directive in ("", "NEXT", "SAME") for each in body[:1])
+        return all(
+            each.directive in ("", "SAME") and (row == start or (skips_empty and not each.opcode))
+            for row, each in enumerate(self.statements)
+            if each.directive != "NEXT" and each.directive != "EMPTY" and row >= start
         )
 
     @property
@@ -59,15 +63,12 @@ class Asserted:
 
     def lacks_labels_of(self, other: "Asserted") -> bool:
         """Whether it still names a block whose label only the other version checks."""
-        return len(self._unchecked_blocks(other)) > len(other._unchecked_blocks(self))
-
-    def _unchecked_blocks(self, other: "Asserted") -> set[str]:
-        labels = other._labels - self._labels
-        return labels & self.names if len(other._labels) > len(self._labels) else set()
+        gone = other._labels - self._labels
+        return len(self._labels) < len(other._labels) and not gone.isdisjoint(self.names)
 
     @cached_property
     def _labels(self) -> set[str]:
-        names = [e.names[0] for e in self.statements if _LABEL_SHAPE.match(e.shape)]
+        names = [e.names[0] for e in self.statements if e.defines and _LABEL_SHAPE.match(e.shape)]
         return {default_variable(n[1:]) if n[0] == VIRTUAL else n for n in names}
 
     @cached_property
@@ -98,13 +99,13 @@ class Asserted:
         return found
 
     @cached_property
-    def origins(self) -> dict[str, tuple[str, int]]:
-        """What a name refers to if no check defines it: a parameter, or a block, by position."""
+    def origins(self) -> dict[str, str | int]:
+        """What a name refers to if no check defines it: a label, or a parameter's position."""
         blocks = [each.text[:-1] for each in self.statements if each.shape == f"{HOLE}:"]
         parameters = _parameters(self._source)
         return {
-            spelled: (kind, index)
-            for kind, names in (("block", blocks), ("parameter", parameters))
+            spelled: VIRTUAL + name if names is blocks else index
+            for names in (blocks, parameters)
             for index, name in enumerate(names)
             for spelled in (VIRTUAL + name, default_variable(name), f"{VARIABLE}BB{name}")
             if self.language == "ir"
@@ -155,7 +156,9 @@ def infer_renaming(
                     link(one, other, renamed)
                 elif one not in old.defined and other not in new.defined:
                     link(one, other, free)
-    safe = {a: b for a, b in without_swaps(free).items() if _may_be_one_thing(a, b, old, new)}
+    safe = {
+        a: b for a, b in without_swaps(free).items() if _may_be_one_thing(a, b, old, new, renamed)
+    }
     return renamed | safe
 
 
@@ -170,14 +173,17 @@ def register_class(name: str) -> str:
     return found[1] if found else ""
 
 
-def _may_be_one_thing(before: str, after: str, old: Asserted, new: Asserted) -> bool:
+def _may_be_one_thing(
+    before: str, after: str, old: Asserted, new: Asserted, renamed: Mapping[str, str]
+) -> bool:
     """For two names that no checked line defines."""
     if before[0] == LABEL:
         # The first number of `.LCPI3_0` counts functions; the second picks a constant.
         return re.sub(r"\d+_", "", before) == re.sub(r"\d+_", "", after)
     if old.language == "ptx":
         return True
-    origins = old.origins.get(before), new.origins.get(after)
+    was = old.origins.get(before)
+    origins = renamed.get(was, was) if isinstance(was, str) else was, new.origins.get(after)
     if before == after:
         # A variable keeps its name when blocks and parameters are renumbered.
         is_renumbered = before.startswith("vTMP") and old.origins.keys() != new.origins.keys()

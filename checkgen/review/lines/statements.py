@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
-from itertools import pairwise
+from itertools import pairwise, starmap
 from typing import Literal, NamedTuple
 
 from checkgen.filecheck.pattern import MASKED_VARIABLE, Pattern, read_piece
@@ -88,7 +88,7 @@ class Reader:
         self._shapes: dict[str, tuple[Sequence[int], Sequence[int], str]] = {}
 
     def read(self, assertions: Iterable[Assertion]) -> list[Statement]:
-        return [self._statement(*each) for each in assertions]
+        return list(starmap(self._statement, assertions))
 
     def _read(self, directive: str, text: str) -> Statement:
         pieces, names, spellings, position = [], [], [], 0
@@ -107,7 +107,7 @@ class Reader:
         for hole in fixed:
             if names[hole].rstrip("0123456789") != "vGLOB":
                 names[hole] = FIXED + names[hole][1:]
-        defines = tuple(map(names.__getitem__, results))
+        defines = tuple(map(names.__getitem__, results)) if results else ()
         if directive == "SAME" and self.language == "ir" and text.endswith("{"):
             defines = tuple(names)
         opcode = "" if directive.startswith(("NOT", "LABEL", "SAME")) else opcode

@@ -104,15 +104,14 @@ def _spills(old: Asserted, new: Asserted) -> Iterator[Finding]:
 
 
 def spill_rows(body: Asserted) -> list[int]:
+    rows = enumerate(body.statements)
+    if body.language != "mir":
+        return [row for row, each in rows if each.text.endswith(" Spill") and each.opcode]
     return [
         row
-        for row, each in enumerate(body.statements)
-        if each.opcode
-        and (
-            each.text.endswith(" Spill")
-            or " into %stack." in each.text
-            or (each.opcode.endswith("_SAVE") and "SPILL" in each.opcode)
-        )
+        for row, each in rows
+        if " into %stack." in each.text
+        or (each.opcode.endswith("_SAVE") and "SPILL" in each.opcode)
     ]
 
 
@@ -139,8 +138,9 @@ def _calls(old: Asserted, new: Asserted) -> Iterator[Finding]:
 def _callees(body: Asserted) -> dict[int, str]:
     """The symbol that each call names, by row; empty for an indirect call."""
     found = {}
-    calling = set(filter(_CALL_OPCODE.fullmatch, {each.opcode for each in body.statements}))
-    for row, each in enumerate(body.statements):
+    calling = set(filter(_CALL_OPCODE.fullmatch, body.opcodes))
+    may_call = calling or any(name.startswith(("j", "b")) for name in body.opcodes)
+    for row, each in enumerate(body.statements if may_call else ()):
         if body.language in ("ir", "mir"):
             if each.opcode in calling and " asm " not in each.shape:
                 named = _IR_CALLEE.search(each.text)

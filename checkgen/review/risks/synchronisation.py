@@ -26,7 +26,7 @@ _VOLATILE = re.compile(r"[ .(]volatile\b")
 
 def barriers(body: Asserted) -> dict[int, str]:
     """The instructions at which threads wait for each other, by row."""
-    names = set(filter(_BARRIER.match, {each.opcode for each in body.statements}))
+    names = set(filter(_BARRIER.match, body.opcodes))
     found = {}
     for row, each in enumerate(body.statements):
         if each.opcode in names:

@@ -5,6 +5,7 @@ A constant that is new stays as it is, so no group can hide one.
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from checkgen.words import quote
 
@@ -22,7 +23,7 @@ _TARGET_TYPE = re.compile(r'(target\("[^"]*"), [^()]*\)')
 _OVERLOAD = re.compile(
     r"(@llvm(?:\.[a-z]\w*)*?)(?:\.(?:(?:nx)?v\d+|t(?=riscv)|b?[ifp]\d)[\w.]*)(?=\()"
 )
-_UNIFORM = re.compile(r"([<{] ?)([^,<>{}]+|[^,{}]+?)(?:, \2)+( ?[>}])")
+_UNIFORM = re.compile(r"([<{] ?)([^,<>{}]++)(?:, \2)+( ?[>}])")
 _CONSTANT = re.compile(rf"(?<![\w.]){_NUMBER}(?![\w.])|\b(?:true|false)\b")
 _SIZED_WORD = re.compile(r"(?<=[ .])(?:[a-z]{1,2}\d+|\d+[bhsd])\b")
 
@@ -44,6 +45,7 @@ def generalised(
     return before, after
 
 
+@lru_cache(1 << 10)
 def _without_types(old: str, new: str) -> list[str]:
     known = set(_TYPE.findall(old))
     general = [

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 
 from checkgen.targets.roles.cpus.aarch64 import AArch64
 from checkgen.targets.roles.cpus.riscv import RiscV
@@ -20,6 +20,7 @@ _CODE_NAMES = {
 }
 
 
+@lru_cache(1 << 10)
 def machine_for(chip: Chip) -> Machine | None:
     triple = chip.triple
     match target_of(triple).name:

@@ -44,4 +44,4 @@ def worst(review: Review) -> list[str]:
 
 
 def _change(before: int, after: int) -> str:
-    return f"{before:,} → {after:,}" if before != after else f"{before:,}"
+    return f"{before:,} → {after:,}" if before != after else f"{before:,}" * bool(before)

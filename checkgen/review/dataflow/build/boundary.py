@@ -1,6 +1,7 @@
 """What the world outside a function sees of its registers, at calls and at exits."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 from checkgen.review.dataflow.build.blocks import Effects
 from checkgen.targets.roles.model import Effect, Machine, Units
@@ -14,17 +15,34 @@ class Boundary:
         self, machine: Machine, source: Sequence[str], versions: Iterable[Effects]
     ) -> None:
         self.machine, self.own = machine, own_signature(source)
-        self.may_not_return = any(line.startswith("unreachable") for line in source)
-        effects = [each for lines in versions for line in lines for each in line]
-        self._results = {unit for each in effects for unit in each.writes}
-        self._written = self._results.union(*(each.zeroes + each.clobbers for each in effects))
-        self._mentioned = self._written.union(*(each.reads for each in effects))
-        self.everything = tuple(sorted(self._written))
-        calls = any(each.flow in ("call", "tail") for each in effects)
-        self._callees = Callees(source if calls else ())
-        self.has_masks = not self._written.isdisjoint(machine.mask) or any(
-            each.lanes == "all" for each in effects
+        self._source = source
+        self._effects = [each for lines in versions for line in lines for each in line]
+        self._results = {unit for each in self._effects for unit in each.writes}
+        self._written = self._results | {u for e in self._effects for u in e.zeroes + e.clobbers}
+        self.has_masks = bool(machine.mask) and (
+            not self._written.isdisjoint(machine.mask)
+            or any(each.lanes == "all" for each in self._effects)
         )
+
+    @property
+    def may_not_return(self) -> bool:
+        return any(line.startswith("unreachable") for line in self._source)
+
+    @cached_property
+    def everything(self) -> Units:
+        return tuple(sorted(self._written))
+
+    @cached_property
+    def _mentioned(self) -> set[str]:
+        return self._written.union(*(each.reads for each in self._effects))
+
+    @cached_property
+    def _callees(self) -> Callees:
+        return Callees(self._source)
+
+    @cached_property
+    def _returned(self) -> Units:
+        return self.machine.results(self.own.results, self.own, self._results)
 
     def reads(self, effect: Effect) -> Units:
         """What a call or an exit reads besides its operands."""
@@ -43,7 +61,7 @@ class Boundary:
                 self._written - machine.scratch - (machine.saved if self.own.convention else set())
             )
         if effect.flow == "return":
-            live.update(machine.results(self.own.results, self.own, self._results))
+            live.update(self._returned)
         else:
             callees = self._callees.named(effect.target)
             if not effect.target and "@" not in effect.key:
@@ -51,10 +69,12 @@ class Boundary:
             live.update(*map(machine.arguments, set(callees)))
         return tuple(sorted(live & self._written))
 
+    @cached_property
     def call_results(self) -> Units:
         return tuple(unit for unit in self.machine.call_results if unit in self._mentioned)
 
-    def lost_in_calls(self) -> list[str]:
+    @cached_property
+    def lost_in_calls(self) -> Units:
         machine = self.machine
         kept = machine.state | (machine.saved if self._callees.are_usual else set())
-        return sorted(self._mentioned - kept - set(machine.call_results))
+        return tuple(sorted(self._mentioned - kept - set(machine.call_results)))

@@ -1,6 +1,7 @@
 """Run a function on symbols: each operation becomes a node, and copies only pass values on."""
 
 from collections.abc import Hashable, Iterator, Sequence
+from itertools import repeat
 
 from checkgen.review.dataflow.build.blocks import Block, Effects
 from checkgen.review.dataflow.build.boundary import Boundary
@@ -21,11 +22,17 @@ class Node:
     )  # fmt: skip
 
     def __init__(
-        self, key: str, row: int, block: Block, inputs: list["Value"], effect: Effect | None = None
+        self,
+        key: str,
+        row: int,
+        block: Block,
+        inputs: list["Value"],
+        effect: Effect | None = None,
+        reads: Units = (),
     ) -> None:
         self.key, self.row, self.block, self.inputs, self.effect = key, row, block, inputs, effect
         self.zone = block.zone
-        self.reads: Units = ()
+        self.reads = reads
         """The unit that held each input."""
         self.mask: Sequence[Value] = ()
         """The active lanes."""
@@ -59,8 +66,8 @@ class _Registers(dict[str, Value]):
     def __missing__(self, unit: str) -> Value:
         value: Value = unit
         if self._block.predecessors:
-            node = Node("join", self._block.start - 1, self._block, [])
-            node.reads, value = (unit,), (node, 0)
+            node = Node("join", self._block.start - 1, self._block, [], reads=(unit,))
+            value = node, 0
             self._entries.append(node)
         self[unit] = value
         return value
@@ -88,8 +95,9 @@ class Graph:
         """The operations and the junctions that they depend on, in the order of the text."""
         self.simplify()
         nodes, seen = list(self.operations), set()
+        has_junctions = self.joins or self.blends
         for node in nodes:
-            if self.joins or self.blends:
+            if has_junctions:
                 node.inputs = list(map(settled, node.inputs))
             either = 2 * node.effect.commutes if node.effect else 0
             for slot, value in enumerate(node.inputs):
@@ -99,7 +107,9 @@ class Graph:
                     if not source.effect and source not in seen:
                         seen.add(source)
                         nodes.append(source)
-        return sorted(nodes, key=lambda node: (node.row, not node.effect, node.key == "join"))
+        if seen:
+            nodes.sort(key=lambda node: (node.row, not node.effect, node.key == "join"))
+        return nodes
 
     def simplify(self) -> None:
         """Let each join that can have only one value stand for it."""
@@ -126,8 +136,9 @@ class Graph:
         registers = self._registers[block]
         known: dict[Hashable, Node] = {}
         for row in block.rows:
-            changes: list[tuple[str, Value]] = []
-            for effect in self.effects[row]:
+            first, *others = self.effects[row]
+            changes = self._changes(first, row, block, known)
+            for effect in others:
                 changes += self._changes(effect, row, block, known)
             registers.update(changes)
         if block.runs_on and not self._boundary.may_not_return:
@@ -137,37 +148,37 @@ class Graph:
         self, effect: Effect, row: int, block: Block, known: dict[Hashable, Node]
     ) -> list[tuple[str, Value]]:
         boundary, registers = self._boundary, self._registers[block]
-        reads = effect.reads + boundary.reads(effect) if effect.flow else effect.reads
+        reads, writes, lost = effect.reads, effect.writes, effect.clobbers
+        if effect.flow:
+            reads += boundary.reads(effect)
+            if effect.flow == "call":
+                writes, lost = writes + boundary.call_results, boundary.lost_in_calls
         values = list(map(registers.__getitem__, reads))
-        mask = self._mask(block) if boundary.has_masks else []
-        writes, lost = effect.writes, effect.clobbers
-        if effect.flow == "call":
-            writes, lost = writes + boundary.call_results(), tuple(boundary.lost_in_calls())
-        changes: list[tuple[str, Value]] = []
-        if effect.kind != "copy":
-            node = Node(effect.key, row, block, values, effect)
-            node.reads, node.mask = reads, mask
-            source = self._first_like(node, known)
-            values = [(source, index) for index in range(len(writes))]
+        mask = self._mask(block) if boundary.has_masks else None
+        if effect.kind == "copy":
+            changes = list(zip(writes, values, strict=True))
+        else:
+            node = Node(effect.key, row, block, values, effect, reads)
+            node.mask = mask or ()
+            source = self._first_like(node, effect, known)
+            changes = [(unit, (source, index)) for index, unit in enumerate(writes)]
             for unit in lost:
                 either = [(source, len(writes)), registers[unit]]
                 changes.append((unit, (Node(f"either {unit}", row, block, either), 0)))
-        changes += zip(writes, values, strict=True)
         if effect.zeroes:
-            changes += [(unit, ZERO) for unit in effect.zeroes]
+            changes += zip(effect.zeroes, repeat(ZERO))
         return list(self._blended(changes, mask, row, block)) if mask and effect.lanes else changes
 
-    def _first_like(self, node: Node, known: dict[Hashable, Node]) -> Node:
+    def _first_like(self, node: Node, effect: Effect, known: dict[Hashable, Node]) -> Node:
         """Record an operation. Gives an earlier one with the same results, or else itself."""
-        effect, first = node.effect, node
-        assert effect
-        if effect.order == "fixed":
+        first = node
+        if effect.order == "free" and effect.kind != "unique" and not effect.is_hidden:
+            if node.inputs:
+                first = known.setdefault((node.key, *node.inputs), node)
+            else:
+                first, node.zone = self._constants.setdefault(node.key, node), ANYWHERE
+        elif effect.order == "fixed":
             known.clear()
-        elif effect.order == "free" and effect.kind != "unique" and not effect.is_hidden:
-            if not node.inputs:
-                node.zone = ANYWHERE
-            table = known if node.inputs else self._constants
-            first = table.setdefault((node.key, *node.inputs), node)
         if first is node or effect.kind != "constant":
             self.operations.append(node)
         return first

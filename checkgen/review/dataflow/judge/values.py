@@ -102,6 +102,14 @@ class Values:
         return found + spilled, has_changed
 
 
+def are_same(old: Sequence[Value], new: Sequence[Value]) -> bool:
+    """A quick answer for the usual case, in which no junction is involved."""
+    return new == [
+        each if isinstance(each, str) else (each[0].effect and each[0].partner, each[1])
+        for each in old
+    ]
+
+
 def is_same(old: Value, new: Value) -> bool:
     """For values that are no junctions."""
     if isinstance(old, str) or isinstance(new, str):

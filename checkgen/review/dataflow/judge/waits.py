@@ -63,9 +63,17 @@ class Timeline:
         """For each row that touches a register too early, the operations that still hold it."""
         self._run(graph.blocks)
 
+    def waits_like(self, other: "Timeline") -> bool:
+        """Whether the same is under way at each operation."""
+        ours, theirs = (
+            {each._bits[each.nodes[row]]: busy for row, busy in each.under_way.items() if busy}
+            for each in (self, other)
+        )
+        return ours == theirs
+
     def _run(self, blocks: Sequence[Block]) -> None:
         entering: dict[Block, _State] = {block: {} for block in blocks}
-        stale = set(blocks)
+        stale = set(blocks if any(self._queues.values()) else ())
         while stale:
             for block in (each for each in blocks if each in stale):
                 stale.remove(block)
