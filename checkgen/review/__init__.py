@@ -1,5 +1,5 @@
 """What changed between two versions of a test's checks.
 
-snapshot -> runs (pair them) -> statements -> align -> renaming -> edits -> compare, flags
-         -> files (one test) -> groups (all tests)
+snapshot -> runs (pair them) -> names -> dataflow, or else lines -> risks, wording -> compare
+         -> files (one test) -> groups, ranking, digest (all tests)
 """

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from checkgen.review import ranking
 from checkgen.review.dataflow.difference import Dataflow
 from checkgen.review.lines.difference import LineDifference, evident_class
-from checkgen.review.lines.renaming import Asserted
-from checkgen.review.lines.scope import Shared
-from checkgen.review.lines.statements import Assertion, Reader, Syntax
 from checkgen.review.model import GAP, MODULE, ChangeClass, Comparison, Row
+from checkgen.review.names.renaming import Asserted
+from checkgen.review.names.scope import Shared
+from checkgen.review.names.statements import Assertion, Reader, Syntax
 from checkgen.review.risks.code import flow_findings, line_findings, rows_of
 from checkgen.review.wording import edits
 from checkgen.review.wording.flow_rows import FlowRows

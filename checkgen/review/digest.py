@@ -119,7 +119,7 @@ def flagged(review: Review) -> list[Flagged]:
 
 
 def _run_line_edit(file: FileReview) -> Hashable:
-    """The words that went from its lit lines and came, if nothing else of the file's own changed."""
+    """The words that its lit lines lost and gained, if that is the file's only flag."""
     if [flag.name for flag in file.flags] != ["run-lines-changed"]:
         return None
     edits = set()

@@ -8,9 +8,9 @@ from functools import cache, partial
 from checkgen.align import align, matches
 from checkgen.review import model
 from checkgen.review.compare import Side, compare, near_changes, one_sided
-from checkgen.review.lines.scope import Shared, View, shared_variables
-from checkgen.review.lines.statements import Assertion, reader_for
 from checkgen.review.model import MODULE, Comparison, FileReview, Flag, FunctionReview, Row
+from checkgen.review.names.scope import Shared, View, shared_variables
+from checkgen.review.names.statements import Assertion, reader_for
 from checkgen.review.risks.switches import neutralised
 from checkgen.review.runs import RunPair, command, pair_runs
 from checkgen.review.snapshot import Snapshot
@@ -186,13 +186,16 @@ class _Test:
             which = f"RUN line{'s' * bool(lines[1:])} at {', '.join(map(str, lines))}"
             flags = (Flag("lost-checks", f"{flags[0].detail} {which}"), *flags[1:])
         prefixes = tuple(filter(used.__contains__, named)) or tuple(named)
-        chips = dict.fromkeys(map(self._chip_name, runs))
+        chips = dict.fromkeys(map(self._chip_name, sorted(indices)))
         return comparison._replace(
             run_lines=lines, prefixes=prefixes, flags=flags, chips=tuple(chips)
         )
 
-    def _chip_name(self, run: CheckRun) -> tuple[str, str]:
-        chip, language = self._new.chip(run), self._new.dialect(run, ())[0]
+    def _chip_name(self, index: int) -> tuple[str, str]:
+        old, new = self.pairs[index]
+        side, run = (self._new, new) if new else (self._old, old)
+        assert run
+        chip, language = side.chip(run), side.dialect(run, ())[0]
         architecture = chip.triple.partition("-")[0]
         if language in ("ir", "mir"):
             return f"{architecture} {language.upper()}".strip(), chip.cpu

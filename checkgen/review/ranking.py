@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from checkgen.review.lines.renaming import Asserted
-from checkgen.review.lines.statements import PHYSICAL
 from checkgen.review.model import Comparison, Cost, FileReview, FunctionReview, Review
+from checkgen.review.names.renaming import Asserted
+from checkgen.review.names.statements import PHYSICAL
 from checkgen.review.risks.code import spill_rows
 from checkgen.targets.roles.gpus.amdgpu import WAIT, Amdgpu
 from checkgen.targets.roles.model import Machine

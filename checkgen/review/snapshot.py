@@ -8,9 +8,9 @@ from itertools import chain, groupby
 
 from checkgen.filecheck.directives import Directive, parse_check_line
 from checkgen.filecheck.pattern import MATCH_ANYTHING, Pattern, Piece
-from checkgen.review.lines.renaming import default_variable
-from checkgen.review.lines.statements import Assertion, Syntax
 from checkgen.review.model import MODULE
+from checkgen.review.names.renaming import default_variable
+from checkgen.review.names.statements import Assertion, Syntax
 from checkgen.targets.roles.model import Chip
 from checkgen.targets.triples import triple_of
 from checkgen.testfile.attribution import Check, source_name

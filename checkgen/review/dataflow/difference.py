@@ -1,4 +1,4 @@
-"""The real difference between two versions of a function's assembly; none if they are equivalent."""
+"""The real difference between two versions of a function's assembly, if there is any."""
 
 import re
 from collections.abc import Iterator, Sequence

@@ -8,16 +8,16 @@ from itertools import groupby
 from checkgen.align import Pair
 from checkgen.review.lines.ir_moves import with_harmless_moves
 from checkgen.review.lines.line_up import line_up, loose_shape
-from checkgen.review.lines.renaming import Asserted, agree, infer_renaming, register_class
-from checkgen.review.lines.scope import Shared
-from checkgen.review.lines.statements import (
+from checkgen.review.model import ChangeClass, Row
+from checkgen.review.names.renaming import Asserted, agree, infer_renaming, register_class
+from checkgen.review.names.scope import Shared
+from checkgen.review.names.statements import (
     FIXED,
     LABEL,
     PHYSICAL,
     Statement,
     binding,
 )
-from checkgen.review.model import ChangeClass, Row
 from checkgen.review.wording import edits
 from checkgen.targets.roles.gpus.nvptx import undeclared
 from checkgen.targets.roles.ir import is_mirrored

@@ -4,7 +4,7 @@ from bisect import bisect
 from collections.abc import Sequence
 
 from checkgen.align import Pair
-from checkgen.review.lines.statements import Statement
+from checkgen.review.names.statements import Statement
 from checkgen.targets.roles.ir import order_of
 
 _Move = tuple[int, int]

@@ -6,8 +6,8 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from operator import attrgetter
 
 from checkgen.align import Keys, Pair, align
-from checkgen.review.lines.renaming import Asserted
-from checkgen.review.lines.statements import PHYSICAL, Statement
+from checkgen.review.names.renaming import Asserted
+from checkgen.review.names.statements import PHYSICAL, Statement
 from checkgen.review.wording.edits import declared, untyped
 
 _Likeness = Callable[[Statement], Hashable]

@@ -7,9 +7,9 @@ from functools import lru_cache
 
 from checkgen.align import Pair
 from checkgen.filecheck.pattern import Pattern
-from checkgen.review.lines.renaming import Asserted
-from checkgen.review.lines.statements import Statement
 from checkgen.review.model import Flag, FlagName
+from checkgen.review.names.renaming import Asserted
+from checkgen.review.names.statements import Statement
 from checkgen.review.risks.finding import Finding, describe
 from checkgen.review.wording.edits import untyped
 from checkgen.targets.atomics.classify import Lowering, Operation, classify

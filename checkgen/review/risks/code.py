@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from checkgen.align import Pair
 from checkgen.review.dataflow.difference import Dataflow
-from checkgen.review.lines.renaming import Asserted
 from checkgen.review.model import Flag
+from checkgen.review.names.renaming import Asserted
 from checkgen.review.risks import synchronisation, weakening
 from checkgen.review.risks.atomics import atomic_findings, lowering, ordering_rows
 from checkgen.review.risks.finding import Finding

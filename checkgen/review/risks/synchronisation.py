@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from checkgen.align import Pair
 from checkgen.review.dataflow.difference import Dataflow
-from checkgen.review.lines.renaming import Asserted
 from checkgen.review.model import Flag
+from checkgen.review.names.renaming import Asserted
 from checkgen.review.risks.finding import Finding, describe
 from checkgen.targets.roles.gpus.waits import limits_of
 from checkgen.words import quote
@@ -122,7 +122,8 @@ def flow_crossings(new: Asserted, flow: Dataflow, fences: Sequence[int]) -> Iter
 
 def _moved(new: Asserted, rows: Sequence[int], fence: str, old_rows: Sequence[int]) -> Finding:
     more = f" and {len(rows) - 1} more" if rows[1:] else ""
-    detail = f"{quote(new.statements[rows[0]].opcode)}{more} moved across {quote(fence) if fence else 'a fence'}"
+    crossed = quote(fence) if fence else "a fence"
+    detail = f"{quote(new.statements[rows[0]].opcode)}{more} moved across {crossed}"
     return Finding(Flag("moved-across-fence", detail), old_rows, rows)
 
 

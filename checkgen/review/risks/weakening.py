@@ -7,9 +7,9 @@ from itertools import chain, groupby
 
 from checkgen.align import Pair
 from checkgen.filecheck.pattern import Pattern
-from checkgen.review.lines.renaming import Asserted
-from checkgen.review.lines.statements import Statement
 from checkgen.review.model import Flag
+from checkgen.review.names.renaming import Asserted
+from checkgen.review.names.statements import Statement
 from checkgen.review.risks.finding import Finding
 from checkgen.review.wording.edits import directive_name, outline
 from checkgen.targets.atomics.flow import ends_block

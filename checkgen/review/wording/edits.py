@@ -6,8 +6,8 @@ from functools import lru_cache
 
 from checkgen.align import common_ends, matches
 from checkgen.filecheck.pattern import MASKED_REGEX, Pattern
-from checkgen.review.lines.statements import FIXED, HOLE, PHYSICAL, Statement
 from checkgen.review.model import Row
+from checkgen.review.names.statements import FIXED, HOLE, PHYSICAL, Statement
 from checkgen.review.wording import general
 from checkgen.words import quote
 
@@ -72,8 +72,7 @@ def stretch_edit(
 def is_same_operation(old: Statement, new: Statement) -> bool:
     """Whether two lines can differ only in their operands and in the spelling of a type."""
     return len(old.names) == len(new.names) and (
-        untyped(old.opcode) == untyped(new.opcode)
-        and len(old.shape) == len(new.shape)
+        (untyped(old.opcode) == untyped(new.opcode) and len(old.shape) == len(new.shape))
         or not old.opcode
     )
 

@@ -5,9 +5,9 @@ from itertools import chain, pairwise
 
 from checkgen.review.dataflow.build.graph import Node, Value
 from checkgen.review.dataflow.difference import Dataflow, Remark, have_like_operands
-from checkgen.review.lines.scope import without_swaps
-from checkgen.review.lines.statements import Reader
 from checkgen.review.model import Row
+from checkgen.review.names.scope import without_swaps
+from checkgen.review.names.statements import Reader
 from checkgen.review.wording import edits, general
 from checkgen.words import quote
 
@@ -45,7 +45,8 @@ class FlowRows:
             for block in gone
         ]
         went += [(node.row, self._lone_row(node, is_new=False)) for node in flow.removed]
-        places, above = self._places(), {}
+        places = self._places()
+        above: dict[int, list[Row]] = {}
         for old_row, row in sorted(went, key=lambda each: each[0]):
             above.setdefault(places[old_row], []).append(row)
         rows: list[Row] = []
@@ -68,10 +69,8 @@ class FlowRows:
     def _lone_row(self, node: Node, is_new: bool) -> Row:
         text, summary = self._flow.text(node, is_new), self._summaries.get(node, "")
         is_flagged = node.row in self._flagged[is_new]
-        sides = (None, text) if is_new else (text, None)
-        return Row(
-            *sides, (summary or edits.LINES_CHANGED,), is_flagged or not summary, flagged=is_flagged
-        )
+        row = edits.lone_row(text, not is_new, summary)
+        return row._replace(unique=True, flagged=True) if is_flagged else row
 
     def _row(self, node: Node) -> Row:
         if not node.partner:

@@ -6,8 +6,8 @@ from checkgen.targets.roles.model import Order, Words
 
 _PURE = Words(
     r"f?(?:add|sub|mul) fdiv frem fneg shl [al]shr and x?or [if]cmp select freeze getelementptr"
-    r" (?:fp)?trunc (?:[sz]|fp)ext fpto[su]i [su]itofp ptrto(?:int|addr) inttoptr (?:bit|addrspace)cast"
-    r" (?:extract|insert)(?:element|value) shufflevector"
+    r" (?:fp)?trunc (?:[sz]|fp)ext fpto[su]i [su]itofp ptrto(?:int|addr) inttoptr"
+    r" (?:bit|addrspace)cast (?:extract|insert)(?:element|value) shufflevector"
 )
 _PURE_INTRINSIC = re.compile(
     r"@llvm\.(?:[su]m(?:in|ax)|abs|fabs|ct(?:pop|lz|tz)|bswap|bitreverse|fsh[lr]|fma|fmuladd|sqrt"

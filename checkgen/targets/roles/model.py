@@ -15,15 +15,17 @@ Order = Literal["free", "load", "store", "barrier", "fixed"]
 """No memory access may cross a `barrier`, and nothing at all may cross what is `fixed`."""
 Flow = Literal["", "label", "block", "branch", "jump", "indirect", "call", "tail", "return", "stop"]
 """A `label` starts a block that may be jumped to, and a `block` one that is only fallen into."""
+Lanes = Literal["", "active", "all"]
+Bound = Literal["", "and", "or", "xor", "first", "mask"]
 
 _BLOCK_LABEL = re.compile(r"(?:\.?L|\$L__)BB\d+_\d+")
 _BLOCK_COMMENT = re.compile(r"%bb\.\d+:")
 _FUNCTION_NUMBER = re.compile(r"(?<=CPI)\d+(?=_\d)|(?<=JTI)\d+(?=_\d)")
 _INLINE_ASSEMBLY = re.compile(r"(?:#|//|;|;;#) ?(?:(APP|ASMSTART|InlineAsm Start)|NO_APP|ASMEND)")
 _NOISE = re.compile(
-    r"|.*(?: Spill| Reload)|(?:kill|implicit-def): .*|(?:imm )?= ?-?\w+|%[-\w.$]+|TAILCALL|callseq .*"
+    r"|.*(?: Spill| Reload)|(?:kill|implicit-def): .*|(?:imm )?= ?-?\w+|%[-\w.$]+|TAILCALL"
     r"|(?:=> ?)?(?:This|Parent|Child|in) (?:Inner )?Loop.*|(?:begin|end) inline asm|-- End function"
-    r"|[xyz]mm\d+ = mem\[0\](?:,zero)*"
+    r"|[xyz]mm\d+ = mem\[0\](?:,zero)*|callseq .*"
 )
 _DECODED_REGISTER = re.compile(r"(?<=\b[xyz]mm)\d+|(?<=%k)\d")
 _NOTE = re.compile(r"\.(?:cfi_|seh_|p2align|loc )|\.?L\w+:$")
@@ -65,9 +67,9 @@ class Effect(NamedTuple):
     """The number of units in each of its first two operands, if they may trade places."""
     is_hidden: bool = False
     """Whether a regular expression stands for a part of its address."""
-    lanes: Literal["", "active", "all"] = ""
+    lanes: Lanes = ""
     """On a GPU, the lanes that it reads. It writes only the active ones, unless this is empty."""
-    bound: Literal["", "and", "or", "xor", "first", "mask"] = ""
+    bound: Bound = ""
     """For a set of lanes: how it follows from its operands, or that it lies within the first
     of them or within the active lanes."""
 
@@ -159,7 +161,7 @@ class Machine:
         return found
 
     def unknown(self, code: str) -> tuple[Effect, ...]:
-        """The best guess, which serves to show a difference but never to prove that there is none."""
+        """The best guess, which may show a difference but never proves that there is none."""
         units = self.operand(code)[1]
         return (Effect(code, units, units, order="fixed", kind="unknown"),)
 

@@ -63,7 +63,8 @@ X86 = Processor(
     movd {v}, {w}; movaps {v}, {v}; movss {v}, {v}; paddd {v}, {v}
     psubw {v}, {v}; pxor {v}, {v}; pcmpeqd {v}, {v}; pshufd ${n}, {v}, {v}; punpckhdq {v}, {v}
     movups {o}({p}), {v}; movups {v}, {o}({p}); movsd {v}, {o}({p}); movhps {o}({p}), {v}
-    pinsrw ${n}, {w}, {v}; pmovmskb {v}, {w}; cvtsi2sd {x}, {v}; ucomisd {v}, {v}; blendvps {v}, {v}""",
+    pinsrw ${n}, {w}, {v}; pmovmskb {v}, {w}; cvtsi2sd {x}, {v}; ucomisd {v}, {v}
+    blendvps {v}, {v}""",
     "movq {x}, {x}",
     "cmpq {x}, {x} / jl",
     ("movl $3, %r13d", "decl %r13d / jne"),
@@ -95,7 +96,8 @@ AARCH64 = Processor(
     ldr {x}, [{p}, #{o}]; ldr {w}, [{p}, #{o}]; ldrsb {x}, [{p}, #{o}]; ldrsw {x}, [{p}, #{o}]
     str {x}, [{p}, #{o}]; str {w}, [{p}, #{o}]; strh {w}, [{p}, #{o}]; stp {w}, {w}, [{p}, #{o}]
     ldp x9, x10, [{p}, #8]; stp {x}, {x}, [{p}, #8]; ldr {x}, [{p}], #8; str {w}, [{p}, #4]!
-    ldar {w}, [{p}]; stlr {w}, [{p}]; ldadd {w}, {w}, [{p}]; cas {w}, {w}, [{p}]; swp {w}, {w}, [{p}]
+    ldar {w}, [{p}]; stlr {w}, [{p}]; ldadd {w}, {w}, [{p}]; cas {w}, {w}, [{p}]
+    swp {w}, {w}, [{p}]
     fmov {d}, {x}; fmov {x}, {d}; fmov {w}, {s}; fmov {s}, {s}; fmov {d}, {d}; mov {x}, {v}.d[1]
     mov {v}.16b, {v}.16b; mov {v}.8b, {v}.8b; mov {v}.s[1], {w}; add {v}.4s, {v}.4s, {v}.4s
     sub {v}.2s, {v}.2s, {v}.2s; mla {v}.8h, {v}.8h, {v}.8h; bsl {v}.16b, {v}.16b, {v}.16b
@@ -123,7 +125,8 @@ RISCV = Processor(
     [{"x": name} for name in ("a0", "a1", "a2", "a3", "a4", "a5", "t0", "t1", "s4")],
     [{"v": name} for name in ("fa0", "fa1", "fa5", "ft0", "fs0")],
     ("s1", "s2"),
-    """add {x}, {x}, {x}; subw {x}, {x}, {x}; xor {x}, {x}, {x}; and {x}, {x}, {x}; mul {x}, {x}, {x}
+    """add {x}, {x}, {x}; subw {x}, {x}, {x}; xor {x}, {x}, {x}; and {x}, {x}, {x}
+    mul {x}, {x}, {x}
     mulhsu {x}, {x}, {x}; divu {x}, {x}, {x}; sltu {x}, {x}, {x}; sra {x}, {x}, {x}; neg {x}, {x}
     addi {x}, {x}, {n}; slliw {x}, {x}, {n}; sext.w {x}, {x}; seqz {x}, {x}; mv {x}, {x}
     mv {x}, zero; li {x}, {n}; lui {x}, {n}; addi {p}, {p}, 8

@@ -99,9 +99,9 @@ def pair_blocks(
         lambda block: True,
     )
     for zone, (i, j) in enumerate(align(old, new, *((each, each) for each in likenesses))):
-        for side, index in ((old, i), (new, j)):
-            if index is not None:
-                side[index].zone = zone
+        for side, at in ((old, i), (new, j)):
+            if at is not None:
+                side[at].zone = zone
     return False
 
 

@@ -76,9 +76,9 @@ class Values:
                     pending.append(user)
 
     def _by_origin(self, old: Value, new: Value) -> Agreement:
-        if not isinstance(old, str) and not isinstance(new, str) and old[0].partner is new[0]:
-            if old[0].effect and old[0].key != new[0].key:
-                return Agreement.EXPLAINED
+        one, other = (None if isinstance(each, str) else each[0] for each in (old, new))
+        if one and other and one.effect and one.partner is other and one.key != other.key:
+            return Agreement.EXPLAINED
         (before, went), (after, came) = self._sources(old), self._sources(new)
         continued = {e if isinstance(e, str) else e[0].partner for e in before}
         meets = not continued.isdisjoint(e if isinstance(e, str) else e[0] for e in after)

@@ -26,8 +26,8 @@ _ADDRESS = re.compile(r"\[(x\d+|sp)(?:, #(-?\d+))?\]")
 
 _COMPARES = Words(r"cm[pn] tst f?ccm[pn]e? fcmpe? ptest cterm..")
 _SETS_FLAGS = Words(
-    r"(?:add|sub|and|bic|adc|sbc|neg|ngc|eor|orr|orn|nand|nor|not|mov|ptrue|brk\w+)s"
-    r" cmp[a-z]{2} while\w+ pfirst pnext n?match fjcvtzs"
+    r"(?:add|sub|and|bic|adc|sbc|neg|ngc|eor|orr|orn|nand|nor|not|mov|ptrue|brk\w+)s cmp[a-z]{2}"
+    r" while\w+ pfirst pnext n?match fjcvtzs"
 )
 _READS_FLAGS = Words(
     r"f?csel cs(?:et|etm|inc|inv|neg) c(?:inc|inv|neg) f?ccm[pn]e? (?:adc|sbc|ngc)s? cterm.."
@@ -35,18 +35,19 @@ _READS_FLAGS = Words(
 _SCALAR_WRITES = Words(
     r"(?:add|sub|and|bic|adc|sbc|neg|ngc)s? orr orn eor eon mvn mov[zn]? adrp? [al]s[lr] ror extr"
     r" [su]?(?:mul|madd|msub|mneg)l? [su]mulh [su]div [su]xt[bhw] [su]bf(?:x|iz|m) cl[sz] ctz rbit"
-    r" rev(?:16|32|64)? csel cs(?:et|etm|inc|inv|neg) c(?:inc|inv|neg) [su]m(?:in|ax) abs cnt[bhwdp]?"
-    r" rds?vl adds?[vp]l crc32c?[bhwx]"
+    r" rev(?:16|32|64)? csel cs(?:et|etm|inc|inv|neg) c(?:inc|inv|neg) [su]m(?:in|ax) abs"
+    r" cnt[bhwdp]? rds?vl adds?[vp]l crc32c?[bhwx]"
 )
 _SCALAR_UPDATES = Words(r"movk bf(?:i|xil|m|c) (?:inc|dec)[bhwdp]")
 _VECTOR_WRITES = Words(
     r"f(?:add|sub|n?mul|div|abs|abd|neg|sqrt|n?madd|n?msub|mov|csel|cadd|mulx|recp.|rsqrt.|dup)p?"
-    r" f(?:min|max)(?:nm)?[pv]? frint\w+ fcvt(?:[amnpz][su]|l2?|n|xn)? [su]cvtf f?cm(?:eq|g[et]|h[is]|l[eto]|ne|uo|tst)"
-    r" fac.. movi mvni dup[mq]? [su]mov ext tbl (?:zip|uzp|trn)[12] add[pv] not shl shll2? xtn shrn rshrn"
-    r" [su](?:add|sub|mul|abd|shl)[lw][2bt]? [su]addl[pv] [su]m(?:in|ax)[pv] [su]r?sh[lr] [su]r?hadd [su]hsub"
-    r" [su]abd [su]q(?:add|sub|xtu?n|r?shl|r?shru?n|r?dmulh|dmull2?|abs|neg) [sup]unpk(?:lo|hi) pmull?2?"
-    r" (?:add|sub)hn index ptrues? pfalse while\w+ cmp[a-z]{2} sel last[ab] [su]addv (?:and|or|eor)v faddv"
-    r" movprfx compact bfcvtn? eor3 bcax"
+    r" f(?:min|max)(?:nm)?[pv]? frint\w+ fcvt(?:[amnpz][su]|l2?|n|xn)? [su]cvtf"
+    r" f?cm(?:eq|g[et]|h[is]|l[eto]|ne|uo|tst) fac.. movi mvni dup[mq]? [su]mov ext tbl"
+    r" (?:zip|uzp|trn)[12] add[pv] not shl shll2? xtn shrn rshrn"
+    r" [su](?:add|sub|mul|abd|shl)[lw][2bt]? [su]addl[pv] [su]m(?:in|ax)[pv] [su]r?sh[lr]"
+    r" [su]r?hadd [su]hsub [su]abd [su]q(?:add|sub|xtu?n|r?shl|r?shru?n|r?dmulh|dmull2?|abs|neg)"
+    r" [sup]unpk(?:lo|hi) pmull?2? (?:add|sub)hn index ptrues? pfalse while\w+ cmp[a-z]{2} sel"
+    r" last[ab] [su]addv (?:and|or|eor)v faddv movprfx compact bfcvtn? eor3 bcax"
 )
 _COMMUTES = Words(r"adds? ands? orr eor mul [su]mul[hl] [su]m(?:in|ax) cmeq")
 _LOAD = Words(r"ld(?:u?r|n?p)(?:s?[bhw])? ld(?:nt)?[1-4](?:r[qo]?)?(?:s?[bhwdq])?")

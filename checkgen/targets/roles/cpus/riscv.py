@@ -19,12 +19,12 @@ from checkgen.targets.roles.model import (
 from checkgen.targets.roles.signature import Signature, ValueType, registers_for
 
 _COMPUTES = Words(
-    r"(?:add|sub|sll|srl|sra|ro[lr]|mul|divu?|remu?|neg|clz|ctz|cpop)i?w? (?:and|x?or|slt)i? slti?u"
-    r" mulh(?:s?u)? not s(?:eq|ne|lt|gt)z sgtu? [sz]ext\.[bhw] (?:add|slli)\.uw sh[123]add(?:\.uw)?"
-    r" andn orn xnor m(?:in|ax)u? b(?:clr|ext|inv|set)i? b?rev8 orc\.b pack[hw]? clmul[hr]? (?:un)?zip"
-    r" czero\.(?:eq|ne)z lui li mv l?la th\.(?:addsl|extu?|ff[01]|revw?|srriw?|tst|tstnbz)"
-    r" f(?:add|sub|mul|div|sqrt|n?madd|n?msub|m(?:in|ax)m?|sgnj[nx]?|neg|abs|eq|l[te]q?|class|li"
-    r"|round(?:nx)?|mv|cvt)(?:\.\w+)+"
+    r"(?:add|sub|sll|srl|sra|ro[lr]|mul|divu?|remu?|neg|clz|ctz|cpop)i?w? (?:and|x?or|slt)i?"
+    r" slti?u mulh(?:s?u)? not s(?:eq|ne|lt|gt)z sgtu? [sz]ext\.[bhw] (?:add|slli)\.uw"
+    r" sh[123]add(?:\.uw)? andn orn xnor m(?:in|ax)u? b(?:clr|ext|inv|set)i? b?rev8 orc\.b"
+    r" pack[hw]? clmul[hr]? (?:un)?zip czero\.(?:eq|ne)z lui li mv l?la"
+    r" th\.(?:addsl|extu?|ff[01]|revw?|srriw?|tst|tstnbz)"
+    r" f(?:add|sub|mul|div|sqrt|n?madd|n?msub|m(?:in|ax)m?|sgnj[nx]?|neg|abs|eq|l[te]q?|class|li|round(?:nx)?|mv|cvt)(?:\.\w+)+"
 )
 _COMMUTES = Words(r"addw? and x?or mulw? mulhu? m(?:in|ax)u? xnor")
 _ACCESS = re.compile(r"f?([ls])([bhwdq])u?")
@@ -46,7 +46,10 @@ class RiscV(Machine):
     comment = re.compile(r"#")
     state = frozenset(("sp", "gp", "tp"))
     scratch = frozenset(
-        (*_INTEGER_ARGUMENTS, *_FLOAT_ARGUMENTS, *_VECTORS, *riscv_vector.SETTINGS)
+        _INTEGER_ARGUMENTS
+        + _FLOAT_ARGUMENTS
+        + _VECTORS
+        + riscv_vector.SETTINGS
         + numbered("t{}", range(7))
         + numbered("ft{}", range(12))
     )

@@ -13,12 +13,12 @@ _SETTING = re.compile(r"vseti?vli (\w+), (\w+), e(\d+), m(f?)([1248]), t([au]), 
 _WHOLE = re.compile(r"v(mv|l|s)([1248])r(?:e\d+)?\.v")
 _ACCESS = re.compile(r"v([ls])(?:m|(?:s|([uo]x))?(?:seg([2-8]))?ei?(\d+))\.v")
 _COMPUTES = Words(
-    r"f?w?(?:add|r?sub|mul|r?div|rem|min|max)(?:u|su)? mulh(?:s?u)? f?neg fabs not andn? x?or w?sll"
-    r" n?sr[la] ss(?:r[la]|ubu?) saddu? a(?:add|sub)u? smul nclipu? [sz]ext f?merge f?mv id iota"
-    r" f?slide1?(?:up|down) rgather(?:ei16)? compress m?(?:adc|sbc) fsgnj[nx]? f(?:sqrt|rsqrt7|rec7|class)"
-    r" f?[wn]?cvt(?:u|bf16)? ms(?:eq|ne|[lg][te]u?) mf(?:eq|ne|[lg][te]) m(?:n?and|n?or|xn?or|andn|orn)"
-    r" m(?:not|mv|set|clr) ms[bio]f cpop first f?w?red\w+ ro[lr] b?rev8? c[lt]z clmulh?"
-    r" f?w?n?m(?:acc|sac|add|sub)(?:u|su|us|bf16)?"
+    r"f?w?(?:add|r?sub|mul|r?div|rem|min|max)(?:u|su)? mulh(?:s?u)? f?neg fabs not andn? x?or"
+    r" w?sll n?sr[la] ss(?:r[la]|ubu?) saddu? a(?:add|sub)u? smul nclipu? [sz]ext f?merge f?mv id"
+    r" iota f?slide1?(?:up|down) rgather(?:ei16)? compress m?(?:adc|sbc) fsgnj[nx]?"
+    r" f(?:sqrt|rsqrt7|rec7|class) f?[wn]?cvt(?:u|bf16)? ms(?:eq|ne|[lg][te]u?)"
+    r" mf(?:eq|ne|[lg][te]) m(?:n?and|n?or|xn?or|andn|orn) m(?:not|mv|set|clr) ms[bio]f cpop first"
+    r" f?w?red\w+ ro[lr] b?rev8? c[lt]z clmulh? f?w?n?m(?:acc|sac|add|sub)(?:u|su|us|bf16)?"
 )
 _UPDATES = Words(r"f?w?n?m(?:acc|sac|add|sub)(?:u|su|us|bf16)? slideup")
 _GIVES_MASK = Words(r"ms(?:eq|ne|[lg][te]u?) mf(?:eq|ne|[lg][te]) madc msbc")

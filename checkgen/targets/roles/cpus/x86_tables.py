@@ -116,21 +116,23 @@ _WHOLE_NAMES = {
     ),
 }
 _X87 = Words(
-    r"wait f(?:ld|i?stt?p?|ild|i?(?:add|mul|subr?|divr?)p?|xch|chs|abs|sqrt|ld[1z]|u?comp?p?)[slt]?l?"
-    r" f(?:ld|nst)(?:cw|env)"
+    r"wait f(?:i?ld|i?stt?p?|i?(?:add|mul|subr?|divr?)p?|u?comp?p?)[slt]?l?"
+    r" f(?:xch|chs|abs|sqrt|ld[1z]) f(?:ld|nst)(?:cw|env)"
 )
 _VECTOR_UNKNOWN = Words(r"v?pcmp[ei]str. v?maskmov(?:q|dqu) vp2inter.* v4f.* vp4d.* aes.*kl tile.*")
 _VECTOR_COMPARES = Words(r"v?u?comis[sdh] vu?comx.* v?ptest vtestp[sd] k(?:or)?test.")
 _IMPLICIT_MASK = Words(r"blendvp[sd] pblendvb sha256rnds2")
 _LEGACY_WRITES = Words(
     r"mov(?:[au]p[sd]|dq[au]|[dq]|nt\w+|msk\w+|ddup|s[hl]dup|dq2q|q2dq) pmov\w+ pextr. extractps"
-    r" pshuf(?:[dw]|[hl]w) pabs. cvtt?(?:p[sd]|dq)2(?:p[sd]|dq) cvtt?s[sd]2si (?:sqrt|round|rcp|rsqrt)p."
+    r" pshuf(?:[dw]|[hl]w) pabs. cvtt?(?:p[sd]|dq)2(?:p[sd]|dq) cvtt?s[sd]2si"
+    r" (?:sqrt|round|rcp|rsqrt)p."
 )
 _VEX_WRITES = Words(
-    r"k\w+ v(?:add|sub|mul|div|min|max|sqrt|and|x?or|cmp|blend|broadcast|extract|insert|mov|shuf"
-    r"|unpck|round|rndscale|rcp|rsqrt|h(?:add|sub)|align|fc?mulc|maskmov|perm(?![it]2)|cvt|gf2p8)\w*"
-    r" vp(?:abs|ack|add|align|and|avg|blend|broadcast|cmp|extr|h(?:add|sub)|insr|lzcnt|madd(?!52)|max"
-    r"|min|mov|mul|opcnt|x?or|ro[lr]|sad|shuf|s[lr][la]|sub|testn?m|unpck|maskmov|clmul)\w*"
+    r"k\w+ v(?:add|sub|mul|div|min|max|sqrt|and|x?or|cmp|blend|broadcast|extract|insert|mov)\w*"
+    r" v(?:shuf|unpck|round|rndscale|rcp|rsqrt|h(?:add|sub)|align|fc?mulc|maskmov|cvt|gf2p8)\w*"
+    r" vp(?:abs|ack|add|align|and|avg|blend|broadcast|cmp|extr|h(?:add|sub)|insr|lzcnt|max|min)\w*"
+    r" vp(?:mov|mul|opcnt|x?or|ro[lr]|sad|shuf|s[lr][la]|sub|testn?m|unpck|maskmov|clmul)\w*"
+    r" vperm(?![it]2)\w* vpmadd(?!52)\w*"
 )
 
 

@@ -4,7 +4,10 @@ import re
 from collections.abc import Sequence
 
 from checkgen.targets.roles.model import (
+    Bound,
     Effect,
+    Flow,
+    Lanes,
     Machine,
     Order,
     Place,
@@ -32,8 +35,9 @@ MEMORY = re.compile(
 CACHE_CONTROL = Words(r"buffer_(?:wb|inv|gl[01]_inv)\w* global_(?:wb|inv|wbinv) s_dcache_\w+")
 _HINTS = ("s_delay_alu", "s_clause")
 _FIXED = Words(
-    r"s_nop s_wait_(?:alu|xcnt) s_waitcnt_depctr v_nop s_(?:setprio|sleep|inst_prefetch|trap|setreg\w+)"
-    r" s_(?:round|denorm)_mode s_set_inst_prefetch_distance"
+    r"s_nop s_wait_(?:alu|xcnt) s_waitcnt_depctr v_nop"
+    r" s_(?:setprio|sleep|inst_prefetch|trap|setreg\w+) s_(?:round|denorm)_mode"
+    r" s_set_inst_prefetch_distance"
 )
 _BRANCHES = {"scc": _SCC, "vcc": _VCC, "exe": EXEC}
 
@@ -42,11 +46,18 @@ _SCALAR_KEEPS_SCC = Words(
     r" s_flbit_i32 s_(?:add|sub)_nc_u64 s_(?:add|sub|min|max|ceil|floor|trunc|rndne)(?:_num)?_f\d+"
 )
 _SCALAR_SETS_SCC = Words(
-    r"s_(?:add|sub)(?:[cbk]|_co(?:_ci)?)?_[iu]32 s_(?:n?and|n?or|xn?or|andn2|orn2|(?:and|or)_not1|not|wqm)_b\d+"
+    r"s_(?:add|sub)(?:[cbk]|_co(?:_ci)?)?_[iu]32"
+    r" s_(?:n?and|n?or|xn?or|andn2|orn2|(?:and|or)_not1|not|wqm)_b\d+"
     r" s_(?:lshl|lshr|ashr|bfe|min|max|abs|absdiff|bcnt[01]_i32)_[biu]\d+ s_lshl[1-4]_add_u32"
 )
 _SCALAR_READS_SCC = Words(r"s_(?:addc|subb|(?:add|sub)_co_ci|cselect)_\w+")
-_BOUNDS = {"and": "and", "or": "or", "xor": "xor", "andn2": "first", "and_not1": "first"}
+_BOUNDS: dict[str, Bound] = {
+    "and": "and",
+    "or": "or",
+    "xor": "xor",
+    "andn2": "first",
+    "and_not1": "first",
+}
 _TWO_RESULTS = Words(
     r"v_(?:add|sub|subrev)(?:_co(?:_ci)?|[cb](?:rev)?(?:_co)?)_u32 v_subbrev(?:_co)?_u32"
     r" v_div_scale_\w+ v_mad(?:_co)?_[iu]64_[iu]32"
@@ -83,7 +94,10 @@ class Amdgpu(Machine):
         resource = numbered("s{}", range(4))
         self.state = frozenset((*EXEC, *_FLAT_SCRATCH, "s32", *resource * (not has_flat_scratch)))
         self.scratch = frozenset(
-            (*self._vectors([*range(40), *striped]), *_VCC, *_SCC, *_M0)
+            self._vectors([*range(40), *striped])
+            + _VCC
+            + _SCC
+            + _M0
             + numbered("a{}", range(32))
             + numbered("s{}", range(0 if has_flat_scratch else 4, 32))
         )
@@ -184,7 +198,7 @@ class Amdgpu(Machine):
         if name == "s_endpgm":
             return (Effect(key, order="fixed", flow="stop"),)
         if re.fullmatch(r"s_set_?pc_[bi]64", name):
-            flow = "return" if operands == ["s[30:31]"] else "indirect"
+            flow: Flow = "return" if operands == ["s[30:31]"] else "indirect"
             return (Effect(key, named, order="fixed", flow=flow, lanes="active"),)
         if re.fullmatch(r"s_swap_?pc_[bi]64", name):
             return (Effect(key, units[1], units[0], order="fixed", flow="call", lanes="active"),)
@@ -234,7 +248,7 @@ class Amdgpu(Machine):
 
     def _saves_exec(self, key: str, name: str, units: list[Units]) -> tuple[Effect, ...]:
         mask = EXEC[: len(units[0])]
-        bound = _BOUNDS.get(name[2:].partition("_saveexec")[0], "") if units[1] else ""
+        bound: Bound = _BOUNDS.get(name[2:].partition("_saveexec")[0], "") if units[1] else ""
         return (
             Effect(key, units[1] + mask, mask + _SCC, bound=bound),
             Effect(key, mask, units[0], kind="copy"),
@@ -243,7 +257,7 @@ class Amdgpu(Machine):
     def _vector(self, key: str, name: str, code: str, units: list[Units]) -> Effect | None:
         if name.startswith("v_writelane"):
             return Effect(key, sum(units, ()), units[0])
-        lanes = "all" if _SEES_ALL_LANES.search(code) else "active"
+        lanes: Lanes = "all" if _SEES_ALL_LANES.search(code) else "active"
         if name.startswith("v_cmpx"):
             results = units[0] if self.generation < 10 else ()
             return Effect(key, sum(units[bool(results) :], EXEC), results + EXEC, lanes=lanes)
@@ -262,7 +276,7 @@ class Amdgpu(Machine):
         reads += _M0 * ("interp" in name) + EXEC * ("readlane" not in name)
         sizes = list(map(len, units[count:]))
         commutes = sizes[0] if name in _COMMUTES and sizes == sizes[:1] * 2 else 0
-        bound = "mask" if name.startswith("v_cmp") else ""
+        bound: Bound = "mask" if name.startswith("v_cmp") else ""
         return Effect(
             key, reads, sum(units[:count], ()), lanes=lanes, commutes=commutes, bound=bound
         )
@@ -289,7 +303,7 @@ class Amdgpu(Machine):
         reads += EXEC + _FLAT_SCRATCH * name.startswith(("flat", "scratch"))
         reads += _M0 * (name.startswith("ds_") and (self.generation < 9 or order == "barrier"))
         place = self._place(name, operands, is_load)._replace(is_spill=is_spill(comment))
-        lanes = "all" if _SEES_ALL_LANES.search(name) else "active"
+        lanes: Lanes = "all" if _SEES_ALL_LANES.search(name) else "active"
         return Effect(key, reads, written, order=order, place=place, lanes=lanes)
 
     def _place(self, name: str, operands: list[str], is_load: bool) -> Place:

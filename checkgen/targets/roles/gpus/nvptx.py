@@ -9,8 +9,8 @@ from checkgen.targets.roles.signature import Signature
 _CARRY = ("the carry",)
 _COMPUTES = Words(
     r"abs addc? and bf[ei] bfind bmsk brev clz cnot copysign cos cvta? div dp[24]a ex2 fma fns"
-    r" isspacep lg2 lop3 madc? mad24 mapa max min mov mul mul24 neg not or popc prmt rcp rem rsqrt sad"
-    r" selp set setp shf sh[lr] sin slct sqrt subc? szext tanh testp xor"
+    r" isspacep lg2 lop3 madc? mad24 mapa max min mov mul mul24 neg not or popc prmt rcp rem rsqrt"
+    r" sad selp set setp shf sh[lr] sin slct sqrt subc? szext tanh testp xor"
 )
 _ORDERED_RESULTS = Words(
     r"activemask alloca atom elect ldmatrix match mma movmatrix redux shfl stacksave suld suq tex"

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Container, Mapping, Sequence
 from functools import cached_property
 
-from checkgen.review.lines.scope import Shared, without_swaps
-from checkgen.review.lines.statements import (
+from checkgen.review.names.scope import Shared, without_swaps
+from checkgen.review.names.statements import (
     HOLE,
     LABEL,
     VARIABLE,

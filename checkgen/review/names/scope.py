@@ -8,8 +8,8 @@ from collections.abc import Container, Mapping, Sequence
 from typing import NamedTuple
 
 from checkgen.filecheck.pattern import Pattern
-from checkgen.review.lines.statements import VARIABLE, Assertion
 from checkgen.review.model import MODULE
+from checkgen.review.names.statements import VARIABLE, Assertion
 
 View = Mapping[str, Sequence[Assertion]]
 _Role = tuple[frozenset[str], str | None]

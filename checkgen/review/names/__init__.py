@@ -1,0 +1,1 @@
+"""The names in checks, and which of them a renaming may change."""
