@@ -1,10 +1,14 @@
-"""Time `utc review` on ten times the input: `python -m tests.benchmark_review`.
+"""Time `utc review` on ten times the input, or against another utc: `python -m tests.benchmark_review`.
 
 Each figure is the median, over the rounds, of a ratio of CPU times within one round.
 """
 
 import argparse
 import gc
+import resource
+import shutil
+import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -13,6 +17,8 @@ from statistics import median
 from tests.checkgen.review.samples import checks, function, make
 from utc.report.review import text
 from utc.review import review
+
+UTC = Path(sys.executable).with_name("utc")
 
 
 def run_line(prefix, option=""):
@@ -68,7 +74,61 @@ def braces_in_a_label(count):
     return tuple(make("x86_64", [opcode]).replace("LABEL: ", label) for opcode in ("nop", "ud2"))
 
 
+def shuffled(target, work, end):
+    """One function whose stretches of work come in the opposite order, in other registers."""
+
+    def versions(count):
+        old, new = ([work(n, side) for n in range(count)] for side in (0, 1))
+        new[count // 2] = work(count, 1)
+        lines = (" / ".join([*each, end]).split(" / ") for each in (old, new[::-1]))
+        return tuple(make(target, each) for each in lines)
+
+    return versions
+
+
+def x86_work(n, side):
+    register = ("%rcx", "%r8")[side]
+    return f"leaq {n}(%rsi), {register} / notq {register} / movq {register}, {8 * n}(%rdi)"
+
+
+def amdgpu_work(n, side):
+    load, store = f"global_load_dword v{4 + side}, v[0:1]", f"ds_write_b32 v2, v{4 + side}"
+    return f"{load}, off offset:{4 * n} / s_waitcnt vmcnt(0) / {store} offset:{4 * n}"
+
+
+def ir_work(n, side):
+    return f"%v{side}.{n} = add i32 %a, {n} / %w{side}.{n} = mul i32 %v{side}.{n}, %a"
+
+
+def many_blocks(count):
+    def version(register):
+        blocks = (
+            f".LBB0_{n}: / add {register}, {register}, #{n} / cbz {register}, .LBB0_{n // 2 * 2}"
+            for n in range(count)
+        )
+        lines = [f"mov {register}, #0", *blocks, f"str {register}, [x0]", "ret"]
+        return make("aarch64", " / ".join(lines).split(" / "))
+
+    return version("x8"), version("x9")
+
+
+def many_functions(count):
+    def version(side):
+        bodies = (
+            checks(f"f{n}:", [*x86_work(n + side * (n % 2), side).split(" / "), "retq"])
+            for n in range(count)
+        )
+        return run_line("CHECK") + "".join(function(f"f{n}", e) for n, e in enumerate(bodies))
+
+    return version(0), version(1)
+
+
 SHAPES = {
+    "functions": (many_functions, 100),
+    "blocks in one function": (many_blocks, 200),
+    "stores in reverse, x86": (shuffled("x86_64", x86_work, "retq"), 300),
+    "loads and waits in reverse, AMDGPU": (shuffled("amdgcn", amdgpu_work, "s_endpgm"), 300),
+    "values in reverse, IR": (shuffled("ir", ir_work, "ret void"), 300),
     "RUN lines, each with its own checks": (run_lines_with_own_checks, 100),
     "RUN lines, each with its own function": (run_lines_with_own_functions, 100),
     "RUN lines, all replaced": (run_lines_all_replaced, 100),
@@ -102,10 +162,40 @@ def scaling(rounds):
         print(f"{count:,} to {10 * count:,} {name}: {ratio:.1f} times", flush=True)
 
 
+def command_seconds(utc, before, after):
+    """The CPU time of a whole command, with Python's start and the uncut text report."""
+    argv = [utc, "review", "--before", before, "--after", after, "--diff-lines", "0", "-j1"]
+    start = resource.getrusage(resource.RUSAGE_CHILDREN)
+    subprocess.run(argv, stdout=subprocess.DEVNULL, check=True)
+    end = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return end.ru_utime + end.ru_stime - start.ru_utime - start.ru_stime
+
+
+def real_tests(folder, baseline, rounds):
+    sides = folder / "before", folder / "after"
+    if baseline:
+        ratios = [
+            command_seconds(UTC, *sides) / command_seconds(baseline, *sides) for _ in range(rounds)
+        ]
+        print(f"{folder} against {baseline}: {median(ratios):.2f} times", flush=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        copies = [Path(scratch, side.name) for side in sides]
+        for number in range(10):
+            for side, copy in zip(sides, copies, strict=True):
+                shutil.copytree(side, copy / str(number))
+        ratio = command_seconds(UTC, *copies) / command_seconds(UTC, *sides)
+    print(f"ten copies of {folder}: {ratio:.1f} times")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--tests", type=Path, help="time this folder's before/ and after/ instead")
+    parser.add_argument("--baseline", help="another utc program, to compare with on --tests")
     arguments = parser.parse_args()
+    if arguments.tests:
+        real_tests(arguments.tests, arguments.baseline, arguments.rounds)
+        return
     gc.disable()  # As the command does.
     seconds(*run_lines_with_own_checks(2))  # Imports and compiled patterns are not the input's.
     scaling(arguments.rounds)

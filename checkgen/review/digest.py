@@ -20,6 +20,7 @@ _FATES = (
     "explained by repeated edits",
     "more to read",
 )
+_MOST_NOTES = 3
 _MERGED_FLAGS = ("new-spills", "new-calls", "weaker-checks")
 
 
@@ -177,7 +178,7 @@ def net_opcodes(*comparisons: Comparison) -> tuple[Counter[str], Counter[str]]:
 
 def describe(*comparisons: Comparison, most: int = 5, counts: bool = True) -> str:
     """The change in instruction count and in opcodes, as a phrase."""
-    parts = list(dict.fromkeys(each.note for each in comparisons if each.note))
+    parts = list(dict.fromkeys(each.note for each in comparisons if each.note))[:_MOST_NOTES]
     before, after = (sum(each.instructions[side] for each in comparisons) for side in (0, 1))
     if counts and before != after:
         parts.append(f"{before:,} → {counted(after, 'instruction')}")

@@ -34,7 +34,7 @@ def review_file(file: FileReview, old: Snapshot, new: Snapshot) -> FileReview:
         return file
     lit_rows = _line_diff(old.lit_directives, new.lit_directives)
     input_rows = _line_diff(list(old.input.values()), list(new.input.values()))
-    flags = neutralised(test.pairs, old.lit_directives, new.lit_directives) if lit_rows else []
+    flags = neutralised(test.pairs, old, new) if lit_rows else []
     if input_rows:
         flags.append(Flag("input-changed", f"the test's input changed: {_tally(input_rows)}"))
     if lit_rows:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from checkgen.review.model import Flag
 from checkgen.review.runs import RunPair
+from checkgen.review.snapshot import Snapshot
 from checkgen.testfile.runs import CheckRun
 from checkgen.words import quote
 
@@ -21,15 +22,14 @@ _STRICT_OPTIONS = (
 _LAX_OPTIONS = ("ignore-case", "allow-empty", "allow-deprecated-dag-overlap", "comment-prefixes")
 
 
-def neutralised(pairs: Sequence[RunPair], old: Sequence[str], new: Sequence[str]) -> list[Flag]:
-    """`old` and `new` are the lit lines of each version."""
-    flags = [
-        flag
-        for before, after in pairs
-        if before and after and before.step.expanded != after.step.expanded
-        for flag in _run_line(before, after)
-    ]
-    was, now = _gates(old), _gates(new)
+def neutralised(pairs: Sequence[RunPair], old: Snapshot, new: Snapshot) -> list[Flag]:
+    old_conditions, new_conditions = _conditions_by_line(old), _conditions_by_line(new)
+    flags: list[Flag] = []
+    for before, after in pairs:
+        if before and after:
+            had, has = old_conditions[before.line], new_conditions[after.line]
+            flags += _run_line(before, after, [each for each in has if each not in had])
+    was, now = _gates(old.lit_directives), _gates(new.lit_directives)
     for gate in (each for each in now if each not in was):
         if gate in _NEVER or gate == "UNSUPPORTED: *":
             flags.append(Flag("lost-checks", f"{quote(gate)} keeps the test from failing"))
@@ -45,10 +45,10 @@ def _gates(lines: Sequence[str]) -> dict[str, None]:
     }
 
 
-def _run_line(old: CheckRun, new: CheckRun) -> Iterator[Flag]:
+def _run_line(old: CheckRun, new: CheckRun, conditions: Sequence[str]) -> Iterator[Flag]:
     if (ending := _ignored_status(new)) and not _ignored_status(old):
         yield Flag("lost-checks", f"with {quote(ending)}, FileCheck cannot fail the test")
-    for condition in (each for each in _conditions(new) if each not in _conditions(old)):
+    for condition in conditions:
         if condition in _NEVER:
             yield Flag("lost-checks", f"a RUN line is under {quote(condition)}, and never runs")
         else:
@@ -80,12 +80,25 @@ def _ignored_status(run: CheckRun) -> str:
     return found[0].replace("%}", "").strip() if found else ""
 
 
-def _conditions(run: CheckRun) -> list[str]:
-    """The conditions of the `%if`s that are open where FileCheck is named."""
-    text = run.step.expanded
+def _conditions_by_line(version: Snapshot) -> dict[int, list[str]]:
+    """A RUN line is read as if each `%if` held, so only its text still has the conditions."""
+    written = {each.line: each.rest for each in version.test.lit_lines}
+    defined = [each.rest for each in version.test.lit_lines if each.keyword.endswith("DEFINE:")]
+    in_defines = [condition for text in defined for condition in _conditions(text)]
+    found = {}
+    for step in (run.step for run in version.runs):
+        text = " ".join(written.get(line, "") for line in range(step.line, step.last_line + 1))
+        is_indirect = step.expanded.count("%if ") > text.count("%if ")
+        found[step.line] = _conditions(text) + in_defines * is_indirect
+    return found
+
+
+def _conditions(text: str) -> list[str]:
+    """Those of the `%if`s that are open where FileCheck is named, or else the last `DEFINE`."""
+    end = text.rfind("FileCheck") if "FileCheck" in text else text.rfind("%{")
     opened: list[str] = []
     closed = ""
-    for mark in re.finditer(r"%if (.*?) ?%\{|%else|%\}", text[: max(text.rfind("FileCheck"), 0)]):
+    for mark in re.finditer(r"%if (.*?) ?%\{|%else|%\}", text[: max(end, 0)]):
         if mark[0] == "%}":
             closed = opened.pop() if opened else ""
         else:

@@ -12,7 +12,7 @@ def checks(label, lines, prefix="CHECK", lead=";"):
     written = [f"{lead} {prefix}-LABEL: {label}"]
     for index, line in enumerate(lines):
         directive, colon, rest = line.partition(": ")
-        if colon and directive in ("DAG", "NOT", "SAME", "NEXT", ""):
+        if colon and directive in ("DAG", "NOT", "SAME", "NEXT", "COUNT-2", "COUNT-4", ""):
             written.append(f"{lead} {prefix}-{directive}".rstrip("-") + f": {rest}")
         else:
             written.append(f"{lead} {prefix}{'-NEXT' * bool(index)}: {line}")
@@ -33,6 +33,16 @@ def make(target, lines, parameters=""):
         run, label = f"llc -mtriple={target}", "f(" if target == "nvptx64" else "f:"
     body = function("f", checks(label, lines), parameters=parameters)
     return f"; RUN: {run} < %s | FileCheck %s\n{body}"
+
+
+def whole(run, header, lines, body="ret void"):
+    """A test whose one function has this header and body. ` / ` stands between lines."""
+    label = "@f(" if run.startswith("opt") else "f(" if "nvptx" in run else "f:"
+    code = body.replace(" / ", "\n")
+    return (
+        f"; RUN: {run} < %s | FileCheck %s\ndefine {header} {{\n"
+        f"{checks(label, lines.split(' / '))}{code}\n}}\n"
+    )
 
 
 def review(old, new, suffix=".ll"):

@@ -170,3 +170,17 @@ def test_variables_from_the_command_line_keep_their_meaning():
     run = "; RUN: llc -mtriple=x86_64 < %s | FileCheck -DA=1 -DB=2 %s\n"
     old, new = (run + function("f", checks("f:", [f"pushq $[[{name}]]"])) for name in "AB")
     assert classes(old, new) == {"f": "changed"}
+
+
+@pytest.mark.parametrize(
+    ("parameters", "old", "new"),
+    [
+        ("i32, i32 %x, i32", "ret i32 [[TMP0:%.*]]", "ret i32 [[TMP1:%.*]]"),
+        ("{ i8, i8 } %.a, ptr byval(%t) %.b", "use [[DOTA:%.*]]", "use [[DOTB:%.*]]"),
+        ("", "%p = getelementptr { [[A:%.*]], i8 }", "%p = getelementptr { [[B:%.*]], i8 }"),
+        ("", "store i8 0, ptr @[[GLOB0:[0-9]+]]", "store i8 0, ptr @[[GLOB1:[0-9]+]]"),
+    ],
+)
+def test_another_argument_type_or_global_is_never_renamed(parameters, old, new):
+    found = change("ir", old, new, parameters)
+    assert found.change in ("registers", "changed") and not found.equivalent

@@ -171,3 +171,13 @@ def test_a_moved_test_is_known_by_its_input_whatever_its_checks():
     moved, other = make("x86_64", ["ud2"] * 20), old.replace("@f", "@something_else")
     old, other, moved = (TestFile(text, ".ll") for text in (old, other, moved))
     assert pair_moves({"a.ll": old}, {"b.ll": other, "c.ll": moved}) == {"c.ll": "a.ll"}
+
+
+def test_a_renamed_chip_and_a_removed_duplicate_lose_no_checks():
+    def on(chip):
+        run = RUN_A.replace("llc", f"llc -mcpu={chip}").replace("ALL,A", chip.upper())
+        return run + function("f", block(chip.upper()))
+
+    assert classes(on("slm"), on("silvermont")) == {"f": "regrouped"}
+    rest = RUN_A.replace("ALL,A", "B") + function("f", block("A"), block("B", "ud2"))
+    assert classes(RUN_A + RUN_A + rest, RUN_A + rest) == {}

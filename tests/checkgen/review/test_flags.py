@@ -1,8 +1,9 @@
 import pytest
 
-from tests.checkgen.review.samples import change
+from tests.checkgen.review.samples import change, make, review, whole
 
 PTX_ADD = "atom.add.u32 %r1, [%rd1], 1;"
+A64_LOOP = ".LBB0_1: / ldxr w8, [x0] / {} w9, w8, w1 / stxr w10, w9, [x0] / cbnz w10, .LBB0_1"
 PTX_LOOP = "$L__BB0_1: / atom.cas.b32 %r1, [%rd1], %r2, %r3; / @%p1 bra $L__BB0_1;"
 IR_ADD = "[[R:%.*]] = atomicrmw add ptr [[P:%.*]], i32 1 {}, align 4"
 IR_LOOP = (
@@ -103,6 +104,62 @@ CASES = [
     ("weaker-checks", "x86_64", "nop / retq", "DAG: nop / DAG: retq"),
     ("weaker-checks", "x86_64", "NOT: call / : retq", "retq"),
     ("weaker-checks", "x86_64", "addl $1, %eax", "addl {{.*}}"),
+    ("weaker-checks", "x86_64", "addl $1, %eax / retq", "addl ${{[0-9]+}}, %eax / retq"),
+    ("weaker-checks", "x86_64", "movl 8(%rsp), %eax / retq", "movl {{[0-9]+}}(%rsp), %eax / retq"),
+    ("weaker-checks", "aarch64", "lsl w0, w0, #7 / ret", "lsl w0, w0, #[[#]] / ret"),
+    ("weaker-checks", "aarch64", "lsl w0, w0, #7 / ret", "[[OP:[a-z]+]] w0, w0, #7 / ret"),
+    (
+        "weaker-checks",
+        "ir",
+        "%r = add i32 %a, 7 / ret void",
+        "%r = add i32 %a, [[N:.*]] / ret void",
+    ),
+    ("weaker-checks", "ir", "%r = add nsw i32 %a, 7", "%r = add {{(nsw )?}}i32 %a, 7"),
+    ("weaker-checks", "ir", "store i32 0, ptr @g / ret void", "store i32 0, ptr @g"),
+    ("weaker-checks", "amdgcn", "v_not_b32 v0, v0 / s_endpgm", "v_not_b32 v0, v0"),
+    ("weaker-checks", "nvptx64", "st.b32 [a], 1; / ret;", "st.b32 [a], 1;"),
+    ("weaker-checks", "mir", "$eax = COPY $edi / RET 0", "$eax = COPY $edi"),
+    ("weaker-checks", "x86_64", "je .LBB0_1 / retq / .LBB0_1: / ud2", "je .LBB0_1 / retq"),
+    ("weaker-checks", "x86_64", "nop / COUNT-4: incl", "nop / COUNT-2: incl"),
+    ("atomic-changed", "x86_64", "lock xaddq %rax, (%rdi)", "lock xaddl %eax, (%rdi)"),
+    ("atomic-changed", "aarch64", "ldaddal x1, x0, [x0]", "ldaddal w1, w0, [x0]"),
+    ("atomic-changed", "aarch64", "stlr w1, [x0]", "stlrh w1, [x0]"),
+    ("atomic-changed", "aarch64", "bl __aarch64_ldadd8_acq", "bl __aarch64_ldadd4_acq"),
+    ("atomic-changed", "aarch64", A64_LOOP.format("add"), A64_LOOP.format("sub")),
+    ("atomic-changed", "riscv64", "amomin.w a0, a1, (a0)", "amominu.w a0, a1, (a0)"),
+    ("atomic-changed", "amdgcn", "ds_max_i32 v0, v1", "ds_max_u32 v0, v1"),
+    ("atomic-changed", "nvptx64", "red.min.s32 [p], 1;", "red.min.u32 [p], 1;"),
+    (
+        "atomic-changed",
+        "ir",
+        IR_ADD.format("acquire"),
+        IR_ADD.replace("i32", "i8").format("acquire"),
+    ),
+    (
+        "atomic-changed",
+        "ir",
+        IR_ADD.format("acquire"),
+        IR_ADD.replace("add", "or").format("acquire"),
+    ),
+    (
+        "atomic-changed",
+        "mir",
+        MIR_ADD.format("acquire"),
+        MIR_ADD.replace("ADD", "OR").format("acquire"),
+    ),
+    ("ordering-changed", "aarch64", "swpal w1, w8, [x0]", "swpal w1, wzr, [x0]"),
+    ("barrier-lost", "nvptx64", "bar.sync 0; / ret;", "bar.arrive 0, 32; / ret;"),
+    ("barrier-lost", "amdgcn", "s_barrier_signal -1 / s_barrier_wait -1", "s_barrier_signal -1"),
+    ("barrier-lost", "ir", "call void @llvm.amdgcn.s.barrier() / ret void", "ret void"),
+    ("volatile-lost", "ir", "store volatile i32 0, ptr @g", "store i32 0, ptr @g"),
+    ("volatile-lost", "nvptx64", "st.volatile.b32 [a], 1;", "st.b32 [a], 1;"),
+    (
+        "moved-across-fence",
+        "nvptx64",
+        "st.b32 [a], 1; / bar.sync 0;",
+        "bar.sync 0; / st.b32 [a], 1;",
+    ),
+    ("wait-weakened", "amdgcn", ": s_waitcnt vmcnt(0) / s_barrier / : x", ": s_barrier / : x"),
 ]
 QUIET = [
     ("nvptx64", PTX_LOOP, PTX_LOOP.replace("%r3", "5")),
@@ -110,6 +167,11 @@ QUIET = [
     ("x86_64", "incl %eax / mfence / incl %ecx", "incl %edx / mfence / incl %esi"),
     ("x86_64", "incl %eax / retq", "nop / incl %eax / retq"),
     ("x86_64", "callq g / retq", "retq"),
+    ("x86_64", "incl %eax / mfence / retq", "mfence / incl %eax / retq"),
+    ("x86_64", "retq / .LBB0_1: / ud2", "retq"),
+    ("x86_64", "movl (%rsp), %eax / retq", "movl {{[0-9]+}}(%rsp), %eax / retq"),
+    ("nvptx64", "atom.add.u32 %r1, [p], 1;", "atom.global.add.s32 %r1, [p], 1;"),
+    ("ir", "store i8 0, ptr @g, !a !0", "store i8 0, ptr @g, !a [[META0:![0-9]+]]"),
     ("powerpc64le", "nop", "nop / blr"),
     ("ir", "ret void", "call void @llvm.assume(i1 true) / ret void"),
 ]
@@ -136,3 +198,63 @@ def test_the_detail_says_which_way_an_atomic_went():
 def test_a_flag_admits_that_the_old_checks_could_not_have_shown_it():
     (flag,) = change("x86_64", "nop / : retq", "nop / callq g / retq").flags
     assert flag.detail == "1 new call, to `g` (the old checks skip lines)"
+
+
+def wait_flags(old, new, body):
+    setting = "llc -mtriple=amdgcn -mcpu=gfx900", "amdgpu_kernel void @f()"
+    (found,) = review(*(whole(*setting, f"{e} / s_endpgm", body) for e in (old, new))).functions
+    return [flag.name for flag in found.flags], found.equivalent
+
+
+STORE, WAIT = "global_store_dword v[0:1], v4, off", "s_waitcnt vmcnt(0)"
+ATOMIC = "global_atomic_add v[2:3], v5, off"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "body"),
+    [
+        (f"{STORE} / {WAIT} / {ATOMIC}", f"{STORE} / {ATOMIC} / {WAIT}", "atomicrmw add release"),
+        (
+            f"{STORE} / {WAIT} / {ATOMIC}",
+            f"v_nop / {WAIT} / {STORE} / {ATOMIC}",
+            "atomicrmw release",
+        ),
+        (f"{STORE} / {WAIT} / {STORE}", f"{STORE} / {STORE}", "store atomic i32 1, ptr @g release"),
+        (f"{ATOMIC} / {WAIT} / buffer_wbinvl1_vol", f"{ATOMIC} / buffer_wbinvl1_vol", "atomicrmw"),
+        (f"{STORE} / {WAIT}", STORE, "store volatile i32 1, ptr @g"),
+    ],
+)
+def test_a_wait_that_ordered_memory_is_missed(old, new, body):
+    assert wait_flags(old, new, body) == (["wait-weakened"], False)
+
+
+def test_a_wait_that_moves_with_the_schedule_is_no_flag():
+    work = "v_not_b32 v5, v5"
+    old, new = f"{STORE} / {work} / {WAIT} / {ATOMIC}", f"{STORE} / {WAIT} / {work} / {ATOMIC}"
+    assert wait_flags(old, new, "atomicrmw add release") == ([], True)
+
+
+@pytest.mark.parametrize(
+    ("flag", "run"),
+    [
+        ("lost-checks", "{} || :"),
+        ("lost-checks", "{}; true"),
+        ("lost-checks", "true || {}"),
+        ("lost-checks", "%if false %{{ {} %}}"),
+        ("lost-checks", "%if true %{{ true %}} %else %{{ {} %}}"),
+        ("lost-checks", "%if !true %{{ \\\n; RUN: {} %}}"),
+        ("weaker-checks", "%if rare %{{ {} %}}"),
+        ("weaker-checks", "{} --ignore-case"),
+        ("weaker-checks", "{}\n; REQUIRES: rare"),
+        ("run-lines-changed", "{} && echo '|| true'"),
+    ],
+)
+def test_a_run_line_that_can_no_longer_fail(flag, run):
+    old = make("x86_64", ["nop"])
+    command = old.partition("\n")[0].removeprefix("; RUN: ")
+    assert review(old, old.replace(command, run.format(command))).flags[0].name == flag
+
+
+def test_a_blank_inside_a_string_is_input():
+    old = make("x86_64", ["nop"]) + '@s = constant [4 x i8] c"a\n b"\n'
+    assert [each.name for each in review(old, old.replace(' b"', 'b"')).flags] == ["input-changed"]

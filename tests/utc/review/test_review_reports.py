@@ -10,7 +10,7 @@ RUN = "; RUN: llc -mtriple=x86_64 < %s | FileCheck %s\n"
 
 
 def hostile_tests():
-    old, new = make("x86_64", ["nop"]), make("x86_64", [f"callq {HOSTILE}"])
+    old, new = make("x86_64", ["nop"]), make("x86_64", [f"callq {HOSTILE}", f".cfi_x {HOSTILE}"])
     renamed = old.replace("@f(", '@"<img src=x>`\\1B"(').replace("f:", '"<img src=x>`\\1B":')
     return {
         "<b>\x1b`.ll": (old, new),
@@ -66,14 +66,44 @@ def test_the_page_filters_and_shows_test_text_as_text(pair, tmp_path):
     new = functions([f"ud2 {HOSTILE}"], ["incl %ecx"], None, [".LBB0_2:"])
     assert pair({"a.ll": (old, new)})("--format", "html", "-o", "page.html").stdout == ""
     with open_page(tmp_path / "page.html") as page:
-        assert page.visible_texts(".name") == ["f0", "f1", "f2"]
-        assert page.visible_texts(".differs td")[1].startswith("ud2 </td><script>")
+        assert page.visible_texts(".name") == ["f2", "f0", "f1"]
+        assert any(e.startswith("ud2 </td><script>") for e in page.visible_texts(".differs td"))
         assert page.evaluate("document.title") != "x" and len(page.requests()) == 1
         page.click("#folded")
         page.click("[value=changed]")
-        assert page.visible_texts(".name") == ["f1", "f2", "f3"]
+        assert page.visible_texts(".name") == ["f2", "f1", "f3"]
         page.type("#search", "%ecx")
         assert page.visible_texts(".name") == ["f1"]
         page.type("#search", " ")
         page.evaluate("flag.value = 'lost-checks'; filter()")
         assert page.visible_texts(".name") == ["f2"]
+
+
+def test_the_page_leads_with_what_is_worse_filters_by_chip_and_remembers(pair, tmp_path):
+    def on(chip, *bodies):
+        return functions(*bodies).replace("x86_64", f"x86_64 -mcpu={chip}")
+
+    tests = {
+        "a.ll": (on("knl", ["incl (%rdi)", "retq"]), on("knl", ["decl (%rdi)", "retq"])),
+        "b.ll": (on("znver2", [], ["retq"]), on("znver2", [], ["notl (%rdi)", "retq"])),
+    }
+    pair(tests)("--format", "html", "-o", "page.html")
+    with open_page(tmp_path / "page.html") as page:
+        assert page.visible_texts(".file h3") == ["Worse", "a.ll"]
+        page.click(".source summary")
+        assert page.visible_texts(".source pre") == ["define void @f1() {\nret void\n}"]
+        page.evaluate("chip.value = 'x86_64 knl'; filter()")
+        assert page.visible_texts(".name") == ["f0"]
+        page.click("[data-path='a.ll'] [name=read]")
+        page.load(tmp_path / "page.html")
+        page.evaluate("chip.value = ''")
+        page.click("#unread")
+        assert page.visible_texts(".name") == ["f1"]
+
+
+def test_a_run_line_edit_that_tests_share_is_told_once(pair):
+    old = functions(["incl %eax", "retq"])
+    versions = old, old.replace("llc", "llc -O1")
+    report = pair({f"{name}.ll": versions for name in "abc"})().stdout
+    assert report.count("-O1") == 1
+    assert "the same edit in 3 tests\n    in a.ll, b.ll, c.ll" in report

@@ -24,7 +24,8 @@ _COMPUTES = Words(
     r" sh[123]add(?:\.uw)? andn orn xnor m(?:in|ax)u? b(?:clr|ext|inv|set)i? b?rev8 orc\.b"
     r" pack[hw]? clmul[hr]? (?:un)?zip czero\.(?:eq|ne)z lui li mv l?la"
     r" th\.(?:addsl|extu?|ff[01]|revw?|srriw?|tst|tstnbz)"
-    r" f(?:add|sub|mul|div|sqrt|n?madd|n?msub|m(?:in|ax)m?|sgnj[nx]?|neg|abs|eq|l[te]q?|class|li|round(?:nx)?|mv|cvt)(?:\.\w+)+"
+    r" f(?:add|sub|mul|div|sqrt|n?madd|n?msub|m(?:in|ax)m?|sgnj[nx]?|neg|abs)(?:\.\w+)+"
+    r" f(?:eq|l[te]q?|class|li|round(?:nx)?|mv|cvt)(?:\.\w+)+"
 )
 _COMMUTES = Words(r"addw? and x?or mulw? mulhu? m(?:in|ax)u? xnor")
 _ACCESS = re.compile(r"f?([ls])([bhwdq])u?")
