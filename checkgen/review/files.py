@@ -3,16 +3,18 @@
 import re
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 
 from checkgen.align import align, matches
 from checkgen.review import model
 from checkgen.review.compare import Side, compare, near_changes, one_sided
 from checkgen.review.model import MODULE, Comparison, FileReview, Flag, FunctionReview, Row
+from checkgen.review.names.scope import Shared, View, shared_variables
+from checkgen.review.names.statements import Assertion, reader_for
+from checkgen.review.risks.switches import neutralised
 from checkgen.review.runs import RunPair, command, pair_runs
-from checkgen.review.scope import Shared, View, shared_variables
 from checkgen.review.snapshot import Snapshot
-from checkgen.review.statements import Assertion, Reader
+from checkgen.targets.roles.machines import machine_for
 from checkgen.targets.triples import target_of
 from checkgen.testfile.attribution import is_module_level, source_name
 from checkgen.testfile.runs import CheckRun
@@ -32,7 +34,7 @@ def review_file(file: FileReview, old: Snapshot, new: Snapshot) -> FileReview:
         return file
     lit_rows = _line_diff(old.lit_directives, new.lit_directives)
     input_rows = _line_diff(list(old.input.values()), list(new.input.values()))
-    flags = []
+    flags = neutralised(test.pairs, old, new) if lit_rows else []
     if input_rows:
         flags.append(Flag("input-changed", f"the test's input changed: {_tally(input_rows)}"))
     if lit_rows:
@@ -60,20 +62,29 @@ def changed_lines(old: Snapshot, new: Snapshot) -> int:
 class _Test:
     def __init__(self, old: Snapshot, new: Snapshot, by_instruction: bool) -> None:
         self._old, self._new, self._by_instruction = old, new, by_instruction
-        self._pairs = pair_runs(old.runs, new.runs)
+        self.pairs = pair_runs(old.runs, new.runs)
         self._views = [
             (old.asserted(pair.old) if pair.old else {}, new.asserted(pair.new) if pair.new else {})
-            for pair in self._pairs
+            for pair in self.pairs
         ]
-        self._reader = cache(Reader)
         self._shared: dict[tuple[int, int], Shared] = {}
-        self._edited = [bool(a and b and command(a) != command(b)) for a, b in self._pairs]
-        self._settings = [self._setting(index) for index in range(len(self._pairs))]
+        self._edited = [bool(a and b and command(a) != command(b)) for a, b in self.pairs]
+        self._settings = [self._setting(index) for index in range(len(self.pairs))]
         # RUN lines with the same prefixes have one view, and need only one comparison.
         twins: dict[Hashable, list[int]] = {}
         for index, views in enumerate(self._views):
             twins.setdefault((*map(id, views), self._settings[index]), []).append(index)
         self._twins = list(twins.values())
+        self._checking: dict[str, list[list[int]]] = {}
+        """The twins that check each function, in either version."""
+        for indices in self._twins:
+            before, after = self._views[indices[0]]
+            for name in before | after:
+                self._checking.setdefault(name, []).append(indices)
+        self._kept: dict[str, set[Sequence[Assertion]]] = {}
+        self._same_layout = cache(lambda name: old.layout(name) == new.layout(name))
+        words = [word for run in (*old.runs, *new.runs) for word in run.filecheck.args]
+        self._given = {re.sub(r"^-D#?|=.*", "", word) for word in words if "=" in word}
 
     def functions(self) -> Iterator[FunctionReview]:
         old, new = self._old, self._new
@@ -92,16 +103,24 @@ class _Test:
             flags = sorted(dict.fromkeys(flags), key=lambda flag: model.FLAGS.index(flag.name))
             change = model.most_serious(each.change for each in comparisons)
             line = (old if change == "removed" else new).line_of(name)
-            yield FunctionReview(name, line, change, tuple(flags), tuple(comparisons))
+            yield FunctionReview(
+                name,
+                line,
+                change,
+                tuple(flags),
+                tuple(comparisons),
+                equivalent=all(each.equivalent for each in comparisons),
+                source=tuple(now or was),
+            )
 
     def describe_runs(self) -> str:
         counts = {
-            "removed": sum(not pair.new for pair in self._pairs),
-            "added": sum(not pair.old for pair in self._pairs),
+            "removed": sum(not pair.new for pair in self.pairs),
+            "added": sum(not pair.old for pair in self.pairs),
             "edited": sum(self._edited),
         }
         parts = [f"{counted(count, 'RUN line')} {verb}" for verb, count in counts.items() if count]
-        if any(a and b and set(a.prefixes) != set(b.prefixes) for a, b in self._pairs):
+        if any(a and b and set(a.prefixes) != set(b.prefixes) for a, b in self.pairs):
             parts.append("RUN lines name other prefixes")
         return ", ".join(parts) or "RUN lines or other lit directives changed"
 
@@ -109,34 +128,36 @@ class _Test:
         if name != MODULE and name not in self._old.functions and name not in self._new.functions:
             return [Comparison("added" if name in self._new.definitions else "removed")]
         alike: dict[Hashable, list[int]] = {}
-        for indices in self._twins:
-            pair, (old, new) = self._pairs[indices[0]], self._views[indices[0]]
+        for indices in self._checking.get(name, ()):
+            pair, (old, new) = self.pairs[indices[0]], self._views[indices[0]]
             before, after = old.get(name, ()), new.get(name, ())
-            if not (before or after):
-                continue
             key: Hashable = None
-            if before != after and (pair.old or not self._was_asserted(name, after)):
+            if before != after and (pair.old or after not in self._asserted_by_old_runs(name)):
                 key = before, after, self._settings[indices[0]]
             alike.setdefault(key, []).extend(indices)
-        found = []
+        # Chips that are read in different ways mostly come to the same result.
+        found: dict[Comparison, list[int]] = {}
         for key, indices in alike.items():
             if key:
-                found.append(self._with_runs(self._compare(name, indices[0]), name, indices))
-            elif self._old.layout(name) != self._new.layout(name):
-                found.append(self._with_runs(Comparison("regrouped"), name, indices))
-        return found
+                found.setdefault(self._compare(name, indices[0]), []).extend(indices)
+            elif not self._same_layout(name):
+                found.setdefault(Comparison("regrouped", equivalent=True), []).extend(indices)
+        return [self._with_runs(each, name, indices) for each, indices in found.items()]
 
-    def _was_asserted(self, name: str, assertions: Sequence[Assertion]) -> bool:
-        """Whether a new RUN line only repeats what an older one asserts."""
-        views = (new for pair, (_, new) in zip(self._pairs, self._views, strict=True) if pair.old)
-        return any(view.get(name) == assertions for view in views)
+    def _asserted_by_old_runs(self, name: str) -> set[Sequence[Assertion]]:
+        """A new RUN line that only repeats one of these is no news."""
+        if name not in self._kept:
+            firsts = (each[0] for each in self._checking[name] if self.pairs[each[0]].old)
+            self._kept[name] = {self._views[at][1].get(name, ()) for at in firsts}
+        return self._kept[name]
 
     def _setting(self, index: int) -> Hashable:
         """What a comparison depends on besides the assertions."""
-        sides = zip((self._old, self._new), self._pairs[index], strict=True)
+        sides = list(zip((self._old, self._new), self.pairs[index], strict=True))
+        machines = [machine_for(side.chip(run)) if run else None for side, run in sides]
         dialects = [side.dialect(run, ()) if run else ("", "") for side, run in sides]
         syntax = [(language, target_of(target).registers) for language, target in dialects]
-        return (*syntax, self._edited[index])
+        return (*syntax, *machines, self._edited[index])
 
     def _reorderings(self) -> list[Comparison]:
         """The same input, with its functions checked in another order, came out in that order."""
@@ -155,10 +176,9 @@ class _Test:
         ]
 
     def _with_runs(self, comparison: Comparison, name: str, indices: Sequence[int]) -> Comparison:
-        pairs = (self._pairs[index] for index in sorted(indices))
+        pairs = (self.pairs[index] for index in sorted(indices))
         runs = [run for old, new in pairs if (run := new or old)]
-        checks = self._new.functions.get(name, ()) if name in self._views[indices[0]][1] else ()
-        used = {check.directive.prefix for check in checks}
+        used = self._new.prefixes_of(name) if name in self._views[indices[0]][1] else set()
         named = dict.fromkeys([prefix for run in runs for prefix in run.prefixes])
         lines = tuple(dict.fromkeys([run.line for run in runs]))
         flags = comparison.flags
@@ -166,14 +186,27 @@ class _Test:
             which = f"RUN line{'s' * bool(lines[1:])} at {', '.join(map(str, lines))}"
             flags = (Flag("lost-checks", f"{flags[0].detail} {which}"), *flags[1:])
         prefixes = tuple(filter(used.__contains__, named)) or tuple(named)
-        return comparison._replace(run_lines=lines, prefixes=prefixes, flags=flags)
+        chips = dict.fromkeys(map(self._chip_name, sorted(indices)))
+        return comparison._replace(
+            run_lines=lines, prefixes=prefixes, flags=flags, chips=tuple(chips)
+        )
+
+    def _chip_name(self, index: int) -> tuple[str, str]:
+        old, new = self.pairs[index]
+        side, run = (self._new, new) if new else (self._old, old)
+        assert run
+        chip, language = side.chip(run), side.dialect(run, ())[0]
+        architecture = chip.triple.partition("-")[0]
+        if language in ("ir", "mir"):
+            return f"{architecture} {language.upper()}".strip(), chip.cpu
+        return architecture, chip.cpu
 
     def _compare(self, name: str, index: int) -> Comparison:
-        pair, (old, new) = self._pairs[index], self._views[index]
+        pair, (old, new) = self.pairs[index], self._views[index]
         before = pair.old and name in old and self._side(self._old, pair.old, name)
         after = pair.new and name in new and self._side(self._new, pair.new, name)
         if before and after:
-            result = compare(before, after, self._shared_variables(index), name)
+            result = compare(before, after, partial(self._shared_variables, index), name)
             if _has_body(before.assertions) and not _has_body(after.assertions):
                 result = _lost(result, "only the label is still checked by the")
         elif after:
@@ -223,24 +256,28 @@ class _Test:
 
     def _side(self, snapshot: Snapshot, run: CheckRun, name: str) -> Side:
         assertions = snapshot.asserted(run)[name]
-        reader = self._reader(*snapshot.dialect(run, assertions))
-        return Side(assertions, reader, snapshot.input_of(name))
+        reader = reader_for(*snapshot.dialect(run, assertions))
+        return Side(
+            assertions,
+            reader,
+            snapshot.input_of(name),
+            machine_for(snapshot.chip(run)),
+            snapshot.types,
+        )
 
     def _shared_variables(self, index: int) -> Shared:
         old, new = self._views[index]
         key = id(old), id(new)
         if key not in self._shared:
-            words = [
-                word for run in (*self._old.runs, *self._new.runs) for word in run.filecheck.args
-            ]
-            given = [re.sub(r"^-D#?|=.*", "", word) for word in words if "=" in word]
-            self._shared[key] = shared_variables(old, new, given)
+            self._shared[key] = shared_variables(old, new, self._given)
         return self._shared[key]
 
 
 def _lost(comparison: Comparison, detail: str) -> Comparison:
     """`detail` is completed with the RUN lines, once all of them are known."""
-    return comparison._replace(change="lost-checks", flags=(Flag("lost-checks", detail),))
+    return comparison._replace(
+        change="lost-checks", flags=(Flag("lost-checks", detail),), equivalent=False, costs=None
+    )
 
 
 def _has_body(assertions: Sequence[Assertion]) -> bool:

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Container, Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from checkgen.filecheck.directives import Directive
@@ -18,8 +19,8 @@ _LABEL_FORMS = tuple(
         r'^("[^"]+"):?$',
         r"^([\w.$@?-]+):$",
         rf'@((?:[-\w.$]|{MASKED_REGEX})++|"[^"]*")',
-        r"([-\w.$]+) ?[:(]?$",
-        r"([-\w.$]+)\(",
+        r"(?<![-\w.$])([-\w.$]++) ?[:(]?$",
+        r"(?<![-\w.$])([-\w.$]++)\(",
     )
 )
 _MODULE_LEVEL = re.compile(
@@ -44,6 +45,7 @@ def is_module_level(pattern: str) -> bool:
     return bool(_MODULE_LEVEL.match(Pattern.parse(pattern).masked))
 
 
+@lru_cache(1 << 12)
 def label_name(pattern: str) -> str:
     """The function that a label pattern names, in any of the kinds."""
     pattern = pattern.replace("{{[^@]+}}", "")
@@ -155,7 +157,7 @@ class Finder:
         if index < len(self._functions):
             function = self._functions[index]
             # One line of slack, for a return type or `---` above the name.
-            if function.line <= self._next_code(line) + 1:
+            if function.line <= line or function.line <= self._next_code(line) + 1:
                 return self._symbols.get(function, function.name), function
         return "", None
 

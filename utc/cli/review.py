@@ -27,8 +27,8 @@ classes, in rising order:
 
 flags:
   {", ".join(FLAGS[:5])},
-  {", ".join(FLAGS[5:9])},
-  {", ".join(FLAGS[9:])}
+  {", ".join(FLAGS[5:10])},
+  {", ".join(FLAGS[10:])}
 
 exit status: 0 fine; 1 --fail-on matched; 2 an error"""
 
@@ -76,12 +76,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    # A review is millions of small objects without cycles; collecting would only rescan them.
+    # A review is millions of small objects with few cycles; collecting would only rescan them.
     gc.disable()
     revisions, paths = _operands(arguments)
     jobs = arguments.jobs or core_count()
     result = review(revisions, paths, before=arguments.before, after=arguments.after, jobs=jobs)
     _write(result, arguments)
+    gc.freeze()  # Nor need Python look through them when it exits.
     for message in result.errors:
         say(message)
     found = [name for name in _occurring(result) if name in arguments.fail_on]

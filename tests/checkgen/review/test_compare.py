@@ -122,7 +122,7 @@ def test_a_ptx_call_counts_once_however_it_is_printed():
         "nvptx64", "call.uni / g, / ( / param0 / );", "call.uni g, (param0);"
     ).comparisons
     assert (found.change, found.instructions, found.flags) == ("changed", (1, 1), ())
-    assert [row.edits for row in found.rows if row.edits] == [("a call is printed on one line",)]
+    assert found.equivalent
 
 
 def test_a_signature_split_elsewhere_is_regrouped():
@@ -170,3 +170,17 @@ def test_variables_from_the_command_line_keep_their_meaning():
     run = "; RUN: llc -mtriple=x86_64 < %s | FileCheck -DA=1 -DB=2 %s\n"
     old, new = (run + function("f", checks("f:", [f"pushq $[[{name}]]"])) for name in "AB")
     assert classes(old, new) == {"f": "changed"}
+
+
+@pytest.mark.parametrize(
+    ("parameters", "old", "new"),
+    [
+        ("i32, i32 %x, i32", "ret i32 [[TMP0:%.*]]", "ret i32 [[TMP1:%.*]]"),
+        ("{ i8, i8 } %.a, ptr byval(%t) %.b", "use [[DOTA:%.*]]", "use [[DOTB:%.*]]"),
+        ("", "%p = getelementptr { [[A:%.*]], i8 }", "%p = getelementptr { [[B:%.*]], i8 }"),
+        ("", "store i8 0, ptr @[[GLOB0:[0-9]+]]", "store i8 0, ptr @[[GLOB1:[0-9]+]]"),
+    ],
+)
+def test_another_argument_type_or_global_is_never_renamed(parameters, old, new):
+    found = change("ir", old, new, parameters)
+    assert found.change in ("registers", "changed") and not found.equivalent

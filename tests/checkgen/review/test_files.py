@@ -91,7 +91,7 @@ def test_an_edited_run_line_is_compared_with_its_old_self():
 
 def test_a_test_that_is_switched_off_is_flagged():
     old = make("x86_64", ["nop"])
-    assert flags(review(old, "; XFAIL: *\n" + old)) == ["run-lines-changed"]
+    assert flags(review(old, "; XFAIL: *\n" + old)) == ["lost-checks", "run-lines-changed"]
 
 
 def test_changed_input_is_flagged_but_comments_and_indentation_are_not():
@@ -171,3 +171,13 @@ def test_a_moved_test_is_known_by_its_input_whatever_its_checks():
     moved, other = make("x86_64", ["ud2"] * 20), old.replace("@f", "@something_else")
     old, other, moved = (TestFile(text, ".ll") for text in (old, other, moved))
     assert pair_moves({"a.ll": old}, {"b.ll": other, "c.ll": moved}) == {"c.ll": "a.ll"}
+
+
+def test_a_renamed_chip_and_a_removed_duplicate_lose_no_checks():
+    def on(chip):
+        run = RUN_A.replace("llc", f"llc -mcpu={chip}").replace("ALL,A", chip.upper())
+        return run + function("f", block(chip.upper()))
+
+    assert classes(on("slm"), on("silvermont")) == {"f": "regrouped"}
+    rest = RUN_A.replace("ALL,A", "B") + function("f", block("A"), block("B", "ud2"))
+    assert classes(RUN_A + RUN_A + rest, RUN_A + rest) == {}

@@ -4,14 +4,15 @@ Renaming one of them in a single function is a real change, so they are paired o
 whole RUN line.
 """
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import NamedTuple
 
 from checkgen.filecheck.pattern import Pattern
 from checkgen.review.model import MODULE
-from checkgen.review.statements import VARIABLE, Assertion
+from checkgen.review.names.statements import VARIABLE, Assertion
 
 View = Mapping[str, Sequence[Assertion]]
+_Role = tuple[frozenset[str], str | None]
 
 
 class Shared(NamedTuple):
@@ -21,17 +22,18 @@ class Shared(NamedTuple):
     renamed: Mapping[str, str] = {}
 
 
-def shared_variables(old: View, new: View, given: Sequence[str]) -> Shared:
+def shared_variables(old: View, new: View, given: Container[str]) -> Shared:
     """`given` are the variables that FileCheck's command line defines; they keep their names."""
     old_users, new_users = _users(old), _users(new)
     both = old.keys() & new.keys()
     old_roles, new_roles = _roles(old, old_users, both), _roles(new, new_users, both)
     renamed: dict[str, str] = {}
     for role, names in old_roles.items():
-        if len(names) == len(new_roles.get(role, ())):
+        # Only its definition tells an unnamed global from another.
+        is_unknown = role[1] is None and names[0].startswith(f"{VARIABLE}GLOB")
+        if len(names) == len(new_roles.get(role, ())) and not is_unknown:
             renamed.update(zip(names, new_roles[role], strict=True))
-    fixed = {VARIABLE + name for name in given}
-    renamed = {a: b for a, b in renamed.items() if a not in fixed and b not in fixed}
+    renamed = {a: b for a, b in renamed.items() if a[1:] not in given and b[1:] not in given}
     return Shared(old_users, new_users, without_swaps(renamed))
 
 
@@ -50,7 +52,9 @@ def _users(view: View) -> dict[str, set[str]]:
     names = {}
     shared: set[str] = set()
     for function, assertions in view.items():
-        mentions = [each for _, text in assertions for each in Pattern.parse(text).variables]
+        mentions = [
+            each for _, text in assertions if "[[" in text for each in Pattern.parse(text).variables
+        ]
         names[function] = dict.fromkeys([each.name for each in mentions])
         is_aside = function == MODULE and len(view) > 1
         defined = () if is_aside else [e.name for e in mentions if e.definition is not None]
@@ -62,7 +66,7 @@ def _users(view: View) -> dict[str, set[str]]:
     return users
 
 
-def _roles(view: View, users: Mapping[str, set[str]], both: set[str]) -> dict[Hashable, list[str]]:
+def _roles(view: View, users: Mapping[str, set[str]], both: set[str]) -> dict[_Role, list[str]]:
     """The variables by who uses them and what they are defined as, in order of appearance."""
     definitions = {}
     for _, pattern in view.get(MODULE, ()):
@@ -70,7 +74,7 @@ def _roles(view: View, users: Mapping[str, set[str]], both: set[str]) -> dict[Ha
         if equals and (found := Pattern.parse(head).variables):
             nameless = Pattern.parse(body).respelled(lambda each: "" if each.name else each.written)
             definitions[VARIABLE + found[0].name] = nameless
-    roles: dict[Hashable, list[str]] = {}
+    roles: dict[_Role, list[str]] = {}
     for name, functions in users.items():
         roles.setdefault((frozenset(functions & both), definitions.get(name)), []).append(name)
     return roles
