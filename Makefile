@@ -10,7 +10,7 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 .PHONY: help setup demo test update lint bench conformance
 
 help:
-	@echo 'make demo         watch a test get its checks and pass lit'
+	@echo 'make demo         change a compiler, and watch utc fix take its tests back to green'
 	@echo 'make test         pytest, lit, and a check that the suites are up to date'
 	@echo 'make update       regenerate the suites'
 	@echo 'make lint         ruff, mypy and the rules on imports'

@@ -1,5 +1,6 @@
 """What can go wrong with one file, as values."""
 
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from checkgen.words import printable, shown_path, visible
@@ -18,6 +19,10 @@ class Message(NamedTuple):
         head = f"{shown_path(path)}:{self.line}" if path else "utc"
         detail = "".join(f"\n  {line}".rstrip() for line in self.detail.splitlines())
         return f"{head}: {self.severity}: {visible(self.cause)}{printable(detail)}"
+
+
+def has_errors(messages: Iterable[Message]) -> bool:
+    return any(each.severity == "error" for each in messages)
 
 
 class Problem(Exception):

@@ -1,6 +1,7 @@
 """Phrases that every message and report shares."""
 
 import re
+from hashlib import sha256
 
 # Controls, line separators, marks that reverse the direction of text, and undecodable bytes.
 _UNSAFE = re.compile(
@@ -37,3 +38,8 @@ def quote(text: str, limit: int = 120) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def group_id(summary: str) -> str:
+    """The same for the same edit, in any test and on any day."""
+    return sha256(summary.encode(errors="replace")).hexdigest()[:8]

@@ -1,7 +1,7 @@
 """Whether the code got better or worse."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from checkgen.review.model import Comparison, Cost, FileReview, FunctionReview, Review
@@ -103,3 +103,16 @@ def _measured(review: Review) -> Iterator[Regression]:
 def _sums(pairs: list[tuple[Cost, Cost]]) -> tuple[Cost, Cost]:
     before, after = (Cost(*map(sum, zip(*side, strict=True))) for side in zip(*pairs, strict=True))
     return before, after
+
+
+def summed(parts: Iterable[Total]) -> list[Total]:
+    """The totals of several reviews, as one."""
+    by_chip: dict[tuple[str, str], list[Total]] = {}
+    for part in parts:
+        by_chip.setdefault((part.target, part.cpu), []).append(part)
+    rows = []
+    for (target, cpu), own in sorted(by_chip.items()):
+        functions, better, worse = (sum(each) for each in zip(*(e[2:5] for e in own), strict=True))
+        costs = _sums([(each.before, each.after) for each in own])
+        rows.append(Total(target, cpu, functions, better, worse, *costs))
+    return rows

@@ -16,8 +16,9 @@ from checkgen.words import printable
 from utc import __version__
 
 COMMANDS = {
-    "update": "regenerate the checks of tests",
-    "mend": "repair hand-written checks that fail",
+    "fix": "take failing tests to green: update, mend, or say why not",
+    "update": "generate checks, whether or not the old ones pass",
+    "mend": "repair hand-written checks that fail, and nothing else",
     "audit": "list unchecked functions, and checks that FileCheck never reads",
     "review": "explain a change to generated checks",
     "matrix": "write tests from axes and a template",
@@ -25,6 +26,13 @@ COMMANDS = {
     "doctor": "show which tools were found, and where",
     "completion": "print a completion script for a shell",
 }
+_WHICH_TO_USE = """\
+which to use:
+  lit fails after a compiler change    utc fix
+  a test is new, or its input changed  utc update TEST
+  only hand-written checks may change  utc mend TEST
+
+Run `utc COMMAND --help` for a command's options and examples."""
 _TERMINAL_SIGNALS = (signal.SIGHUP, signal.SIGQUIT)
 
 
@@ -45,8 +53,9 @@ def build_parser(complete: bool) -> argparse.ArgumentParser:
     """The top-level parser; with each command's options only if `complete`, which is slow."""
     parser = argparse.ArgumentParser(
         prog="utc",
-        description="Regenerate, audit and review the checks of FileCheck tests.",
-        epilog="Run `utc COMMAND --help` for a command's options and examples.",
+        description="Fix, regenerate and review the checks of FileCheck tests.",
+        epilog=_WHICH_TO_USE,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=f"utc {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
@@ -80,7 +89,7 @@ def _run_command(name: str, words: list[str]) -> int:
     parser.set_defaults(words=words, whole_parser=partial(build_parser, complete=True))
     module.configure(parser)
     # Mixing lets options stand between paths, but loses the meaning of `--`.
-    mixed = name in ("update", "mend", "audit") and "--" not in words
+    mixed = name in ("fix", "update", "mend", "audit") and "--" not in words
     status: int = module.run((parser.parse_intermixed_args if mixed else parser.parse_args)(words))
     return status
 

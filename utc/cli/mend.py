@@ -3,7 +3,9 @@
 import argparse
 
 from checkgen.problems import Message
+from utc.cli import by_choice
 from utc.cli.common import add_choice_options, add_tool_options, chosen_tests
+from utc.cli.deciding import add_deciding_options, wants_a_say
 from utc.commands.mend.batch import mend_files
 from utc.commands.mend.results import MendRequest, MendResult
 from utc.commands.selection import has_run_line
@@ -31,6 +33,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--risky", action="store_true", help="also apply edits that could bless a regression")
     add("--format", choices=("text", "json", "github"), default="text", help="how to report")
     add_choice_options(parser)
+    add_deciding_options(parser)
     add_tool_options(parser)
 
 
@@ -38,7 +41,10 @@ def run(arguments: argparse.Namespace) -> int:
     chosen = chosen_tests(arguments, has_run_line)
     write = not (arguments.check or arguments.diff)
     request = MendRequest(write, arguments.risky, arguments.diff, chosen.setup, arguments.jobs)
-    finished = with_progress(mend_files(chosen.paths, request), len(chosen.paths), "Mending")
+    if wants_a_say(arguments):
+        finished = by_choice.mend(chosen.paths, request, arguments)
+    else:
+        finished = [*with_progress(mend_files(chosen.paths, request), len(chosen.paths), "Mending")]
     by_path = {result.path: result for result in finished}
     unwanted = (Message("note", "skipped: it has no RUN line"),)
     results = [by_path[path] for path in chosen.paths]

@@ -17,6 +17,7 @@ from utc.cli.common import (
     positive_int,
     tool_request,
 )
+from utc.cli.deciding import add_deciding_options, wants_a_say
 from utc.commands.request import FileResult, Request, Subject
 from utc.commands.selection import has_header
 from utc.commands.update.batch import update_files
@@ -55,6 +56,7 @@ def configure(
     add("--release", type=positive_int, default=0, metavar="N", help="write as LLVM N's scripts do")
 
     add_choice_options(parser)
+    add_deciding_options(parser)
 
     add = parser.add_argument_group("prefixes and safety").add_argument
     add("--fix-prefixes", action="store_true", help="add prefixes so that no function is unchecked")
@@ -78,10 +80,8 @@ def run(arguments: argparse.Namespace, program: str = "utc update", only_kind: s
     request = _request(arguments, only_kind)
     update_only = apply_settings(Options(), request.settings).update_only
     chosen = chosen_tests(arguments, has_header, only_wanted=update_only)
-    targets = [Subject(path) for path in chosen.paths]
-    finished = update_files(targets, request._replace(setup=chosen.setup))
-    by_path = {result.path: result for result in with_progress(finished, len(targets))}
-    results = [_accounted_for(by_path[path], path in chosen.failed) for path in chosen.paths]
+    updated, is_whole = _updated(chosen.paths, request._replace(setup=chosen.setup), arguments)
+    results = [_accounted_for(each, each.path in chosen.failed) for each in updated]
     results += (_left_alone(path, path in chosen.failed) for path in chosen.unwanted)
     stale = [result.path for result in results if result.status == "stale"]
     arguments.build = chosen.setup.build
@@ -89,7 +89,20 @@ def run(arguments: argparse.Namespace, program: str = "utc update", only_kind: s
     report(results, arguments.format, remedy, builds=chosen.builds, failures=chosen.failed)
     if chosen.has_errors or any(result.status == "failed" for result in results):
         return 2
-    return 1 if stale and arguments.check else 0
+    return 1 if (stale and arguments.check) or not is_whole else 0
+
+
+def _updated(
+    paths: list[str], request: Request, arguments: argparse.Namespace
+) -> tuple[list[FileResult], bool]:
+    """The results in order, and whether no change was rejected."""
+    if wants_a_say(arguments):
+        from utc.cli import by_choice
+
+        return by_choice.update(paths, request, arguments)
+    finished = with_progress(update_files([*map(Subject, paths)], request), len(paths))
+    by_path = {each.path: each for each in finished}
+    return [by_path[path] for path in paths], True
 
 
 def _request(arguments: argparse.Namespace, only_kind: str) -> Request:

@@ -9,7 +9,9 @@ from checkgen.problems import Problem
 from checkgen.words import printable, visible, without_commands
 from utc.system import files
 
-__all__ = ["deliver", "say", "uses_colour", "visible"]
+__all__ = ["coloured", "deliver", "say", "uses_colour", "visible"]
+
+_COLOURS = {"error": "31", "warning": "33", "note": "36", "+": "32", "-": "31", "@": "36"}
 
 
 def say(text: str) -> None:
@@ -19,6 +21,11 @@ def say(text: str) -> None:
 
 def uses_colour(stream: TextIO) -> bool:
     return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def coloured(text: str, key: str) -> str:
+    """`key` is a message's severity, or the first character of a diff's line."""
+    return f"\033[{_COLOURS[key]}m{text}\033[0m" if key in _COLOURS else text
 
 
 def deliver(report: str, path: str | None) -> None:

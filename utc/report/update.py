@@ -11,12 +11,11 @@ from checkgen.problems import Message
 from checkgen.words import printable, visible
 from utc.commands.request import FileResult, Status
 from utc.report.github import print_annotations
-from utc.report.terminal import say, uses_colour
+from utc.report.terminal import coloured, say, uses_colour
 
 _Done = TypeVar("_Done")
 
 _MOST_SKIPS_NAMED = 10
-_COLOURS = {"error": "31", "warning": "33", "note": "36", "+": "32", "-": "31", "@": "36"}
 
 
 def with_progress(results: Iterator[_Done], total: int, doing: str = "Updating") -> Iterator[_Done]:
@@ -99,7 +98,7 @@ def print_message(message: Message, path: str = "") -> None:
     text = message.render(path)
     if uses_colour(sys.stderr):
         word = f" {message.severity}:"
-        text = text.replace(word, _coloured(word, message.severity), 1)
+        text = text.replace(word, coloured(word, message.severity), 1)
     print(text, file=sys.stderr)
 
 
@@ -108,7 +107,7 @@ def print_diff(diff: str, exact: bool) -> None:
     if not exact:
         diff = printable(diff.replace("\r\n", "\n"))
     if uses_colour(sys.stdout):
-        diff = "\n".join(_coloured(line, line[:1]) for line in diff.split("\n"))
+        diff = "\n".join(coloured(line, line[:1]) for line in diff.split("\n"))
     sys.stdout.flush()
     sys.stdout.buffer.write(os.fsencode(diff))
 
@@ -124,7 +123,3 @@ def _print_json(results: Sequence[FileResult], remedy: str = "") -> None:
         for path, status, messages, diff, _ in results
     ]
     print(json.dumps({"files": files, **({"remedy": remedy} if remedy else {})}, indent=2))
-
-
-def _coloured(text: str, key: str) -> str:
-    return f"\033[{_COLOURS[key]}m{text}\033[0m" if key in _COLOURS else text

@@ -35,7 +35,7 @@ class Execution:
 
     def __init__(self, shell: Shell, steps: Sequence[Step]) -> None:
         self.shell = shell
-        self._steps = steps
+        self.steps = steps
         self._index = {(step.line, step.stages[:-1]): index for index, step in enumerate(steps)}
         self.stateful_lines = _stateful_lines(steps)
         self._captured: dict[object, Captured | Problem] = {}
@@ -76,12 +76,12 @@ class Execution:
 
     def set_up_outcomes(self) -> dict[int, Problem | None]:
         """Run every set-up step. For each that is not skipped, by index, why it fails."""
-        self._prepare(len(self._steps))
+        self._prepare(len(self.steps))
         return self._outcomes
 
     def taken(self, steps: Sequence[Step]) -> list[Step]:
         """Its steps as they now read, less the set-up that a chain with `||` skips or gets over."""
-        chains = {step.line for step in self._steps if step.joiner == "||"} & self.stateful_lines
+        chains = {step.line for step in self.steps if step.joiner == "||"} & self.stateful_lines
         outcomes = self.set_up_outcomes() if chains else {}
         return [
             step
@@ -113,7 +113,7 @@ class Execution:
     def _setup_before(self, index: int) -> list[tuple[int, Step]]:
         return [
             (position, step)
-            for position, step in enumerate(self._steps[self._prepared : index], self._prepared)
+            for position, step in enumerate(self.steps[self._prepared : index], self._prepared)
             if step.line in self.stateful_lines
             and (_leaves_files(step) or not step.stages[-1].is_filecheck)
         ]
@@ -125,7 +125,7 @@ class Execution:
             self._prepared, self._outcomes = 0, {}
         for position, step in self._setup_before(index):
             latest = next(reversed(self._outcomes), None)
-            on_this_line = latest is not None and self._steps[latest].line == step.line
+            on_this_line = latest is not None and self.steps[latest].line == step.line
             if not is_skipped(step, failed=on_this_line and bool(self._outcomes[latest or 0])):
                 self._outcomes[position] = self._set_up(step)
         self._prepared = index
@@ -143,8 +143,8 @@ class Execution:
     def _failed_set_up(self, run: CheckRun) -> list[tuple[Step, Problem]]:
         """The failures before a run that their RUN line does not get over."""
         outcomes = self._outcomes if run.line in self.stateful_lines else {}
-        last = {self._steps[index].line: index for index in outcomes}
-        return [(self._steps[i], problem) for i in last.values() if (problem := outcomes[i])]
+        last = {self.steps[index].line: index for index in outcomes}
+        return [(self.steps[i], problem) for i in last.values() if (problem := outcomes[i])]
 
     def _capture(self, run: CheckRun) -> Captured | Problem:
         stages, failures = run.step.stages[:-1], self._failed_set_up(run)

@@ -1,4 +1,4 @@
-"""The hook through which `lit --update-tests` regenerates a failing test."""
+"""The hook through which `lit --update-tests` updates or mends a failing test."""
 
 import os
 import subprocess
@@ -28,32 +28,47 @@ def update_failed_test(result: Any, test: Any, commands: Any = None) -> str | No
     """What happened to the test, or None to leave it to lit's other hooks."""
     # lit has one list of hooks for all the suites of a run.
     suite = getattr(test.config, "utc_suite", None)
-    return suite and _update_once(test.getFilePath(), suite, tuple(test.config.environment.items()))
+    if not suite:
+        return None
+    by_filecheck = os.path.basename(str(result.command.args[0])).lower() == "filecheck"
+    if not by_filecheck and not files.read(test.getFilePath()).header:
+        return None
+    return _update_once(test.getFilePath(), suite, tuple(test.config.environment.items()))
 
 
 @cache
-def _update_once(path: str, suite: Setup, variables: tuple[tuple[str, str], ...]) -> str | None:
+def _update_once(path: str, suite: Setup, variables: tuple[tuple[str, str], ...]) -> str:
     """Cached, because lit calls its hooks for each failed command of a test."""
     before = files.read(path)
-    if not before.header:
-        return None
     options = ["--lit-config", suite.lit_config]
     environment = {**os.environ, **dict(variables)}
     if suite.llvm_bin:
         # The option is for utc, and the variable for the configuration that it loads.
         options += ["--llvm-bin", suite.llvm_bin]
         environment["UTC_LLVM_BIN"] = suite.llvm_bin
-    done = subprocess.run(
-        [sys.executable, "-P", "-m", "utc", "update", path, *options],
-        env=environment,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        errors="replace",
-    )
-    if done.returncode:
-        return f"utc could not update {path}:\n{done.stdout.rstrip()}"
-    if files.read(path).text == before.text:
-        return f"utc left {path} as it was: its generated checks are not why it fails."
-    return f"utc updated {path}"
+
+    def utc(command: str) -> tuple[int, str]:
+        done = subprocess.run(
+            [sys.executable, "-P", "-m", "utc", command, path, *options],
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            errors="replace",
+        )
+        return done.returncode, done.stdout.rstrip()
+
+    # Generated checks follow the compiler, as in LLVM's own hook. What is left is for `fix`.
+    refused, refusal = utc("update") if before.header else (0, "")
+    updated = files.read(path).text
+    still_fails, account = utc("fix")
+    now = files.read(path).text
+    if now != before.text:
+        done = f"utc {'updated' if now == updated else 'mended'} {path}"
+        return f"{done}, but it still fails:\n{account}" if still_fails else done
+    if refused:
+        return f"utc could not update {path}:\n{refusal}"
+    if before.header:
+        return f"utc left {path} as it was: its generated checks are not why it fails.\n{account}"
+    return f"utc could not mend {path}:\n{account}"

@@ -11,6 +11,7 @@ from checkgen.problems import Problem
 from checkgen.testfile.comment_edit import CommentEdit
 from checkgen.testfile.file import TestFile
 from checkgen.testfile.runs import (
+    COMPILERS,
     CheckRun,
     Stage,
     Step,
@@ -20,7 +21,7 @@ from checkgen.testfile.runs import (
     written_files,
 )
 from utc.runner.execute import Execution, is_skipped, require_output_option
-from utc.runner.shell import Piped, Shell
+from utc.runner.shell import Piped, Shell, ToolFailed
 from utc.system.process import Killed, text_of
 from utc.toolchain.python_filecheck import CannotJudge
 
@@ -34,6 +35,8 @@ class FailedLine(NamedTuple):
     cause: str
     said: str
     """The words of the program, with the test's real path."""
+    compiler: Stage | None = None
+    """The one that crashed, or that rejected its input."""
 
 
 class Judge:
@@ -170,10 +173,8 @@ class Judge:
             if piped.failed and piped.failed.is_filecheck:
                 failure = _rejected(line, self._quoted(piped, shell.test_path))
             elif piped.failed:
-                _, cause, _, said = shell.explain(step.stages, piped, line).message
-                failure = FailedLine(
-                    line, "failed", cause, said.replace(shell.test_path, self._path)
-                )
+                failure = _failure(line, "failed", shell.explain(step.stages, piped, line))
+                failure = failure._replace(said=failure.said.replace(shell.test_path, self._path))
         return failure
 
     @property
@@ -191,7 +192,13 @@ def first_lines(said: str) -> list[str]:
 def _failure(
     line: int, how: Literal["failed", "cannot run", "cannot judge"], problem: Problem
 ) -> FailedLine:
-    return FailedLine(line, how, problem.message.cause, problem.message.detail)
+    failure = FailedLine(line, how, problem.message.cause, problem.message.detail)
+    if not isinstance(problem, ToolFailed):
+        return failure
+    stage = problem.stage
+    compiles = stage.program in COMPILERS or stage.is_clang or stage.program.endswith("-opt")
+    has_error = compiles and stage.expect == "success" and not stage.values("verify")
+    return failure._replace(compiler=stage if problem.has_crashed or has_error else None)
 
 
 def _rejected(line: int, said: str) -> FailedLine:

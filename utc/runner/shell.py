@@ -54,6 +54,13 @@ class Piped(NamedTuple):
         return self.outputs[-1] if self.outputs else b""
 
 
+class ToolFailed(Problem):
+    """A program ran, and did not end as its RUN line expects."""
+
+    stage: Stage
+    has_crashed: bool
+
+
 class Shell:
     """Runs the stages of one test in a scratch folder of its own."""
 
@@ -72,6 +79,7 @@ class Shell:
         self._first_env = dict(environment or default_environment())
         self._env = self._first_env
         self._pushed: list[str] = []
+        self.programs_run: set[str] = set()
         self._folder, name = os.path.split(os.path.abspath(test_path))
         self._stem, self._suffix = os.path.splitext(name)
         self.test_path = self._on_disk = os.path.join(self._folder, name)
@@ -110,7 +118,7 @@ class Shell:
         """A new shell, in which the test has this content."""
         parent = os.path.dirname(self.scratch)
         shell = Shell(self._on_disk, self.tools, self.pool, self._timeout, self._first_env, parent)
-        shell._aliases = self._aliases
+        shell._aliases, shell.programs_run = self._aliases, self.programs_run
         shell.substitute_test(data)
         return shell
 
@@ -173,7 +181,9 @@ class Shell:
         ]
         if unknown := self._unknown_substitution(piped.failed.words):
             return Problem(unknown.cause, line, "\n".join([*detail, unknown.detail]))
-        return Problem(f"{piped.failed.program} {ending}", line, "\n".join(detail))
+        failure = ToolFailed(f"{piped.failed.program} {ending}", line, "\n".join(detail))
+        failure.stage, failure.has_crashed = piped.failed, piped.status < 0
+        return failure
 
     def describe(self, stages: Sequence[Stage]) -> str:
         """A pipeline as a command to paste into a shell."""
@@ -223,6 +233,7 @@ class Shell:
         if stage.args[0] in _BUILTINS:
             return self._run_builtin(stage)
         argv = [self.program(stage)]
+        self.programs_run.add(argv[0])
         for word in stage.args[1:]:
             argv += self._expand(word)
         if stage.is_clang and self.test_path != self._on_disk and os.path.exists(self._on_disk):

@@ -28,6 +28,15 @@ def read(path: str) -> TestFile:
         raise Problem(f"cannot read this file: {error.strerror}") from None
 
 
+def stamp(path: str) -> tuple[int, ...] | None:
+    """What changes when a file is written or replaced; None while there is none."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_mode
+
+
 def replace(path: str, data: bytes, expected: bytes | None = None) -> None:
     """Write `path` whole or not at all, through any symlink, keeping its mode and hard links.
 

@@ -18,6 +18,7 @@ class Mender:
     """Proposing and verifying are apart, so that a caller can choose among the edits.
 
     `execution` may have served an update before: it runs the version `compiled` of the test.
+    With `suspects`, the RUN lines that read none of those prefixes are known to pass.
     """
 
     def __init__(
@@ -26,7 +27,9 @@ class Mender:
         steps: Sequence[Step],
         execution: Execution,
         compiled: TestFile | None = None,
+        suspects: Set[str] | None = None,
     ) -> None:
+        self._suspects = suspects
         self._test, self._execution = test, execution
         self._runs = check_runs(steps, test.part_names)
         self._judge = Judge(steps, test, execution, compiled)
@@ -34,7 +37,7 @@ class Mender:
     @cached_property
     def failures(self) -> list[FailedLine]:
         """The RUN lines that fail as the test stands."""
-        return self._judge.failures(self._test)
+        return self._judge.failures(self._test, self._suspects)
 
     def propose(
         self, generated: Container[int] = (), known: Set[Swap] = frozenset(), options: str = ""

@@ -36,6 +36,14 @@ class Attempt(NamedTuple):
     swaps: frozenset[Swap] = frozenset()
     doubted: frozenset[Swap] = frozenset()
 
+    @property
+    def path(self) -> str:
+        return self.result.path
+
+    @property
+    def is_left(self) -> bool:
+        return self.result.status == "left"
+
 
 class EditGroup(NamedTuple):
     """The edits of a run that make the same change."""

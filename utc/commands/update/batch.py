@@ -22,7 +22,7 @@ def update_files(subjects: Sequence[Subject], request: Request) -> Iterator[File
         request.setup,
         request.jobs,
         lambda subject, *means: update_file(subject, request, *means),
-        _killed,
+        killed,
     )
 
 
@@ -50,6 +50,6 @@ def _size(subject: Subject) -> int:
     return 0
 
 
-def _killed(subject: Subject) -> FileResult:
+def killed(subject: Subject) -> FileResult:
     cause = "the process that was updating this file was killed"
     return FileResult(subject.path, "failed", (Message("error", cause),))

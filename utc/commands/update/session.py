@@ -36,9 +36,19 @@ class Session:
         self._shell = shell
         self._request = request
         self._copies = ExitStack()
+        self._resumed: tuple[Execution, TestFile] | None = None
         self._moved: dict[CheckRun, CheckRun] = {}
         self.llvm = ""
         """The LLVM that is used, once it is known."""
+
+    def resume(self, execution: Execution, test: TestFile) -> None:
+        """Go on from what has been run of `test`, so that no command runs twice."""
+        self._resumed = execution, test
+
+    @property
+    def latest(self) -> tuple[Execution, TestFile]:
+        """What has been run, and on which version of the test."""
+        return self._execution, self._compiled
 
     def close(self) -> None:
         self._copies.close()
@@ -59,7 +69,9 @@ class Session:
         if options.tool:
             self._shell.alias(options.tool, kind.tool)
         self._steps = with_options(steps, options) if options.clang_args else steps
-        if not same_commands:
+        if self._resumed and self._resumed[0].steps == self._steps:
+            self._execution, self._compiled = self._resumed
+        elif not same_commands:
             self._execution, self._compiled = Execution(self._shell, self._steps), test
         job = Job(
             test,

@@ -1,0 +1,166 @@
+"""From red to green in one command, and an account of what stays red."""
+
+import json
+from itertools import combinations
+
+import pytest
+
+from tests.samples import source
+from tests.utc.fix.conftest import BY_HAND, LLC, function
+
+ALL = {"one", "two", "flip", "three", "four"}
+
+
+def fixed(tree, *words):
+    done = tree.run("utc", "fix", "--format=json", *words)
+    report = json.loads(done.stdout)
+    done.groups = report["groups"]
+    done.tests = {each["path"].rpartition("/")[2]: each for each in report["tests"]}
+    done.outcomes = {name: each["outcome"] for name, each in done.tests.items()}
+    return done
+
+
+def test_a_bare_fix_takes_what_lit_has_failed_to_green(tree, changed_functions):
+    tree.rebuild(tree.respelt)
+    assert tree.lit() == 1
+    done = tree.run("utc", "fix")
+    assert done.returncode == 0, done.stderr
+    assert "3 tests: 2 updated, 1 mended." in done.stdout and "nvptx64 sm_70" in done.stdout
+    assert changed_functions() == ALL
+    assert "passes now" in tree.run("utc", "fix").stderr
+    assert tree.lit() == 0
+    assert tree.run("utc", "fix").stdout == "No test to fix.\n"
+
+
+def test_another_atomic_is_held_back(tree, changed_functions):
+    tree.rebuild(f"{tree.respelt}; {tree.other_atomic}")
+    done = fixed(tree, "llvm/test")
+    assert done.returncode == 1
+    assert done.outcomes == {
+        "sums.ll": "updated",
+        "by-hand.ll": "mended",
+        "atomic.ll": "needs-person",
+    }
+    assert "held back `bump`" in done.stderr and "max" in done.stderr
+    assert changed_functions() == ALL - {"three"}
+    assert fixed(tree, "--risky", "llvm/test").returncode == 0 == tree.lit()
+
+
+def test_another_atomic_is_held_back_in_a_hand_written_test(tree):
+    body = function("bump", "atomicrmw add ptr %p, i32 %a monotonic", "; CHECK: atom.add.u32\n")
+    tree.test("hand-atomic.ll").write_text(text := source(LLC, body=body))
+    tree.rebuild(tree.other_atomic)
+    done = fixed(tree, "llvm/test/hand-atomic.ll")
+    assert (done.returncode, tree.texts()["hand-atomic.ll"]) == (1, text)
+    assert "held back" in done.stderr
+
+
+@pytest.mark.parametrize("ending", ["kill -SEGV $$", "echo 'error: no' >&2; exit 1"])
+def test_a_crash_is_named_and_the_others_are_fixed(tree, tools, ending):
+    compile_it = f"echo \"$ir\" | '{tools.require('llc')}' \"$@\" | sed '{tree.respelt}'"
+    script = f'#!/bin/sh\nir=$(cat)\ncase $ir in *"xor i32"*) {ending};; esac\n{compile_it}\n'
+    tree.write("build/bin/llc", script)
+    done = fixed(tree, "llvm/test")
+    assert done.outcomes == {"sums.ll": "crashes", "by-hand.ll": "mended", "atomic.ll": "updated"}
+    [message] = done.tests["sums.ll"]["messages"]
+    assert "on `flip`" in message and done.returncode == 1
+    assert tree.run("sh", "-c", message.partition("To reproduce: ")[2]).returncode != 0
+
+
+def test_a_real_compile_error_is_named(tree):
+    body = function("fine", "add i32 %a, 1") + function("wrong", "add i32 %a, %missing")
+    tree.test("wrong.ll").write_text(source(LLC, body=body))
+    done = fixed(tree, "llvm/test/wrong.ll")
+    assert done.outcomes == {"wrong.ll": "crashes"} and "on `wrong`" in done.stderr
+
+
+@pytest.mark.parametrize("prefixes", ["HAND", "HAND,CHECK"])
+def test_a_mixed_file_gets_both(tree, prefixes):
+    run = f"; RUN: {LLC} | cat | FileCheck %s --check-prefixes={prefixes}\n"
+    header, first, rest = tree.texts()["sums.ll"].split("\n", 2)
+    text = f"{header}\n{first}\n{run}; HAND: .address_size 64\n{rest}"
+    tree.test("sums.ll").write_text(text)
+    tree.rebuild(f"{tree.respelt}; s/address_size 64/address_size wide 64/")
+    done = fixed(tree, "llvm/test/sums.ll")
+    assert done.outcomes == {"sums.ll": "mended"}, done.stderr
+    wanted = text.replace("add.s32", "add.u32").replace("xor.b32", "xor.u32")
+    assert tree.texts()["sums.ll"] == wanted.replace("size 64", "size wide 64")
+
+
+def test_every_other_test_is_accounted_for(tree):
+    tests = {
+        "expected.ll": "; XFAIL: *\n; RUN: false\n",
+        "unexpected.ll": "; XFAIL: *\n; RUN: true\n",
+        "elsewhere.ll": "; REQUIRES: a-gpu\n; RUN: false\n",
+        "no-checks.ll": "; RUN: grep 'nee[d]le' %s\n",
+        "regression.ll": source(LLC, body=BY_HAND.replace("CHECK: add", "CHECK-NOT: add")),
+    }
+    for name, text in tests.items():
+        tree.test(name).write_text(text)
+    before, done = tree.texts(), fixed(tree, "llvm/test")
+    assert {name: done.outcomes[name] for name in tests} == {
+        "expected.ll": "passing",
+        "unexpected.ll": "needs-person",
+        "elsewhere.ll": "skipped",
+        "no-checks.ll": "needs-person",
+        "regression.ll": "needs-person",
+    }
+    assert (done.returncode, tree.texts()) == (1, before)
+    account = tree.run("utc", "fix", "llvm/test").stdout
+    assert account.count("next: ") == 3 and "3 need a person" in account
+
+
+def test_each_compiler_command_runs_once(tree, tools):
+    log = tree.top / "calls"
+    real = f"'{tools.require('llc')}' \"$@\" | sed '{tree.respelt}'"
+    tree.write("build/bin/llc", f"#!/bin/sh\necho \"$@\" >> '{log}'\n{real}\n")
+    assert fixed(tree, "llvm/test").returncode == 0
+    assert log.read_text().count("-mcpu=sm_70") == 3
+
+
+@pytest.mark.parametrize("size", [1, 2])
+def test_exactly_the_accepted_functions_change(tree, passing_texts, changed_functions, size):
+    tree.rebuild(tree.respelt)
+    for names in combinations(("one", "two", "flip"), size):
+        tree.test("sums.ll").write_text(passing_texts["sums.ll"])
+        done = fixed(tree, "llvm/test", *(f"--accept=llvm/test/sums.ll:{each}" for each in names))
+        assert (done.returncode, done.outcomes["sums.ll"]) == (1, "rejected")
+        assert changed_functions() == set(names)
+
+
+def test_groups_and_files_can_be_named(tree, changed_functions):
+    tree.rebuild(tree.respelt)
+    dry = fixed(tree, "--check", "llvm/test")
+    assert dry.returncode == 1 and not changed_functions()
+    adds = next(each["id"] for each in dry.groups if "add" in each["summary"])
+    fixed(tree, "llvm/test", "--reject", adds, "--reject", "llvm/test/by-hand.ll")
+    assert changed_functions() == {"flip"}
+    fixed(tree, "llvm/test", "--accept", adds)
+    assert changed_functions() >= {"flip", "one", "two", "three"}
+
+
+@pytest.mark.parametrize("name", ["deadbeef", "llvm/test/sums.ll:same", "llvm/test/none.ll"])
+def test_a_name_that_fits_nothing_writes_nothing(tree, changed_functions, name):
+    tree.rebuild(tree.respelt)
+    done = tree.run("utc", "fix", "llvm/test", "--reject", name)
+    assert done.returncode == 2 and "Nothing was written" in done.stderr
+    assert not changed_functions()
+
+
+def test_update_and_mend_take_names_too(tree, changed_functions):
+    tree.rebuild(tree.respelt)
+    done = tree.run("utc", "update", "llvm/test", "--reject", "llvm/test/sums.ll:two")
+    assert done.returncode == 1 and "still failing: the change to `two`" in done.stderr
+    assert (
+        tree.run("utc", "mend", "llvm/test/by-hand.ll", "--reject=llvm/test/by-hand.ll").returncode
+        == 1
+    )
+    assert changed_functions() == {"one", "flip", "three"}
+    done = tree.run("utc", "mend", "llvm/test/by-hand.ll", "--accept=llvm/test/by-hand.ll:four")
+    assert done.returncode == 0 and "four" in changed_functions()
+
+
+@pytest.mark.parametrize("command", ["fix", "update", "mend"])
+def test_without_a_terminal_the_twins_are_named(tree, command):
+    done = tree.run("utc", command, "-i", "llvm/test")
+    assert done.returncode == 2 and "--accept and --reject" in done.stderr

@@ -1,0 +1,1 @@
+"""Take failing tests to green, with a say in each change."""
