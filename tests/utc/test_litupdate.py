@@ -61,7 +61,7 @@ def test_a_test_is_updated_once_however_many_commands_fail(project, generated, t
     assert loads.read_text() == "xx", "lit loads the configuration once, and so does each update"
 
 
-def test_hand_written_checks_are_left_alone(project):
+def test_a_risky_change_to_hand_written_checks_is_held_back(project):
     text = f"; RUN: {LLC} | FileCheck %s\n; CHECK: atom.sub\n{ADD}"
     path = project.write("own.ll", text)
     done = project.lit("--update-tests")
@@ -69,7 +69,15 @@ def test_hand_written_checks_are_left_alone(project):
     assert path.read_text() == text
     assert str(path) + ":" in done.stdout
     assert "utc updated" not in done.stdout
-    assert "utc could not" not in done.stdout
+    assert "utc could not mend" in done.stdout and "held back" in done.stdout
+
+
+def test_hand_written_checks_are_mended(project):
+    check = "; CHECK: ld.param.u64 %rd1, [add_param_0];"
+    path = project.write("own.ll", f"; RUN: {LLC} | FileCheck %s\n{check}\n{ADD}")
+    assert f"utc mended {path}" in project.lit("--update-tests").stdout
+    assert check.replace("u64", "b64") in path.read_text()
+    assert project.lit().codes == {"own.ll": "PASS"}
 
 
 def test_a_failure_that_an_update_cannot_mend_is_explained(project, generated):

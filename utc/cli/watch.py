@@ -29,7 +29,7 @@ def watch(arguments: argparse.Namespace) -> int:
     """Ends on `q`, with the status of the last round."""
     known: dict[str, Diagnosis] = {}
     while True:
-        chosen, watched = chosen_tests(arguments, has_run_line), Watched()
+        watched, chosen = Watched(), chosen_tests(arguments, has_run_line)
         watched.add_tests(chosen.paths)
         due = [path for path in chosen.paths if path not in known]
         known |= {each.path: each for each in diagnosed(chosen, due, arguments.jobs)}
@@ -56,7 +56,7 @@ class _Round:
     def lasts_until_a_change(self, watched: Watched) -> bool:
         """False if the user quits."""
         self._report(self._decide, write=False)
-        folders = filter(os.path.isdir, self._arguments.paths)
+        folders = list(filter(os.path.isdir, self._arguments.paths))
         ticks = watched.ticks(folders, lambda path: os.path.isfile(path) and has_run_line(path))
         while key := next_key(ticks, self._invitation()):
             if key == "q":

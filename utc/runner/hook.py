@@ -59,14 +59,11 @@ def _update_once(path: str, suite: Setup, variables: tuple[tuple[str, str], ...]
         )
         return done.returncode, done.stdout.rstrip()
 
-    # Generated checks follow the compiler, as in LLVM's own hook. What is left is for `fix`.
-    refused, refusal = utc("update") if before.header else (0, "")
-    updated = files.read(path).text
     still_fails, account = utc("fix")
-    now = files.read(path).text
-    if now != before.text:
-        done = f"utc {'updated' if now == updated else 'mended'} {path}"
-        return f"{done}, but it still fails:\n{account}" if still_fails else done
+    # Generated checks follow the compiler even in what `fix` holds back, as in LLVM's own hook.
+    refused, refusal = utc("update") if still_fails and before.header else (0, "")
+    if files.read(path).text != before.text:
+        return f"utc {'updated' if before.header else 'mended'} {path}"
     if refused:
         return f"utc could not update {path}:\n{refusal}"
     if before.header:

@@ -160,7 +160,7 @@ def test_update_and_mend_take_names_too(tree, changed_functions):
     assert done.returncode == 0 and "four" in changed_functions()
 
 
-@pytest.mark.parametrize("command", ["fix", "update", "mend"])
-def test_without_a_terminal_the_twins_are_named(tree, command):
-    done = tree.run("utc", command, "-i", "llvm/test")
+@pytest.mark.parametrize("verb", ["fix", "update", "mend"])
+def test_without_a_terminal_the_twins_are_named(tree, verb):
+    done = tree.run("utc", verb, "-i", "llvm/test")
     assert done.returncode == 2 and "--accept and --reject" in done.stderr

@@ -3,7 +3,7 @@
 import glob
 import os
 import time
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
 from watchfiles import watch
 
@@ -31,15 +31,12 @@ class Watched:
         builds = (each for each in folders if os.path.exists(f"{each}/CMakeCache.txt"))
         libraries = (path for each in builds for path in glob.glob(f"{glob.escape(each)}/lib/*.so"))
         for path in {*paths, *libraries}:
-            is_newer = (
-                os.path.exists(path) and self._started < os.stat(path).st_mtime_ns < time.time_ns()
-            )
-            self._stamps[path] = "changed" if is_newer else files.stamp(path)
+            self._stamps[path] = "changed" if self._is_newer(path) else files.stamp(path)
 
     def changed(self) -> set[str]:
         return {path for path, stamp in self._stamps.items() if files.stamp(path) != stamp}
 
-    def ticks(self, folders: Iterable[str], is_test: Callable[[str], bool]) -> Iterator[None]:
+    def ticks(self, folders: Sequence[str], is_test: Callable[[str], bool]) -> Iterator[None]:
         """Yields now and then, and ends once something has changed and the linker is done."""
         places = {
             os.path.dirname(f(p)) for p in self._stamps for f in (os.path.abspath, os.path.realpath)
@@ -54,14 +51,20 @@ class Watched:
         )
         known = set(map(os.path.abspath, self._stamps))
         for count, found in enumerate(events):
-            new = (
-                path for _, path in found if path not in known and os.path.basename(path)[0] != "."
-            )
-            # What happened before the watch began raises no event.
+            # What happened before the watch began has raised no event.
+            touched = [path for _, path in found] if count else self._written_meanwhile(folders)
+            new = (e for e in touched if e not in known and not os.path.basename(e).startswith("."))
             if ((found or not count) and self.changed()) or any(map(is_test, new)):
                 break
             yield
         yield from self._until_linked()
+
+    def _written_meanwhile(self, folders: Sequence[str]) -> list[str]:
+        paths = (path for each in folders for path in files.walk(os.path.abspath(each)))
+        return list(filter(self._is_newer, paths))
+
+    def _is_newer(self, path: str) -> bool:
+        return os.path.exists(path) and self._started < os.stat(path).st_mtime_ns < time.time_ns()
 
     def _until_linked(self) -> Iterator[None]:
         """A program is done once it has been left alone for a while, and starts."""
