@@ -111,12 +111,15 @@ def _reviewed(
             alike[summary].append(row)
     return replace(
         change,
-        brief=tuple(_as_diff(dict.fromkeys([row for row in rows if row.flagged] or rows))),
+        brief=tuple(
+            _as_diff(dict.fromkeys([e for e in rows if e.flagged and e.old != e.new] or rows))
+        ),
         likes=tuple(
             LikeEdit(group_id(summary), summary, len(own), tuple(_as_diff(own[:1])))
             for summary, own in alike.items()
         ),
         is_explained=all(any(row.edits for row in each.rows) for each in real)
+        and not any(each.by_dataflow and each.note for each in real)
         and not any(row.unique for row in rows),
         is_equivalent=not real and not file.not_understood,
         flags=tuple(f"{flag.name}: {flag.detail}" for flag in flags),

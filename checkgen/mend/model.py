@@ -1,6 +1,5 @@
 """What mending takes and gives, as plain values."""
 
-import hashlib
 from collections.abc import Container
 from typing import NamedTuple
 
@@ -9,6 +8,7 @@ from checkgen.mend.line.reword import Swap
 from checkgen.problems import Message
 from checkgen.testfile.edits import Edit
 from checkgen.testfile.runs import CheckRun
+from checkgen.words import group_id
 
 
 class Checked(NamedTuple):
@@ -54,8 +54,7 @@ class Mending(NamedTuple):
 
     @property
     def group(self) -> str:
-        """The same for the same change, in any test and on any day."""
-        return hashlib.sha256(self.edit.reason.encode(errors="replace")).hexdigest()[:8]
+        return group_id(self.edit.reason)
 
     def as_diff(self) -> list[str]:
         sides = (("-", self.old), ("+", self.new))

@@ -148,10 +148,11 @@ def _is_whole_ir(body: Asserted) -> bool:
 
 
 def _may_read_better_by_line(flow: Dataflow, new: Asserted) -> bool:
-    """PTX's registers can be renamed, and many remarks are harder to follow than the lines."""
+    """So it may for PTX, for instructions that are replaced one for one, and for many remarks."""
     if flow.is_equivalent or any("wait" in each.kind for each in flow.remarks):
         return False
-    return new.language == "ptx" or len(flow.remarks) > _MOST_REMARKS
+    is_replaced = bool(flow.removed) and len(flow.removed) == len(flow.added)
+    return new.language == "ptx" or is_replaced or len(flow.remarks) > _MOST_REMARKS
 
 
 def _size(comparison: Comparison) -> int:

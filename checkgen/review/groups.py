@@ -2,11 +2,11 @@
 
 from collections import Counter
 from collections.abc import Container, Iterator, Mapping, Sequence
-from hashlib import sha256
 
 from checkgen.review import model
 from checkgen.review.model import Comparison, FileReview, FunctionReview, Group, Review, Row
 from checkgen.review.wording.general import changes_constant
+from checkgen.words import group_id
 
 _SMALLEST_GROUP = 2
 
@@ -64,7 +64,7 @@ def _occurrences(rows: Sequence[Row]) -> Iterator[tuple[str, tuple[Row, ...]]]:
 def _group(
     summary: str, functions: int, lines: int, path: str, name: str, rows: tuple[Row, ...]
 ) -> Group:
-    id = sha256(summary.encode(errors="surrogateescape")).hexdigest()[:8]
+    id = group_id(summary)
     return Group(
         summary, functions, lines, path, name, rows[0], id, rows, changes_constant(summary)
     )

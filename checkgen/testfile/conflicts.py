@@ -24,3 +24,9 @@ def our_side(text: str) -> str:
         line = text.count("\n", 0, text.rfind(stray[0])) + 1
         raise Problem("this merge conflict has no end", line, "Resolve it by hand.")
     return resolved
+
+
+def require_no_conflict(text: str, advice: str = "") -> None:
+    if "<<<<<<<" in text and (conflict := CONFLICT.search(text)):
+        line = text.count("\n", 0, conflict.start()) + 1
+        raise Problem("a merge conflict starts here", line, advice)

@@ -58,7 +58,7 @@ def test_a_test_is_updated_once_however_many_commands_fail(project, generated, t
     spoil(path)
     loads.unlink()
     assert "utc updated" in project.lit("--update-tests").stdout
-    assert loads.read_text() == "xx", "lit loads the configuration once, and so does each update"
+    assert loads.read_text() == "xxx", "lit, fix, and the update of the atomic that fix held back"
 
 
 def test_a_risky_change_to_hand_written_checks_is_held_back(project):

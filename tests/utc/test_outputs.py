@@ -127,3 +127,8 @@ def test_the_constants_of_an_object_dump_are_no_addresses(bench):
 def test_ir_from_other_tools_than_opt(bench):
     text = bench.update(source("llvm-as < %s | llvm-dis", body=NEGATE))
     assert "CHECK-LABEL: define" in text
+
+
+def test_text_that_changes_with_each_run_is_refused(bench):
+    said = bench.refuse(source("opt < %s -passes=instcombine -time-passes -disable-output 2>&1"))
+    assert "prints something else each time" in said

@@ -1,6 +1,7 @@
 """Find the lines of output that a check could be reworded for."""
 
 import math
+import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
@@ -12,9 +13,9 @@ from checkgen.filecheck.matching import Hit, Input, substitutions, text_for
 from checkgen.filecheck.numbers import Values
 from checkgen.filecheck.pattern import Pattern
 from checkgen.mend.block.model import Wanted
-from checkgen.mend.line.atoms import WORD, Atom, atoms_of
+from checkgen.mend.line.atoms import WORD, Atom, atoms_of, resemblance
 from checkgen.mend.line.edges import has_severity
-from checkgen.mend.line.reword import Rewording, Swap, restate, reword
+from checkgen.mend.line.reword import Rewording, Swap, respell, restate, reword
 from checkgen.mend.line.spelling import Spelling
 
 CONVINCING = 0.4
@@ -25,6 +26,8 @@ _ROWS_A_WORD = 300
 _BEST_ROWS = 3
 _FIRST_ROWS = 2
 _MESSAGE_ROWS = 8
+_STEM = 3
+_RESPELT = 0.7
 _FAMILIAR = 0.3
 """What is left of the size of a difference that was seen before."""
 
@@ -73,7 +76,8 @@ class Lookalikes:
         output = self._output
         rows = range(output.row_at(start), output.row_at(end) + 1)
         found: dict[Pattern, Lookalike] = {}
-        for row in self._likely(self._atoms(check, values), rows, least, taken):
+        respelt = (row for word in self._respellings(check) for row in self._first_row(word, rows))
+        for row in (*self._likely(self._atoms(check, values), rows, least, taken), *respelt):
             left, right = max(start, output.starts[row]), min(end, output.row_end(row))
             if each := self.within(check, values, left, right, least):
                 found.setdefault(each.pattern, each)
@@ -90,6 +94,9 @@ class Lookalikes:
             return None
         atoms, line = self._atoms(check, values), text if exact else text.strip()
         rewording = reword(atoms, line, options.match_full_lines, least)
+        for word in self._respellings(check):
+            if whole := re.search(rf"\b{word}\w*", line):
+                rewording = respell(atoms, whole[0])
         return self._found(check, values, rewording, start, end)
 
     def messages(self, check: Wanted, values: Values, start: int, end: int) -> list[Lookalike]:
@@ -127,6 +134,25 @@ class Lookalikes:
             for word in set(WORD.findall(text)):
                 rows[word].append(row)
         return dict(rows)
+
+    def _respellings(self, check: Wanted) -> list[str]:
+        """For a check of one word that is printed nowhere: the words that start like it."""
+        old = str(check.pattern)
+        if not (old.isascii() and old.isalpha()) or len(old) < _STEM or old in self._rows_with:
+            return []
+        alike = self._words_by_stem.get(old[:_STEM].lower(), ())
+        return [word for word in alike if resemblance(old, word) >= _RESPELT]
+
+    @cached_property
+    def _words_by_stem(self) -> dict[str, list[str]]:
+        words: dict[str, list[str]] = {}
+        for word in sorted(self._rows_with):
+            words.setdefault(word[:_STEM].lower(), []).append(word)
+        return words
+
+    def _first_row(self, word: str, rows: range) -> list[int]:
+        places = self._rows_with[word]
+        return [row for row in places[bisect_left(places, rows.start) :][:1] if row in rows]
 
     def _likely(
         self, atoms: Iterable[Atom], rows: range, least: float, taken: Container[int]

@@ -83,6 +83,13 @@ def reword(atoms: tuple[Atom, ...], line: str, whole: bool, least: float) -> Rew
     return Rewording(tuple(parts), kept, differences)
 
 
+def respell(atoms: tuple[Atom, ...], word: str) -> Rewording:
+    """A check of one word takes another spelling of it. The letters that they share stay."""
+    [old] = atoms
+    difference = Difference(atoms, word, _size(atoms, word, ""))
+    return Rewording((difference,), old.weight * resemblance(old.written, word), (difference,))
+
+
 def restate(atoms: tuple[Atom, ...], line: str) -> Rewording | None:
     """A sentence gives way to another as a whole."""
     old, new = "".join(each.written for each in atoms), edges.message_in(line)

@@ -5,7 +5,7 @@ from itertools import combinations
 
 import pytest
 
-from tests.samples import source
+from tests.samples import X86, source
 from tests.utc.fix.conftest import BY_HAND, LLC, function
 
 ALL = {"one", "two", "flip", "three", "four"}
@@ -164,3 +164,15 @@ def test_update_and_mend_take_names_too(tree, changed_functions):
 def test_without_a_terminal_the_twins_are_named(tree, verb):
     done = tree.run("utc", verb, "-i", "llvm/test")
     assert done.returncode == 2 and "--accept and --reject" in done.stderr
+
+
+def test_an_instruction_that_is_respelt_whole_is_one_edit(tree):
+    body = function("back", "add i32 %a, 1", "; CHECK: leal\n; CHECK-NEXT: retq\n")
+    body += function("again", "xor i32 %a, 1", "; CHECK-LABEL: again:\n; CHECK: retq\n")
+    tree.test("hand-x86.ll").write_text(source(X86, body=body))
+    tree.test("x86.ll").write_text(source(X86, body=body))
+    assert tree.run("utc", "update", "llvm/test/x86.ll").returncode == 0
+    tree.rebuild("s/retq/ret64/")
+    done = fixed(tree, "llvm/test/hand-x86.ll", "llvm/test/x86.ll")
+    assert done.returncode == 0, done.stderr
+    assert [(e["summary"], e["checks"]) for e in done.groups] == [("`retq` became `ret64`", 4)]

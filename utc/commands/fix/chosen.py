@@ -5,8 +5,8 @@ from typing import TypeVar
 
 from checkgen.choice.model import Offer
 from checkgen.choice.offer import mended_offer
-from checkgen.problems import Message, Problem
-from checkgen.testfile.conflicts import CONFLICT
+from checkgen.problems import Message
+from checkgen.testfile.conflicts import require_no_conflict
 from utc.commands.fix.decide import Decide, apply
 from utc.commands.fix.diagnose import offer_of_update
 from utc.commands.mend.batch import mend_files
@@ -38,10 +38,7 @@ def update_by_choice(
         if not edits:
             return result, None
         try:
-            if CONFLICT.search(old.text):
-                raise Problem(
-                    "a merge conflict is settled whole", detail="Run a plain update on it."
-                )
+            require_no_conflict(old.text, "It is settled whole: run a plain update on it.")
             project = projects.for_test(subject.path)
             return result, offer_of_update(subject.path, old, old.edited(edits), edits, project)
         except Exception as error:

@@ -10,7 +10,7 @@ from checkgen.mend.line.reword import Swap
 from checkgen.mend.model import Proposal
 from checkgen.problems import Message, Problem, Skip, has_errors
 from checkgen.review.snapshot import Snapshot
-from checkgen.testfile.conflicts import CONFLICT
+from checkgen.testfile.conflicts import require_no_conflict
 from checkgen.testfile.edits import Edit
 from checkgen.testfile.file import TestFile
 from checkgen.testfile.options import Options
@@ -83,10 +83,8 @@ class _Case:
         test, script = self._test, self._script
         if reason := self._project.unmet_requirement(script):
             raise Skip(f"lit would not run it ({reason})")
-        if "<<<<<<<" in test.text and (conflict := CONFLICT.search(test.text)):
-            advice = "`utc update` settles one in generated checks; settle any other by hand."
-            line = test.text.count("\n", 0, conflict.start()) + 1
-            raise Problem("a merge conflict starts here", line, advice)
+        advice = "`utc update` settles one in generated checks; settle any other by hand."
+        require_no_conflict(test.text, advice)
         failures = Judge(script.steps, test, self._execution).failures(test)
         expected = [e == "*" or self._project.evaluate(e) for e in script.expected_to_fail]
         if any(expected) and not failures:

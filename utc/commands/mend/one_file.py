@@ -5,8 +5,8 @@ from contextlib import closing
 
 from checkgen.mend.line.reword import Swap
 from checkgen.mend.model import Mending, Proposal
-from checkgen.problems import Message, Problem, Skip
-from checkgen.testfile.conflicts import CONFLICT
+from checkgen.problems import Message, Skip
+from checkgen.testfile.conflicts import require_no_conflict
 from checkgen.testfile.file import TestFile
 from checkgen.testfile.runs import check_runs
 from checkgen.words import counted
@@ -46,10 +46,8 @@ def mend_file(
 
 
 def _script_to_run(project: Project, test: TestFile) -> Script:
-    if "<<<<<<<" in test.text and (conflict := CONFLICT.search(test.text)):
-        line = test.text.count("\n", 0, conflict.start()) + 1
-        raise Problem("a merge conflict starts here", line, "Settle it, and mend the result.")
-    script = project.read_script(test)
+    require_no_conflict(test.text, "Settle it, and mend the result.")
+    script = project.runnable_script(test)
     if reason := project.unmet_requirement(script):
         raise Skip(f"lit would not run it ({reason})")
     if not check_runs(script.steps, test.part_names):

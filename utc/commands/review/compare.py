@@ -9,7 +9,7 @@ from checkgen.review.files import review_file
 from checkgen.review.groups import group_edits
 from checkgen.review.model import FileReview, Review
 from checkgen.review.snapshot import Snapshot
-from checkgen.testfile.conflicts import CONFLICT
+from checkgen.testfile.conflicts import require_no_conflict
 from checkgen.testfile.file import TestFile
 from utc.commands.review.gather import Versions, from_git, from_paths
 from utc.runner.script import possible_runs
@@ -79,9 +79,7 @@ def _compare(versions: Versions) -> FileReview:
 
 
 def _snapshot(test: TestFile) -> Snapshot:
-    text = test.text
-    if "<<<<<<<" in text and (conflict := CONFLICT.search(text)):
-        raise Problem("a merge conflict starts here", text.count("\n", 0, conflict.start()) + 1)
+    require_no_conflict(test.text)
     return Snapshot(test, possible_runs(test))
 
 

@@ -120,4 +120,4 @@ class Updater:
                 new, rejection = repaired, None
                 break
         self.messages += verifier.warnings.values()
-        return new, rejection
+        return new, rejection or verifier.unrepeatable(new)

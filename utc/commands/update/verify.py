@@ -6,9 +6,10 @@ from functools import cached_property
 
 from checkgen.problems import Message, Problem
 from checkgen.testfile.file import TestFile
+from checkgen.testfile.header import adopted_prefixes
 from checkgen.testfile.runs import CheckRun
 from checkgen.update.model import Job
-from checkgen.update.regenerate import regenerate
+from checkgen.update.regenerate import Regenerated, regenerate
 from utc.commands.update.session import Session
 from utc.runner.judge import FailedLine, Judge, first_lines
 
@@ -39,19 +40,31 @@ class Verifier:
                 return _refusal(failure, runs)
             if runs or failure.how == "cannot run":
                 self.warnings[failure.line] = _unverified(failure)
+        return self._rejection_elsewhere(edited)
+
+    def unrepeatable(self, new: Regenerated) -> Problem | None:
+        """Text of no known shape may hold timings, so its first checks get a second run."""
+        noted = adopted_prefixes(self._job.test.text)
+        texts = [run for run, _ in new.body.spans if run.dialect.whole_file]
+        lines = {run.line for run in texts if not noted.issuperset(run.prefixes)}
+        for failure in self._session.judge(self._job).run_anew(new.test, lines):
+            if failure.how == "rejected":
+                cause = f"RUN line {failure.line} prints something else each time"
+                advice = "Leave out what varies with --filter-out, or check it by hand."
+                return Problem(cause, failure.line, "\n".join([*first_lines(failure.said), advice]))
+        return None
+
+    def _rejection_elsewhere(self, edited: TestFile) -> Problem | None:
+        owned = self._job.prefixes
+        advice = "Its `%if` takes that branch on other machines. Give it a prefix of its own."
         for judge, commands in self._other_branches:
             for failure in judge.failures(edited, owned):
                 runs = [run for run in commands if run.line == failure.line]
+                all_owned = runs and all(owned.issuperset(run.prefixes) for run in runs)
+                is_ours = all_owned and failure.how == "rejected"
                 if failure.how == "cannot judge":
                     self.warnings[failure.line] = _unverified(failure)
-                    continue
-                all_owned = runs and all(owned.issuperset(run.prefixes) for run in runs)
-                if (all_owned and failure.how == "rejected") or not self._before(
-                    judge, failure.line
-                ):
-                    advice = (
-                        "Its `%if` takes that branch on other machines. Give it its own prefix."
-                    )
+                elif is_ours or not self._before(judge, failure.line):
                     return _refusal(failure, runs, advice)
         return None
 
@@ -62,9 +75,8 @@ class Verifier:
     def _before(self, branch: Judge | None, line: int) -> FailedLine | None:
         if (branch, line) not in self._failed_before:
             judge = branch or self._session.judge_as_it_was(self._job)
-            self._failed_before[branch, line] = next(
-                iter(judge.run_anew(self._job.test, {line})), None
-            )
+            failures = judge.run_anew(self._job.test, {line})
+            self._failed_before[branch, line] = failures[0] if failures else None
         return self._failed_before[branch, line]
 
 
@@ -76,16 +88,10 @@ def failing_by_hand(session: Session, job: Job, newly_owned: frozenset[str]) -> 
     failures = session.judge(job).rejections(test, runs, "--allow-unused-prefixes")
     lines = sorted({int(n) for each in failures for n in _FAILING_CHECK.findall(each.said)})
     if quoted := [f"line {n}: {test.lines[n - 1].strip()}" for n in lines if n <= len(test.lines)]:
-        count = (
-            "a hand-written check that fails"
-            if len(lines) == 1
-            else "hand-written checks that fail"
-        )
+        what = "hand-written checks that fail" if lines[1:] else "a hand-written check that fails"
         advice = "Make sure that the compiler is right, and not the old check."
-        cause = f"generated checks replace {count}"
-        yield Message(
-            "warning", cause, lines[0], "\n".join([*first_lines("\n".join(quoted)), advice])
-        )
+        detail = "\n".join([*first_lines("\n".join(quoted)), advice])
+        yield Message("warning", f"generated checks replace {what}", lines[0], detail)
 
 
 def failing_as_generated(session: Session, job: Job) -> Iterator[Message]:
