@@ -7,7 +7,7 @@ INSTALLED := .venv/.installed
 
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: help setup demo test update lint bench conformance
+.PHONY: help setup clang-23 demo test update lint bench conformance
 
 help:
 	@echo 'make demo         change a compiler, and watch utc fix take its tests back to green'
@@ -29,17 +29,20 @@ setup: $(INSTALLED)
 	@$(BIN)/python -m compileall -q checkgen utc
 	@folder=$$($(BIN)/python scripts/get_llvm.py 22) && echo "LLVM 22 is in $$folder"
 
+clang-23: setup
+	@$(BIN)/python scripts/get_llvm.py 23 --clang-only >/dev/null
+
 demo: setup
 	@sh scripts/demo.sh
 
-test: setup
+test: clang-23
 	$(BIN)/pytest $(PYTEST_ARGS)
 	$(BIN)/lit -sv --show-unsupported suites/
 	$(BIN)/utc update --check suites/
 	$(BIN)/utc matrix --check suites/
 	$(BIN)/utc audit suites/
 
-update: setup
+update: clang-23
 	$(BIN)/utc matrix suites/
 	$(BIN)/utc update suites/
 

@@ -10,6 +10,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from utc.toolchain.config import Config
 from utc.toolchain.tools import Toolchain, find_llvm
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -19,11 +20,17 @@ TOOLS = ("llc", "opt", "clang")
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("version", help="such as 22, or 21.1.8 for exactly that release")
-    version = parser.parse_args().version
+    parser.add_argument("--clang-only", action="store_true", help="only clang-N, and go on without")
+    arguments = parser.parse_args()
+    version = arguments.version
     if not re.fullmatch(r"\d+(\.\d+){0,2}", version):
         parser.error(f"`{version}` is not a version")
     major = version.partition(".")[0]
     prefix = ROOT / f".llvm{major}"
+
+    if arguments.clang_only:
+        get_clang(version, prefix)
+        return 0
 
     if named := os.environ.get("UTC_LLVM_BIN"):
         if not is_complete(named, version):
@@ -50,6 +57,22 @@ def main() -> int:
     return 2
 
 
+def get_clang(version: str, prefix: Path) -> None:
+    """A few tests need it, which lit can leave out."""
+    name = f"clang-{version.partition('.')[0]}"
+
+    def find() -> str | None:
+        return Toolchain(config=Config(str(ROOT / "utc.toml"))).find(name)
+
+    if find() or any(map(run, conda_commands(prefix, [f"{name}={version}"]))):
+        print(os.path.dirname(find() or ""))
+        # With the plain name, the folder also serves for --llvm-bin and --against.
+        if (prefix / "bin" / name).exists() and not (prefix / "bin" / "clang").exists():
+            (prefix / "bin" / "clang").symlink_to(name)
+    else:
+        say(f"Cannot get {name} from conda-forge: lit will report its tests as unsupported.")
+
+
 def installed(version: str) -> str | None:
     """Only the installation that `utc` and lit will find for themselves counts."""
     folder = find_llvm(int(version.partition(".")[0]), str(ROOT))
@@ -64,17 +87,21 @@ def is_complete(folder: str, version: str) -> bool:
 
 def installers(version: str, prefix: Path) -> Iterator[list[list[str]]]:
     """The ways to install that this machine offers, best first, each a list of commands."""
+    for command in conda_commands(prefix, [f"llvm-tools={version}", f"clang={version}"]):
+        yield [command]
+    if shutil.which("apt-get") and (os.geteuid() == 0 or shutil.which("sudo")):
+        apt = ["apt-get", "-qq"] if os.geteuid() == 0 else ["sudo", "apt-get", "-qq"]
+        install = [*apt, "install", "--yes", "--no-install-recommends"]
+        yield [[*apt, "update"], [*install, *debian_packages(version.partition(".")[0])]]
+
+
+def conda_commands(prefix: Path, packages: list[str]) -> Iterator[list[str]]:
     for name in ("micromamba", "mamba", "conda"):
         if conda := shutil.which(name):
             # An interrupted installation is completed, not thrown away.
             verb = "install" if (prefix / "conda-meta").is_dir() else "create"
             channel = ["--override-channels", "--channel", "conda-forge"]
-            packages = [f"llvm-tools={version}", f"clang={version}"]
-            yield [[conda, verb, "--yes", "--quiet", "--prefix", str(prefix), *channel, *packages]]
-    if shutil.which("apt-get") and (os.geteuid() == 0 or shutil.which("sudo")):
-        apt = ["apt-get", "-qq"] if os.geteuid() == 0 else ["sudo", "apt-get", "-qq"]
-        install = [*apt, "install", "--yes", "--no-install-recommends"]
-        yield [[*apt, "update"], [*install, *debian_packages(version.partition(".")[0])]]
+            yield [conda, verb, "--yes", "--quiet", "--prefix", str(prefix), *channel, *packages]
 
 
 def debian_packages(major: str) -> list[str]:

@@ -7,4 +7,6 @@ except ImportError:
     lit_config.fatal("this lit cannot import utc: run `make setup`, then `. .venv/bin/activate`")
 
 config.name = "utc"
-litsuite.configure(config, lit_config, __file__, require=("llc", "opt", "clang"))
+litsuite.configure(
+    config, lit_config, __file__, require=("llc", "opt", "clang"), pinned=["clang-23"]
+)

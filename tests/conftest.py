@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from utc.toolchain.config import Config
 from utc.toolchain.tools import Toolchain, require_llvm
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -25,6 +26,13 @@ settings.load_profile("seeded")
 def llvm_bin():
     """The folder with LLVM 22's tools."""
     return Path(os.environ.get("UTC_LLVM_BIN") or require_llvm(22, str(ROOT)))
+
+
+@pytest.fixture(scope="session")
+def clang_23():
+    """Its path. `make test` installs it where it can."""
+    found = Toolchain(config=Config(str(ROOT / "utc.toml"))).find("clang-23")
+    return Path(found or pytest.skip("no clang-23"))
 
 
 @pytest.fixture(scope="session")

@@ -35,9 +35,11 @@ class Machine:
     def program(self, name, script):
         self._write(self._bin / name, f'echo {name} "$@" >> "{self._log}"; echo noise; {script}')
 
-    def get(self, version="99", **env):
+    def get(self, version="99", *options, **env):
         script = self.root / "scripts/get_llvm.py"
-        return self._command(sys.executable, script, version, env={"PATH": str(self._bin)} | env)
+        return self._command(
+            sys.executable, script, version, *options, env={"PATH": str(self._bin)} | env
+        )
 
     def calls(self):
         return self._log.read_text().splitlines()
@@ -88,6 +90,24 @@ def test_with_no_installer_it_says_what_to_install(machine):
     done = machine.get()
     assert (done.returncode, done.stdout) == (2, "")
     assert "apt-get install llvm-99 llvm-99-tools clang-99" in done.stderr
+
+
+def test_a_lone_clang_is_installed_once_and_gets_its_plain_name(machine, tmp_path):
+    machine.llvm(tmp_path / "payload/bin", tools=["clang-99"])
+    (tmp_path / "payload/bin/clang").unlink()
+    machine.program("micromamba", machine.install)
+    for _ in range(2):
+        assert machine.get("99", "--clang-only").stdout == f"{machine.prefix}/bin\n"
+    [call] = machine.calls()
+    assert call.endswith("conda-forge clang-99=99")
+    assert os.readlink(machine.prefix / "bin/clang") == "clang-99"
+
+
+def test_a_lone_clang_may_be_out_of_reach(machine):
+    machine.program("micromamba", "exit 1")
+    done = machine.get("99", "--clang-only")
+    assert (done.returncode, done.stdout) == (0, "")
+    assert "unsupported" in done.stderr
 
 
 def test_a_named_folder_is_used_or_refused_but_never_replaced(machine, tmp_path):

@@ -32,12 +32,14 @@ def configure(
     llvm_bin: str = "",
     require: Sequence[str] = (),
     parse_probes: Mapping[str, str] | None = None,
+    pinned: Sequence[str] = (),
 ) -> None:
     """Give a suite its tools, features, substitutions and `--update-tests` hook.
 
     What `config` already has is kept. `llvm_bin` is the folder with LLVM's tools, if the project
     knows it. `require` names tools without which lit should stop at once. `parse_probes` maps
-    further features to IR that `opt` must accept for them to hold.
+    further features to IR that `opt` must accept for them to hold. `pinned` names compilers of
+    other releases, such as `clang-23`: each that is installed is put on PATH, and is a feature.
     """
     folder = os.path.dirname(os.path.abspath(config_file))
     params = lit_config.params
@@ -47,6 +49,7 @@ def configure(
             tools.require(name)
         _put_tools_on_path(config.environment, tools, params.get("filecheck", ""))
         features = llvm_features(tools, {**PARSE_PROBES, **(parse_probes or {})})
+        features |= _set_up_pinned(config.environment, tools, pinned)
         features |= _set_up_ptxas(config, params.get("ptxas"))
         _set_defaults(config, folder, params.get("output", ""))
     except Problem as problem:
@@ -97,6 +100,14 @@ def _put_tools_on_path(environment: dict[str, str], tools: Toolchain, choice: st
     if search := os.environ.get("PYTHONPATH"):
         absolute = map(os.path.abspath, search.split(os.pathsep))
         environment.setdefault("PYTHONPATH", os.pathsep.join(absolute))
+
+
+def _set_up_pinned(environment: dict[str, str], tools: Toolchain, names: Sequence[str]) -> set[str]:
+    found = {name: path for name in names if (path := tools.find(name))}
+    # Last, so that their neighbours hide nothing.
+    folders = map(os.path.dirname, found.values())
+    environment["PATH"] = os.pathsep.join([environment["PATH"], *folders])
+    return set(found)
 
 
 def _set_up_ptxas(config: Any, choice: str | None) -> frozenset[str]:

@@ -19,10 +19,10 @@ from utc.system.workers import Pool
 from utc.toolchain.features import llvm_features, unbuilt_target
 from utc.toolchain.origin import Origin, OriginFinder
 from utc.toolchain.ptxas import find_ptxas, ptxas_features
-from utc.toolchain.tools import Toolchain
+from utc.toolchain.tools import PINNED, Toolchain
 
 _OF_THE_TOOLS = re.compile(r"asserts|\S+-registered-target")
-_KNOWN_WITHOUT_LIT = re.compile(rf"{_OF_THE_TOOLS.pattern}|system-\w+|ptxas\S*")
+_KNOWN_WITHOUT_LIT = re.compile(rf"{_OF_THE_TOOLS.pattern}|system-\w+|ptxas\S*|{PINNED}")
 _CLANG_HEADERS = re.compile(r"(?<=-internal-isystem ).*?(?= -nostdsysteminc)")
 
 
@@ -64,6 +64,7 @@ class Project(NamedTuple):
             features |= llvm_features(self.tools, probes={})
         if "ptxas" in conditions:
             features.update(ptxas_features(path) if (path := find_ptxas()) else ())
+        features.update(filter(self.tools.find, re.findall(PINNED, conditions)))
         return frozenset(features)
 
     def evaluate(self, condition: str) -> bool | None:

@@ -5,7 +5,7 @@ import re
 import shlex
 import shutil
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, cached_property, partial
 from typing import NamedTuple
 
@@ -17,6 +17,8 @@ from utc.toolchain.config import Config
 from utc.toolchain.python_filecheck import is_python_filecheck
 
 _QUESTION_TIMEOUT = 10.0
+PINNED = rf"(?:{'|'.join(COMPILERS)})-\d+"
+"""A compiler of one release, such as `clang-23`. It is also the lit feature for having it."""
 
 
 class ToolVersion(NamedTuple):
@@ -57,6 +59,10 @@ def _targets_in(text: str) -> tuple[str, ...]:
     return tuple(re.findall(r"^ +(\S+) +- ", text.partition("Registered Targets")[2], re.M))
 
 
+def is_pinned(name: str) -> bool:
+    return bool(re.fullmatch(PINNED, name))
+
+
 def named_folder(llvm_bin: str, config: Config) -> str:
     """The folder of tools that an option, the variable or the configuration names, if any."""
     folder = llvm_bin or os.environ.get("UTC_LLVM_BIN") or config.llvm_bin
@@ -90,6 +96,7 @@ class Toolchain:
         self.version_at = cache(partial(ask_version, timeout=self._timeout))
         self.targets = cache(self._ask_targets)
         self.folder = named_folder(llvm_bin, config)
+        self._project = os.path.abspath(os.path.dirname(config.path))
 
     def overrides(self, name: str) -> bool:
         """Whether the user named the program to run for this tool."""
@@ -105,6 +112,10 @@ class Toolchain:
         if self.folder and (build := read_build(os.path.dirname(self.folder))):
             advice = f"Build it: cmake --build {shlex.quote(build.folder)} --target {name}"
         raise Problem(f"cannot find {name} {where}", detail=advice)
+
+    def lacking_pinned(self, names: Iterable[str]) -> str:
+        """The first of these that names a release's compiler which is not installed."""
+        return next((name for name in names if is_pinned(name) and not self.find(name)), "")
 
     def version(self, name: str) -> ToolVersion:
         return self.version_at(self.require(name))
@@ -132,6 +143,9 @@ class Toolchain:
         if name in COMPILERS:
             # Falling back to PATH would silently mix in another LLVM.
             return _which(name, [self.folder] if self.folder else self._search)
+        if is_pinned(name):
+            installed = _likely_folders(int(name.rpartition("-")[2]), self._project)
+            return _which(name, [self.folder, *self._search, *installed])
         if name == "FileCheck" and (choice := os.environ.get("UTC_FILECHECK")):
             return _filecheck_named(choice)
         llc = self.find("llc")
