@@ -1,11 +1,13 @@
 """Cut the IR that a tool prints into functions."""
 
 import re
+from textwrap import dedent
 from typing import NamedTuple
 
 from checkgen.testfile.languages.ir import IR_NAME, unquote
 
 _DEFINE = re.compile(rf"^[ \t]*define +([^@\n]*)@({IR_NAME})(\(.*\{{)$", re.M)
+_IR_IN_MIR = re.compile(r"^--- \|\n((?:(?:  .*)?\n)*)", re.M)
 _ATTRIBUTES = re.compile(r"[ \t]*; Function Attrs: ([\w\s():,]+)")
 
 
@@ -21,6 +23,12 @@ class IrFunction(NamedTuple):
     body: str
     position: int
     end: int
+
+
+def embedded_ir(output: str) -> str:
+    """The module at the top of MIR, or any other output as it is."""
+    module = _IR_IN_MIR.search(output)
+    return dedent(module[1]) if module else output
 
 
 def cut_ir(text: str) -> list[IrFunction]:

@@ -57,6 +57,12 @@ class Stage(NamedTuple):
         return self.program in ("clang", "clang++")
 
     @property
+    def prints_ir(self) -> bool:
+        """For a compiler: whether its functions come out as IR, be it at the top of MIR."""
+        stops_early = self.value("stop-after", "stop-before") == "atomic-expand"
+        return self.program == "opt" or "-emit-llvm" in self.args or stops_early
+
+    @property
     def is_filecheck(self) -> bool:
         return self.program.lower() == "filecheck"
 

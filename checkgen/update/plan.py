@@ -7,6 +7,7 @@ from collections.abc import Collection, Sequence
 from checkgen.problems import Problem, Skip
 from checkgen.testfile import header
 from checkgen.testfile.file import TestFile
+from checkgen.testfile.languages.ir import IR
 from checkgen.testfile.languages.mir import MIR
 from checkgen.testfile.options import Options, apply_settings
 from checkgen.testfile.releases import Change
@@ -54,6 +55,9 @@ def infer_kind(runs: Sequence[CheckRun], steps: Sequence[Step], test: TestFile) 
             steps[0].line if steps else 1,
             f"Add one, or name the kind with --kind {'|'.join(sorted(KINDS))}.",
         )
+    if kinds[0] is KINDS["clang"] and test.language is IR:
+        # Here clang stands in for llc, and the checks belong inside the functions.
+        return KINDS["llc"]
     also_assembly = kinds[0] is KINDS["mir"] and KINDS["llc"] in kinds
     return KINDS["llc"] if also_assembly and test.language is not MIR else kinds[0]
 

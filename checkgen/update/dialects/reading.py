@@ -1,18 +1,15 @@
 """Cut each run's output, in another dialect if the planned one finds nothing in it."""
 
-import re
 from collections.abc import Iterator, Sequence
-from textwrap import dedent
 from typing import Literal, NamedTuple
 
+from checkgen.targets.ir import cut_ir, embedded_ir
 from checkgen.testfile.file import TestFile
 from checkgen.update.dialects.analysis import Analysis, OtherAnalysis
 from checkgen.update.dialects.ir.dialect import Ir
 from checkgen.update.dialects.mir.dialect import Mir
 from checkgen.update.dialects.plain import PlainText
 from checkgen.update.model import Body, Function, Job, Run
-
-_IR_IN_MIR = re.compile(r"^--- \|\n((?:(?:  .*)?\n)*)", re.M)
 
 
 class Reading(NamedTuple):
@@ -59,9 +56,11 @@ def _other_readings(job: Job, run: Run, names: Sequence[str]) -> Iterator[Readin
     """Those that find something, the most telling first."""
     old = [each for each in job.test.directives(run.prefixes) if not each.is_stub]
     stays_text = job.test.header and old and all(each.suffix != "LABEL" for each in old)
-    module = _IR_IN_MIR.search(run.output)
-    as_ir = run._replace(dialect=Ir, output=dedent(module[1]) if module else run.output)
+    as_ir = run._replace(dialect=Ir, output=embedded_ir(run.output))
     others = [run._replace(dialect=each) for each in (Analysis, OtherAnalysis, Mir)]
+    if job.test.language.is_c and as_ir.output != run.output and not stays_text:
+        # clang stopped early. Only the output names the functions of C.
+        names = [each.name for each in cut_ir(as_ir.output)]
     for other in () if stays_text or not names else (*others, as_ir):
         dialect = other.dialect(job, [other])
         functions = dialect.cut(other, names)

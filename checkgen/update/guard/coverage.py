@@ -100,7 +100,10 @@ def _never_emitted(
         return
     conditional = new.test.conditional_lines
     accounted = {*before.sources, *after.sources, *new.body.emitted}
-    for function in new.test.functions:
+    parts = new.test.part_names
+    # The checks of a part that is there to fail are on the diagnostics.
+    failing = {each.part_read(parts) for each in job.commands if each.expects_failure} - {""}
+    for function in (each for each in new.test.functions if each.part not in failing):
         mangled = (gap for gap in new.body.gaps if function.name in gap.function)
         if function.name not in accounted and function.line not in conditional and not any(mangled):
             cause = f"`{function.name}` gets no checks: no output has a function of that name"

@@ -1,4 +1,4 @@
-"""IR from clang."""
+"""IR and assembly from clang."""
 
 from collections.abc import Sequence
 

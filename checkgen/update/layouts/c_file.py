@@ -6,6 +6,7 @@ from collections import defaultdict
 from checkgen.filecheck.directives import check_prefix
 from checkgen.problems import Problem
 from checkgen.testfile.options import Options
+from checkgen.update.dialects.plain import Diagnostics
 from checkgen.update.layouts.appended import appended_layout, overlooked_functions
 from checkgen.update.layouts.clang_ast import Definition, ast_command, definitions
 from checkgen.update.layouts.loose import LooseChecks
@@ -75,7 +76,7 @@ def _locate(job: Job, table: Outputs) -> dict[int, list[Definition]]:
     for run, versions in zip(table.runs, table.versions, strict=True):
         clang = next((each for each in run.command.producers[::-1] if each.is_clang), None)
         seen = asked_about[run.part]
-        if clang is None or (seen and seen.issuperset(versions)):
+        if clang is None or run.dialect is Diagnostics or (seen and seen.issuperset(versions)):
             continue
         seen.update(versions, [""])
         [answer] = job.ask([Question(run, (ast_command(clang),), job.test.text)])

@@ -20,9 +20,11 @@ def traits(run: CheckRun) -> list[str]:
     for value in (each for stage in stages for each in stage.values(*TRIPLE_OPTIONS)):
         words += value.split("-")
     words += (stage.program for stage in stages)
+    if (last := run.compiler) and last.is_clang and last.value("x") == "ir":
+        words.append("IR" if last.prints_ir else "ASM")
     for word in (each for stage in stages for each in stage.args[1:] if "/utc-" not in each):
         name, _, value = word.lstrip("-").partition("=")
-        if name not in (*CHIP_OPTIONS, *TRIPLE_OPTIONS, "o", "S"):
+        if name not in (*CHIP_OPTIONS, *TRIPLE_OPTIONS, "o", "S", "ir"):
             if value in ("0", "false"):
                 words.append(f"no-{name}")
             else:
