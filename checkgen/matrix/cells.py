@@ -9,6 +9,7 @@ from checkgen.matrix.spec import Spec, Value, fill
 from checkgen.testfile.file import TestFile
 from checkgen.testfile.languages.ir import code_of
 
+_ENDS_A_DECLARATION = re.compile(r"^\s*(?:#|$)|[;}]\s*$")
 _AT_THE_END = ("declare", "attributes", "!")
 
 
@@ -34,6 +35,8 @@ class MatrixCell(NamedTuple):
     """The text of each function, with the comments above it."""
     shared: tuple[str, ...]
     """Declarations, globals, metadata and the like, which a module needs only once."""
+    variant: str = ""
+    """Where the template writes it in several ways, the first target for which it is this way."""
 
 
 def points(spec: Spec) -> Iterator[Point]:
@@ -60,6 +63,19 @@ def make_cell(point: Point, targets: tuple[str, ...], text: str) -> MatrixCell:
     if comments and functions:
         functions[next(reversed(functions))] += "\n" + "\n".join(comments)
     return MatrixCell(point, targets, functions, tuple(shared))
+
+
+def make_source_cell(point: Point, targets: tuple[str, ...], text: str, suffix: str) -> MatrixCell:
+    """For C and its kin. What stands above the first function is shared, and the rest is one."""
+    test = TestFile(text.strip("\n"), suffix)
+    if not test.functions:
+        return MatrixCell(point, targets, {}, ())
+    lines, start = test.lines, test.functions[0].start - 1
+    while start and (test.is_comment(start) or not _ENDS_A_DECLARATION.search(lines[start - 1])):
+        start -= 1
+    above = "\n".join(lines[:start]).strip("\n")
+    own = {test.functions[0].name: "\n".join(lines[start:])}
+    return MatrixCell(point, targets, own, (above,) if above else ())
 
 
 def module_text(cells: Iterable[MatrixCell]) -> str:

@@ -10,8 +10,11 @@ from checkgen.matrix.cells import MatrixCell, module_text
 from checkgen.matrix.spec import Command, Spec, SpecTarget, fill
 from checkgen.testfile.file import TestFile
 
-_STAMP = re.compile(r"^; utc matrix wrote (.+) from (.+)\. Edit the spec, not this file\.$", re.M)
-_REJECTS = re.compile(r"^; ptxas rejects each of these functions for: (.+)\.$", re.M)
+_STAMP = re.compile(
+    r"^(?:;|//) utc matrix wrote (.+) from (.+)\. Edit the spec, not this file\.$", re.M
+)
+_REJECTS = re.compile(r"^(?:;|//) ptxas rejects each of these functions for: (.+)\.$", re.M)
+_WARNINGS = re.compile(r"\A(?:.*warning: .*\n)+")
 _LONGEST_TAG = 48
 
 
@@ -47,9 +50,11 @@ class Draft(NamedTuple):
     expects_errors: bool = False
 
 
-def stamp(file_name: str, spec_path: str) -> str:
+def stamp(file_name: str, spec_path: str, comment: str) -> str:
     """The line that marks a file as a spec's. It holds the file's name, so no copy inherits it."""
-    return f"; utc matrix wrote {file_name} from {spec_path}. Edit the spec, not this file.\n"
+    return (
+        f"{comment} utc matrix wrote {file_name} from {spec_path}. Edit the spec, not this file.\n"
+    )
 
 
 def stamped_by(text: str, file_name: str) -> str:
@@ -58,10 +63,10 @@ def stamped_by(text: str, file_name: str) -> str:
     return found[2] if found and found[1] == file_name else ""
 
 
-def recorded_rejections(text: str) -> set[tuple[str, str]]:
+def recorded_rejections(test: TestFile) -> set[tuple[str, str]]:
     """The pairs of function and target that an output file says ptxas rejects."""
-    found = _REJECTS.search(text)
-    functions = TestFile(text, ".ll").functions if found else []
+    found = _REJECTS.search(test.text)
+    functions = test.functions if found else []
     return {(each.name, target) for each in functions if found for target in found[1].split(", ")}
 
 
@@ -83,7 +88,7 @@ def drafts(
     Every RUN line compiles the whole of its file, so cells share one only if they compile for
     the same targets.
     """
-    stem = path.removesuffix(".ll")
+    stem = path.removesuffix(spec.suffix)
     wanted = [t.name for t in spec.targets if any(t.name in each.cell.targets for each in tried)]
     description = _description(spec, [each.cell for each in tried], wanted)
     groups: dict[tuple[tuple[str, ...], tuple[str, ...]], list[MatrixCell]] = {}
@@ -95,7 +100,10 @@ def drafts(
     for (targets, rejected), cells in groups.items():
         name, notes = stem, []
         if left_out := [target for target in wanted if target not in targets]:
-            notes.append(f"These functions are excluded or fail for: {', '.join(left_out)}.")
+            differ = "differ, " * any(cell.variant for cell in cells)
+            notes.append(
+                f"These functions {differ}are excluded or fail for: {', '.join(left_out)}."
+            )
         if targets != main:
             name += _tag("not", left_out) if len(left_out) < len(targets) else _tag("only", targets)
         if rejected:
@@ -103,9 +111,11 @@ def drafts(
             notes.append(f"ptxas rejects each of these functions for: {', '.join(rejected)}.")
         chosen = [target for target in spec.targets if target.name in targets]
         runs = [*_check_runs(chosen), *_ptxas_runs(chosen, gates, rejected)]
-        yield Draft(f"{name}.ll", _file(runs, [*description, *notes], module_text(cells)))
+        yield Draft(
+            name + spec.suffix, _file(spec, runs, [*description, *notes], module_text(cells))
+        )
     if failing := [each for each in tried if each.refusals]:
-        yield Draft(f"{stem}-errors.ll", _error_test(failing, description), True)
+        yield Draft(f"{stem}-errors{spec.suffix}", _error_test(spec, failing, description), True)
 
 
 def _tag(word: str, targets: Sequence[str]) -> str:
@@ -130,18 +140,23 @@ def _prefix(name: str) -> str:
     return re.sub(r"(?:^COM|RUN|DEFINE|XFAIL|REQUIRES|UNSUPPORTED)$", r"\g<0>_", prefix)
 
 
-def _invocation(command: Command, source: str = "%s") -> str:
+def _invocation(command: Command, source: str = "%s", output: str = "") -> str:
+    if command.tool == "clang":
+        textual = "-S " * (command.stage.args.count("-S") > command.flags.split().count("-S"))
+        reading = f"- -o {output or '-'} < {source}"
+        return f"{command.program} {command.flags} {textual}-x {command.language} {reading}"
     textual = "-S " * (command.tool == "opt" and "-S" not in command.stage.args)
-    return f"{command.tool} < {source} {textual}{command.flags}".rstrip()
+    words = f"{command.program} < {source} {textual}{command.flags}".rstrip()
+    return f"{words} -o {output}" if output else words
 
 
 def _check_runs(targets: Sequence[SpecTarget]) -> Iterator[str]:
-    mixed = len({command.tool for target in targets for command in target.commands}) > 1
-    for tool in ("llc", "opt"):
+    mixed = len({command.prints_ir for target in targets for command in target.commands}) > 1
+    for as_ir in (False, True):
         for target in targets:
-            prefix = _prefix(target.name + "-IR" * (mixed and tool == "opt"))
+            prefix = _prefix(target.name + "-IR" * (mixed and as_ir))
             for command in target.commands:
-                if command.tool == tool:
+                if command.prints_ir == as_ir:
                     yield f"{_invocation(command)} | FileCheck %s --check-prefixes={prefix}"
 
 
@@ -150,40 +165,47 @@ def _ptxas_runs(
 ) -> Iterator[str]:
     for target in targets:
         for command in target.commands:
-            if command.tool == "llc" and (features := gates.get(target.name)):
+            if not command.prints_ir and (features := gates.get(target.name)):
                 verify = f"{'not ' * (target.name in rejected)}%ptxas-verify"
                 yield f"%if {' && '.join(features)} %{{ {_invocation(command)} | {verify} %}}"
 
 
-def _error_test(failing: Sequence[Tried], description: Sequence[str]) -> str:
+def _error_test(spec: Spec, failing: Sequence[Tried], description: Sequence[str]) -> str:
     """One `split-file` part for each cell, because an error may name no function or end the run."""
     runs, parts = ["split-file %s %t"], []
     prefixes: dict[str, str] = {}
     for cell, refusals, _ in failing:
-        part = f"{cell.point.name}.ll"
-        parts.append(f";--- {part}\n{module_text([cell])}")
+        part = f"{cell.point.name}{'-' * bool(cell.variant)}{cell.variant}{spec.suffix}"
+        parts.append(f"{spec.comment}--- {part}\n{module_text([cell])}")
         for _, command, crashed, said in refusals:
             if said not in prefixes:
-                prefixes[said] = _error_prefix(said, set(prefixes.values()))
+                # clang has often warned of something before it fails.
+                words = _WARNINGS.sub("", said) if command.tool == "clang" else said
+                prefixes[said] = error_prefix(words, set(prefixes.values()))
             runs.append(
-                f"not {'--crash ' * crashed}{_invocation(command, f'%t/{part}')} -o /dev/null 2>&1"
+                f"not {'--crash ' * crashed}{_invocation(command, f'%t/{part}', '/dev/null')} 2>&1"
                 f" | FileCheck %s --check-prefix={prefixes[said]}"
             )
     note = "These cells do not compile. A RUN line fails once its cell does."
-    return _file(runs, [*description, note], "\n".join(parts))
+    return _file(spec, runs, [*description, note], "\n".join(parts))
 
 
-def _error_prefix(said: str, taken: Collection[str]) -> str:
+def error_prefix(said: str, taken: Collection[str]) -> str:
     """A new prefix, made of the first words of a diagnostic."""
     cause = re.sub(r"^.*(?:error|ERROR): (?:.*in function .*\): )?", "", said.partition("\n")[0])
     stem = _prefix("_".join(re.findall(r"[A-Za-z]+", cause)[:3]) or "fails")
     return next(name for n in count(1) if (name := f"{stem}_{n}" if n > 1 else stem) not in taken)
 
 
-def _file(runs: Sequence[str], comments: Sequence[str], code: str) -> str:
+def pinned_programs(spec: Spec) -> list[str]:
+    return sorted({e.program for target in spec.targets for e in target.commands if e.release})
+
+
+def _file(spec: Spec, runs: Sequence[str], comments: Sequence[str], code: str) -> str:
+    requires = "".join(f"{spec.comment} REQUIRES: {program}\n" for program in pinned_programs(spec))
     sections = (
-        "".join(f"; RUN: {run}\n" for run in runs),
-        "".join(f"; {line}".rstrip() + "\n" for line in comments),
+        requires + "".join(f"{spec.comment} RUN: {run}\n" for run in runs),
+        "".join(f"{spec.comment} {line}".rstrip() + "\n" for line in comments),
         code,
     )
     return "\n".join(filter(None, sections))

@@ -9,17 +9,22 @@ from typing import Any, NamedTuple
 
 from checkgen.matrix.located import Node, read_toml, suggestion
 from checkgen.problems import Problem
+from checkgen.targets.triples import triple_of
+from checkgen.testfile.languages import LANGUAGES
 from checkgen.testfile.runs import Stage
 
-VERSION = 1
+VERSION = 2
 MOST_CELLS = 100_000
+CLANG_LANGUAGES = {".ll": "ir", ".c": "c", ".cpp": "c++", ".cl": "cl", ".cu": "cuda", ".hip": "hip"}
+"""What a template may be written in, by the suffix of its output."""
 PLACEHOLDER = re.compile(r"\{(\w*)\}")
 
 _KEYS = (
     *("version", "description", "template", "source", "output", "name", "update-args"),
-    *("axes", "exclude", "targets"),
+    *("axes", "exclude", "targets", "release"),
 )
-_TOOLS = ("llc", "opt")
+_TOOLS = ("llc", "clang", "opt")
+_SINCE_VERSION_2 = ("release", "clang", "values")
 _RESERVED = ("name", "label", "target", "when", "reason", "true", "false", "none", "self")
 _TARGET_NAME = re.compile(r"[A-Za-z][-\w]*", re.A)
 _SHELL_SYNTAX = re.compile(r"""(?:'[^']*'|"[^"]*"|[^'"|&;<>\n])*""")
@@ -44,16 +49,35 @@ class Command(NamedTuple):
     flags: str
     """As they are written on the RUN line."""
     line: int
+    release: int = 0
+    """That of its tool, if the spec pins one."""
+    language: str = "ir"
+
+    @property
+    def program(self) -> str:
+        return f"{self.tool}-{self.release}" if self.release else self.tool
 
     @property
     def stage(self) -> Stage:
-        return Stage((self.tool, *shlex.split(self.flags)))
+        """It reads standard input."""
+        words = [self.program, *shlex.split(self.flags)]
+        if self.tool == "clang":
+            # To `-cc1`, `-S` and `-emit-llvm` are rivals.
+            has_action = "-S" in words or {"-cc1", "-emit-llvm"} <= set(words)
+            words += [*["-S"] * (not has_action), "-x", self.language, "-"]
+        return Stage(tuple(words))
+
+    @property
+    def prints_ir(self) -> bool:
+        return self.tool != "llc" and self.stage.prints_ir
 
 
 class SpecTarget(NamedTuple):
     name: str
     commands: tuple[Command, ...]
     ptxas: bool = True
+    values: Mapping[str, Any] = {}
+    """What a template sees of it."""
 
 
 class Exclusion(NamedTuple):
@@ -73,6 +97,19 @@ class Spec(NamedTuple):
     name: Text
     description: Text
     update_args: Text
+    version: int = 1
+
+    @property
+    def suffix(self) -> str:
+        return _suffix(self.output.text)
+
+    @property
+    def is_ir(self) -> bool:
+        return self.suffix == ".ll"
+
+    @property
+    def comment(self) -> str:
+        return LANGUAGES[self.suffix].comments[0]
 
 
 def read_spec(text: str, stem: str) -> Spec:
@@ -80,6 +117,10 @@ def read_spec(text: str, stem: str) -> Spec:
     root = read_toml(text)
     _check_version(root.get("version"))
     root.allow_only(_KEYS)
+    version = root.get("version").value
+    for table in [root, *root.get("targets", []).members()] if version == 1 else ():
+        if newer := next((each for each in table.entries() if each.key in _SINCE_VERSION_2), None):
+            raise newer.problem(f"`{newer.key}` needs `version = 2`")
     for key, example in (("axes", "[axes]"), ("targets", "[[targets]]")):
         if not root.get(key).value:
             raise root.get(key).problem(f"this spec has no {key}", f"Add a table {example}.")
@@ -87,10 +128,12 @@ def read_spec(text: str, stem: str) -> Spec:
     if (count := math.prod(map(len, axes.values()))) > MOST_CELLS:
         cause = f"these axes make {count:,} cells, more than the limit of {MOST_CELLS:,}"
         raise root.get("axes").problem(cause)
-    targets = _targets(root.get("targets").members())
+    suffix = _output_suffix(root) if version > 1 else ".ll"
+    model = Command("", "", 0, root.get("release", 0).expect(int), CLANG_LANGUAGES[suffix])
+    targets = _targets(root.get("targets").members(), model)
     labels = {axis: [each.label for each in values] for axis, values in axes.items()}
     labels["target"] = [each.name for each in targets]
-    inline = "source" in root.value
+    inline, output = "source" in root.value, root.get("output")
     if inline == ("template" in root.value):
         advice = "Give either `template`, the path of a Jinja file, or `source`, its text."
         raise root.get("source").problem("this spec needs exactly one template", advice)
@@ -100,10 +143,11 @@ def read_spec(text: str, stem: str) -> Spec:
         [_exclusion(each, labels) for each in root.get("exclude", []).members()],
         _text(root.get("source" if inline else "template")),
         inline,
-        _output(root.get("output"), labels) if "output" in root.value else Text(f"{stem}.ll", 1),
+        _output(output, labels, suffix) if output.value is not None else Text(stem + suffix, 1),
         _pattern(root.get("name", "_".join(f"{{{axis}}}" for axis in axes)), axes),
         _description(root.get("description", "")),
         _update_args(root.get("update-args", [])),
+        version,
     )
 
 
@@ -116,7 +160,7 @@ def _check_version(node: Node) -> None:
     if node.value is None:
         raise Problem("this spec has no `version`", detail=f"Start it with `version = {VERSION}`.")
     if not 1 <= node.expect(int) <= VERSION:
-        cause = f"this utc reads version {VERSION} of the spec format, not {node.value}"
+        cause = f"this utc reads up to version {VERSION} of the spec format, not {node.value}"
         raise node.problem(cause, "Upgrade utc." * (node.value > VERSION))
 
 
@@ -153,13 +197,9 @@ def _label(value: object) -> str:
     return "_".join(re.findall(r"\w+", re.sub(r"^-(?=\d)", "neg", text), re.A)) or "none"
 
 
-def _targets(nodes: Sequence[Node]) -> list[SpecTarget]:
-    commands = []
-    for node in nodes:
-        node.allow_only(("name", *_TOOLS, "ptxas"))
-        commands.append(tuple(_command(each) for each in node.entries() if each.key in _TOOLS))
-        if not commands[-1]:
-            raise node.problem("this target runs nothing", "Give it `llc` or `opt` flags, or both.")
+def _targets(nodes: Sequence[Node], model: Command) -> list[SpecTarget]:
+    """`model` has what every command has in common."""
+    commands = [_commands(node, model) for node in nodes]
     targets: dict[str, SpecTarget] = {}
     for node, runs, inferred in zip(nodes, commands, _inferred_names(commands), strict=True):
         named = node.get("name", inferred)
@@ -169,17 +209,41 @@ def _targets(nodes: Sequence[Node]) -> list[SpecTarget]:
             raise named.problem(f"a target cannot be called `{name}`", advice)
         if name.lower() in targets:
             raise named.problem(f"two targets are called `{name}`", "Give each its own `name`.")
-        targets[name.lower()] = SpecTarget(name, runs, node.get("ptxas", True).expect(bool))
+        stage = runs[0].stage
+        values = {"name": name, "triple": triple_of([stage], ""), "chip": _chip(stage)}
+        values |= node.get("values", {}).expect_table()
+        targets[name.lower()] = SpecTarget(name, runs, node.get("ptxas", True).expect(bool), values)
     return list(targets.values())
 
 
-def _command(node: Node) -> Command:
+def _commands(node: Node, model: Command) -> tuple[Command, ...]:
+    node.allow_only(("name", *_TOOLS, "ptxas", "values"))
+    commands: dict[bool, Command] = {}
+    for entry in (each for each in node.entries() if each.key in _TOOLS):
+        for flags in entry.members() if entry.key == "clang" else [entry]:
+            command = _command(flags, model)
+            if commands.setdefault(command.prints_ir, command) is not command:
+                output = "IR" if command.prints_ir else "assembly"
+                raise flags.problem(f"this target prints {output} twice", "Make it two targets.")
+    if not commands:
+        raise node.problem("this target runs nothing", "Give it flags for `llc`, `opt` or `clang`.")
+    return tuple(commands.values())
+
+
+def _chip(stage: Stage) -> str:
+    # To clang, `-march` names a processor.
+    return stage.value("mcpu", "target-cpu", *["march"] * stage.is_clang)
+
+
+def _command(node: Node, model: Command) -> Command:
     flags = node.expect(str).strip()
+    if node.key != "clang" and model.language != "ir":
+        raise node.problem(f"only `clang` can read {model.language}, not `{node.key}`")
     if not _SHELL_SYNTAX.fullmatch(flags) or flags.endswith("\\"):
         advice = "Close every quote, and quote a flag that holds `<`, `>`, `|`, `&` or `;`."
         raise node.problem(f"`{node.key}` must hold only flags, on one line", advice)
     try:
-        command = Command(node.key, flags, node.line)
+        command = model._replace(tool=node.key, flags=flags, line=node.line)
         stage = command.stage
     except ValueError as error:
         raise node.problem(f"cannot split these flags: {str(error).lower()}") from None
@@ -193,10 +257,11 @@ def _inferred_names(targets: Sequence[Sequence[Command]]) -> list[str]:
     traits = []
     for commands in targets:
         stage = commands[0].stage
-        arch = stage.value("march") or stage.value("mtriple").partition("-")[0]
-        features = ",".join(stage.values("mattr")).replace(",-", ",no").split(",")
+        triple = stage.value("mtriple", "triple", "target")
+        arch = ("" if stage.is_clang else stage.value("march")) or triple.partition("-")[0]
+        features = ",".join(stage.values("mattr", "target-feature")).replace(",-", ",no").split(",")
         features[0] = re.sub("^-", "no", features[0])
-        words = [arch, stage.value("mcpu"), *features, stage.value("passes")]
+        words = [arch, _chip(stage), *features, stage.value("passes")]
         words += (word for word in stage.args[1:] if re.fullmatch(r"-O\w|--?global-isel.*", word))
         traits.append([re.sub(r"[\W_]", "", word, flags=re.A) for word in words])
     names = []
@@ -240,10 +305,22 @@ def _pattern(node: Node, axes: Collection[str]) -> Text:
     return pattern
 
 
-def _output(node: Node, axes: Collection[str]) -> Text:
+def _suffix(path: str) -> str:
+    return "." + path.rpartition(".")[2]
+
+
+def _output_suffix(root: Node) -> str:
+    """That of `output`, or else the one before a template's `.j2`."""
+    template = root.get("template", "").expect(str).removesuffix(".j2")
+    suffix = _suffix(root.get("output", template).expect(str))
+    return suffix if suffix in CLANG_LANGUAGES else ".ll"
+
+
+def _output(node: Node, axes: Collection[str], suffix: str) -> Text:
     pattern = _pattern(node, axes)
-    if not pattern.text.endswith(".ll") or pattern.text.startswith("/"):
-        raise node.problem("`output` must be a relative path that ends in `.ll`")
+    if not pattern.text.endswith(suffix) or pattern.text.startswith("/"):
+        advice = f"From version 2 on, any of these will do: {', '.join(CLANG_LANGUAGES)}."
+        raise node.problem("`output` must be a relative path that ends in `.ll`", advice)
     return pattern
 
 

@@ -15,7 +15,7 @@ examples:
   utc matrix --check tests/      are the tests of every spec in a folder up to date?
 
 a spec:
-  version = 1
+  version = 2
   source = '''
   define {{ type }} @{{ name }}(ptr %p, {{ type }} %v) {
     %old = atomicrmw {{ op }} ptr %p, {{ type }} %v monotonic

@@ -42,7 +42,7 @@ def test_names_are_inferred():
     ("old", "new", "line", "words"),
     [
         ("version = 1", "", 1, "no `version`"),
-        ("version = 1", "version = 2", 1, "Upgrade utc"),
+        ("version = 1", "version = 3", 1, "Upgrade utc"),
         ("version = 1", "version = true", 1, "must be an integer"),
         ("template", "templat", 2, "Did you mean `template`?"),
         ('template = "t.j2"', "", 1, "exactly one template"),

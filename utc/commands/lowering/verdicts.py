@@ -45,10 +45,13 @@ class Assembler:
                 complaints |= dict.fromkeys(batch, verdict.errors[0].text)
         return complaints
 
+    def accepts(self, ptx: str) -> bool:
+        return ptxas.verify(self.path, ptx, timeout=self._timeout).ok
+
     def _accepts_header(self, ptx: str) -> bool:
         lines = ptx.split("\n", 40)[:40]
         header = [line for line in lines if line.startswith((".version", ".target", ".address_"))]
-        return ptxas.verify(self.path, "\n".join(header) + "\n", timeout=self._timeout).ok
+        return self.accepts("\n".join(header) + "\n")
 
 
 def _by_function(verdict: ptxas.Verdict, ptx: str, names: Sequence[str]) -> dict[str, str]:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 
-from checkgen.matrix.layout import Draft, recorded_rejections
+from checkgen.matrix.layout import Draft, pinned_programs, recorded_rejections
 from checkgen.matrix.spec import Spec
 from checkgen.problems import Message, Problem
 from checkgen.testfile.options import Setting, parse_settings
@@ -39,8 +39,11 @@ def generate(
 def _generate(matrix: Matrix, request: Request, use_ptxas: bool) -> Iterator[FileResult]:
     settings = _settings(matrix.spec)
     earlier = written_earlier(matrix)
-    recorded = {pair for path in earlier for pair in recorded_rejections(files.read(path).text)}
+    recorded = {pair for path in earlier for pair in recorded_rejections(files.read(path))}
     project = Projects(request.setup).for_test(matrix.path)
+    if lacking := project.tools.lacking_pinned(pinned_programs(matrix.spec)):
+        yield FileResult(matrix.path, "skipped", (Message("note", f"skipped: it needs {lacking}"),))
+        return
     program = ptxas.find_ptxas() if use_ptxas else None
     assembler = Assembler(program, project.timeout) if program else None
     with closing(project.shell(matrix.path, Pool(request.jobs))) as shell:
@@ -64,7 +67,8 @@ def _generate(matrix: Matrix, request: Request, use_ptxas: bool) -> Iterator[Fil
 
 def _settings(spec: Spec) -> tuple[Setting, ...]:
     tools = {command.tool for target in spec.targets for command in target.commands}
-    flags = KINDS["llc" if "llc" in tools else "opt"].flags or ()
+    kind = "clang" if not spec.is_ir else "opt" if tools == {"opt"} else "llc"
+    flags = KINDS[kind].flags or ()
     try:
         return parse_settings(spec.update_args.text, flags, spec.update_args.line)
     except Problem as problem:
@@ -88,7 +92,7 @@ def _update(
     requests = {False: request._replace(merge_prefixes=True, settings=settings), True: request}
     for expects_errors, fitting in requests.items():
         targets = [
-            Subject(path, stamp_for(path, matrix.path) + draft.text)
+            Subject(path, stamp_for(path, matrix) + draft.text)
             for path, draft in drafts.items()
             if draft.expects_errors == expects_errors
         ]

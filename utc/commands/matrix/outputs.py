@@ -5,6 +5,7 @@ from contextlib import suppress
 from itertools import islice
 
 from checkgen.matrix.layout import stamp, stamped_by
+from checkgen.matrix.spec import CLANG_LANGUAGES
 from checkgen.problems import Problem
 from utc.commands.specs.load import Matrix
 from utc.system import files
@@ -17,11 +18,10 @@ def output_path(matrix: Matrix, relative: str) -> str:
     return os.path.normpath(os.path.join(os.path.dirname(matrix.path), relative))
 
 
-def stamp_for(path: str, spec_path: str) -> str:
+def stamp_for(path: str, matrix: Matrix) -> str:
     folder, name = os.path.split(path)
-    return stamp(
-        name, os.path.relpath(os.path.realpath(spec_path), os.path.realpath(folder or "."))
-    )
+    spec = os.path.relpath(os.path.realpath(matrix.path), os.path.realpath(folder or "."))
+    return stamp(name, spec, matrix.spec.comment)
 
 
 def written_earlier(matrix: Matrix) -> list[str]:
@@ -32,7 +32,7 @@ def written_earlier(matrix: Matrix) -> list[str]:
         os.path.abspath(path): os.path.normpath(path)
         for folder in folders
         for path in files.walk(folder)
-        if path.endswith(".ll")
+        if path.endswith(tuple(CLANG_LANGUAGES))
     }
     return [path for path in paths.values() if _is_written_by(path, matrix.path)]
 

@@ -10,11 +10,12 @@ from checkgen.matrix.layout import Draft, Refusal, Tried, drafts, ptxas_features
 from checkgen.matrix.spec import Command, SpecTarget
 from checkgen.problems import Message, Problem
 from utc.commands.lowering.compiler import Compiler, printing_text
-from utc.commands.lowering.isolate import Compiled, Failure, compile_each
+from utc.commands.lowering.isolate import Compiled, Failure, compile_each, failure_of
 from utc.commands.lowering.measure import compile_only, judge
 from utc.commands.lowering.verdicts import Assembler
 from utc.commands.specs.load import Matrix
 from utc.runner.shell import Shell
+from utc.system.process import text_of
 from utc.toolchain import ptxas
 
 
@@ -60,10 +61,14 @@ class Trial:
             for command in target.commands
         ]
         outcomes: dict[str, list[_Outcome]] = {path: [] for path in groups}
-        done = self._shell.pool.map(lambda each: self._compile(*each[1:]), work)
+        attempt = self._compile if spec.is_ir else self._compile_source
+        done = self._shell.pool.map(lambda each: attempt(*each[1:]), work)
         for (path, *_), outcome in zip(work, done, strict=True):
             outcomes[path].append(outcome)
-        self._check_syntax(outcomes)
+        if spec.is_ir:
+            self._check_syntax(outcomes)
+        else:
+            self._check_any_compiles(outcomes)
         found: dict[str, Draft] = {}
         for path, results in outcomes.items():
             gates = {each.target: each.gate for each in results if each.gate}
@@ -83,7 +88,8 @@ class Trial:
         try:
             compiled = compile_each(module, compiler)
             gate: list[str] = []
-            if compiled.bodies and target.ptxas and compiled.triple.startswith("nvptx"):
+            is_ptx = compiled.triple.startswith("nvptx") and not command.prints_ir
+            if compiled.bodies and target.ptxas and is_ptx:
                 some = list(compiled.bodies)[:1]
                 gate = ptxas_features(compiled.output or compile_only(module, compiler, some))
             rejected = self._rejected(compiled, module, compiler, target, gate) if gate else set()
@@ -105,6 +111,48 @@ class Trial:
             raise Problem(cause, command.line, broken.message)
         return _Outcome(target.name, command, module, compiled.failures, gate, refusals, rejected)
 
+    def _compile_source(
+        self, cells: Sequence[MatrixCell], target: SpecTarget, command: Command
+    ) -> _Outcome:
+        """C cannot be taken apart. If the whole fails, in clang or in ptxas, each cell is tried."""
+        compiler = Compiler(self._shell, (printing_text(command.stage),))
+        whole = compiler.run(module_text(cells))
+        if whole.failed and (bare := compiler.run("")).failed:
+            cause = f"clang fails for the target {target.name}, whatever the cell"
+            raise Problem(cause, command.line, failure_of(bare).message)
+        failing = [
+            each for each in cells if whole.failed and compiler.run(module_text([each])).failed
+        ]
+        refusals = {each.point.name: _refusal(each, compiler, target, command) for each in failing}
+        sound = [each for each in cells if each.point.name not in refusals]
+        if failing and sound:
+            whole = compiler.run(module_text(sound))
+        if whole.failed and sound:
+            advice = "Put an axis in `output`, so that the cells go to separate files."
+            cause = "some cells fail only beside others"
+            raise Problem(cause, command.line, f"{failure_of(whole).message}\n{advice}")
+        gate = ptxas_features(text_of(whole.stdout)) if target.ptxas and sound else []
+        rejected = {name for name, its in self._recorded if its == target.name and gate}
+        if assembler := gate and self._assembler_for(gate):
+            rejected = set()
+            for cell in () if assembler.accepts(text_of(whole.stdout)) else sound:
+                if not assembler.accepts(text_of(compiler.run(module_text([cell])).stdout)):
+                    rejected.update(cell.functions)
+        return _Outcome(target.name, command, Module(""), {}, gate, refusals, rejected)
+
+    def _check_any_compiles(self, outcomes: dict[str, list[_Outcome]]) -> None:
+        """A cell that clang refuses may be worth pinning; if it refuses all, it is a mistake."""
+        groups = self._matrix.groups
+        tried = [_tried(cell, outcomes[path]) for path, cells in groups.items() for cell in cells]
+        if not any(each.compiles_for for each in tried):
+            template, (cell, (refusal, *_), _) = self._matrix.template, tried[0]
+            detail = f"{refusal.said}\nIn the cell {cell.point.describe()}."
+            raise Problem("no cell compiles", template.first_line, detail, template.path)
+
+    def _assembler_for(self, gate: Sequence[str]) -> Assembler | None:
+        is_able = self._assembler and ptxas.ptxas_features(self._assembler.path).issuperset(gate)
+        return self._assembler if is_able else None
+
     def _rejected(
         self,
         compiled: Compiled,
@@ -113,8 +161,8 @@ class Trial:
         target: SpecTarget,
         gate: list[str],
     ) -> set[str]:
-        if self._assembler and ptxas.ptxas_features(self._assembler.path).issuperset(gate):
-            complaints = judge(compiled, module, compiler, self._assembler)
+        if assembler := self._assembler_for(gate):
+            complaints = judge(compiled, module, compiler, assembler)
             return {name for name, words in complaints.items() if words}
         return {name for name in compiled.bodies if (name, target.name) in self._recorded}
 
@@ -147,7 +195,7 @@ class Trial:
         template = self._matrix.template
         cause = f"this gives IR that does not parse: {failure.message.removeprefix('error: ')}"
         detail = f"{text.strip()}\nIn the cell {cell.point.describe()}."
-        return template.path, Message("error", cause, template.line_of(cell.point, text), detail)
+        return template.path, Message("error", cause, template.line_of(cell, text), detail)
 
 
 def _failures(cell: MatrixCell, outcome: _Outcome) -> list[Failure]:
@@ -174,6 +222,7 @@ def _refusal(cell: MatrixCell, compiler: Compiler, target: SpecTarget, command: 
 
 
 def _tried(cell: MatrixCell, outcomes: Sequence[_Outcome]) -> Tried:
+    outcomes = [each for each in outcomes if each.target in cell.targets]
     refusals = [found for each in outcomes if (found := each.refusals.get(cell.point.name))]
     rejected = [each.target for each in outcomes if not each.rejected.isdisjoint(cell.functions)]
     return Tried(cell, refusals, rejected)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from checkgen.matrix.cells import MatrixCell, Point, make_cell, points
+from checkgen.matrix.cells import MatrixCell, Point, make_cell, make_source_cell, points
 from checkgen.matrix.spec import Spec, fill, read_spec
 from checkgen.problems import Problem
 from utc.commands.specs.template import Template
@@ -25,24 +25,42 @@ def load_matrix(path: str) -> Matrix:
     spec = read_spec(files.read(path).text, stem)
     template = Template(spec, path)
     groups: dict[str, list[MatrixCell]] = {}
-    owners: dict[str, MatrixCell] = {}
     for point, targets in _included(spec, template):
-        text = template.render(point)
-        if not text.strip():
-            continue  # The template leaves this cell out.
-        cell = make_cell(point, targets, text)
-        _check_names(cell, owners, spec, template)
-        outputs: dict[str, list[str]] = {}
-        for target in targets:
-            output = fill(spec.output.text, point.labels | {"target": target})
-            outputs.setdefault(os.path.normpath(output), []).append(target)
-        for output, chosen in outputs.items():
-            groups.setdefault(output, []).append(cell._replace(targets=tuple(chosen)))
+        for cell in _variants(point, targets, spec, template):
+            outputs: dict[str, list[str]] = {}
+            for target in cell.targets:
+                output = fill(spec.output.text, point.labels | {"target": target})
+                outputs.setdefault(os.path.normpath(output), []).append(target)
+            for output, chosen in outputs.items():
+                groups.setdefault(output, []).append(cell._replace(targets=tuple(chosen)))
     if not groups:
         raise Problem("no cell is left: each is excluded, or the template writes nothing for it")
-    for cells in groups.values():
-        _check_shared(cells, template)
+    # Cells for different targets never meet in a module.
+    for target in (each.name for each in spec.targets):
+        owners: dict[str, MatrixCell] = {}
+        for cells in groups.values():
+            own = [cell for cell in cells if target in cell.targets]
+            for cell in own:
+                _check_names(cell, owners, spec, template)
+            _check_shared(own, template)
     return Matrix(path, spec, template, groups)
+
+
+def _variants(
+    point: Point, targets: tuple[str, ...], spec: Spec, template: Template
+) -> Iterator[MatrixCell]:
+    """A cell for each text that the template writes for a point; none where it writes nothing."""
+    texts: dict[str, tuple[str, ...]] = {}
+    for alike in [(each,) for each in targets] if template.may_vary else [targets]:
+        if (text := template.render(point, alike[0])).strip():
+            texts[text] = texts.get(text, ()) + alike
+    for text, alike in texts.items():
+        cell = (
+            make_cell(point, alike, text)
+            if spec.is_ir
+            else make_source_cell(point, alike, text, spec.suffix)
+        )
+        yield cell._replace(variant=alike[0] * (len(texts) > 1))
 
 
 def find_specs(folder: str) -> Iterator[str]:
@@ -78,7 +96,7 @@ def _check_shared(cells: list[MatrixCell], template: Template) -> None:
         for entity in cell.shared:
             name, equals, _ = entity.partition(" = ")
             if equals and (first := definitions.setdefault(name, entity)) != entity:
-                line = template.line_of(cell.point, entity.partition("\n")[0])
+                line = template.line_of(cell, entity.partition("\n")[0])
                 advice = "Name it after the cell, or put the axis that it depends on in `output`."
                 cause = f"two cells of one file define `{name}` differently"
                 raise Problem(cause, line, f"{first}\n{entity}\n{advice}", template.path)
@@ -98,11 +116,14 @@ def _check_names(
     if clashes or len(taken) == len(cell.functions):
         name = (clashes or taken)[0]
         other = owners[name].point
-        cause = f"two cells define @{name}"
+        sigil = "@" * spec.is_ir
+        cause = f"two cells define {sigil}{name}"
         cells = f"They are {other.describe()} and {cell.point.describe()}."
         if other.name == cell.point.name:
             raise Problem(cause, spec.name.line, f"{cells}\nUse every axis in `name`.")
         definition = re.search(r"^\s*define.*", cell.functions[name], re.M)
-        line = template.line_of(cell.point, definition[0] if definition else "")
-        raise Problem(cause, line, f"{cells}\nCall the function @{{{{ name }}}}.", template.path)
+        line = template.line_of(cell, definition[0] if definition else "")
+        raise Problem(
+            cause, line, f"{cells}\nCall the function {sigil}{{{{ name }}}}.", template.path
+        )
     owners.update((name, cell) for name in cell.functions if name not in owners)

@@ -3,16 +3,16 @@
 import os
 import re
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
 import jinja2
-from jinja2 import nodes
+from jinja2 import meta, nodes
 
-from checkgen.matrix.cells import Point
+from checkgen.matrix.cells import MatrixCell, Point
 from checkgen.matrix.located import suggestion
-from checkgen.matrix.spec import Spec, Text
+from checkgen.matrix.spec import Spec, SpecTarget, Text
 from checkgen.problems import Problem
 from utc.system import files
 
@@ -24,7 +24,17 @@ class _Environment(jinja2.Environment):
         """A table's own keys come first, so that `type.values` is not the method of a dict."""
         if isinstance(obj, dict) and attribute in obj:
             return obj[attribute]
+        if isinstance(obj, _Target):
+            if attribute not in obj.table and not hasattr(str, attribute):
+                return self.undefined(f"the target {obj} has no value `{attribute}`")
+            return obj.table[attribute] if attribute in obj.table else getattr(obj, attribute)
         return super().getattr(obj, attribute)
+
+
+class _Target(str):
+    """A target's name, with its values as attributes."""
+
+    table: Mapping[str, Any] = {}
 
 
 class _Loader(jinja2.BaseLoader):
@@ -55,6 +65,8 @@ class Template:
                 cause = f"the template {self.path}: {problem.message.cause}"
                 raise Problem(cause, spec.template.line) from None
         self._names = [*spec.axes, "name", "label"]
+        self._targets = {each.name: _as_seen(each) for each in spec.targets if spec.version > 1}
+        self._names += ["target"] if self._targets else []
         self._loader = _Loader(os.path.dirname(self.path))
         self._environment = _Environment(
             loader=self._loader,
@@ -65,11 +77,16 @@ class Template:
             finalize=_as_ir,
         )
         with self._placing_mistakes():
-            self._template = self._compile(self._environment.parse(self._source))
+            tree = self._environment.parse(self._source)
+            self._template = self._compile(tree)
+            names = meta.find_undeclared_variables(tree)
+        includes = list(meta.find_referenced_templates(tree))
+        self.may_vary = bool(self._targets and ("target" in names or includes))
+        """Whether it may write something else for each target."""
 
-    def render(self, point: Point) -> str:
+    def render(self, point: Point, target: str) -> str:
         with self._placing_mistakes(point):
-            return self._template.render(_variables(point))
+            return self._template.render(self._variables(point, target))
 
     def condition(self, when: Text) -> Callable[[Point, str], bool]:
         """An exclusion's `when`, as a test of a point and a target."""
@@ -82,21 +99,28 @@ class Template:
                 raise Problem(f"in `when`: {_words(error)}", when.line, advice) from None
 
         holds = attempt(lambda: self._environment.compile_expression(when.text, False))
-        return lambda point, target: attempt(lambda: bool(holds(_variables(point), target=target)))
+        return lambda point, target: attempt(
+            lambda: bool(holds({"target": target} | self._variables(point, target)))
+        )
 
-    def line_of(self, point: Point, rendered: str) -> int:
-        """The line of `self.path` that gave a line of this point's text."""
+    def line_of(self, cell: MatrixCell, rendered: str) -> int:
+        """The line of `self.path` that gave a line of this cell's text."""
         tree = self._environment.parse(self._source)
         for data in tree.find_all(nodes.TemplateData):
             pieces = enumerate(data.data.split("\n"), data.lineno)
             data.data = "\n".join(f"\0{number}\0{piece}" for number, piece in pieces)
-        with self._placing_mistakes(point):
-            marked = self._compile(tree).render(_variables(point))
+        with self._placing_mistakes(cell.point):
+            marked = self._compile(tree).render(self._variables(cell.point, cell.targets[0]))
         for line in marked.split("\n"):
             numbers = _LINE_MARK.findall(line)
             if numbers and _LINE_MARK.sub("", line).strip() == rendered.strip():
                 return self.first_line - 1 + int(numbers[-1])
         return self.first_line
+
+    def _variables(self, point: Point, target: str) -> dict[str, Any]:
+        values = {axis: each.value for axis, each in point.values.items()}
+        values |= {"target": self._targets[target]} if self._targets else {}
+        return values | {"name": point.name, "label": point.labels}
 
     def _compile(self, tree: nodes.Template) -> jinja2.Template:
         code = self._environment.compile(tree, filename=self.path)
@@ -123,12 +147,15 @@ class Template:
 
     def _advice(self, error: Exception, *more_names: str) -> str:
         unknown = re.fullmatch(r"'(\w+)' is undefined", str(error))
+        if unknown and unknown[1] == "target":
+            return "A template sees its target from `version = 2` on."
         return suggestion(unknown[1], [*self._names, *more_names]) if unknown else ""
 
 
-def _variables(point: Point) -> dict[str, Any]:
-    values = {axis: each.value for axis, each in point.values.items()}
-    return values | {"name": point.name, "label": point.labels}
+def _as_seen(target: SpecTarget) -> _Target:
+    seen = _Target(target.name)
+    seen.table = target.values
+    return seen
 
 
 def _as_ir(value: Any) -> Any:
