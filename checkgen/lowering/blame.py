@@ -17,10 +17,11 @@ _ERROR = re.compile(r"^(?:[^\n]*?: )?(?:error|LLVM ERROR): [^\n]*", re.M)
 _PARSE_ERROR = re.compile(r"<stdin>:(\d+):\d+: (error: .*)")
 _IN_FUNCTION = re.compile(r"(?:\S+:\d+:\d+: )?in function (?:'([^']+)'|([^\s:]+))(?: .*?\))?: ")
 _NAMED_LATER = re.compile(r"\bin (?:function )?'([^']+)'|\(in function: (.+)\)$")
+_CLANG_FATAL = "fatal error: error in backend: "
 _CRASHED_ON = re.compile(r"""^\d+\.\s+Running pass .* on function (?:'@(.+)'|"(.+)")$""", re.M)
 _NOISE = re.compile(
     r"PLEASE submit|Stack dump|\d+\.\t|\s*#\d+ 0x|\d+ +\S+ +0x|(?:\S+: )?(?:warning|remark): "
-    r"|.*\(ignoring \w+\)$|\s*$"
+    r"|.*\(ignoring \w+\)$|\d+ (?:warning|error).* generated\.$|\s*$"
 )
 _ADDRESS = re.compile(r"\b0x[0-9a-f]{8,}\b")
 _PROGRAM = re.compile(r"^(?:[^:]*\b(?:llc|opt|clang)[-\w.]*: (?:error: (?=.*error: ))?)+")
@@ -51,6 +52,7 @@ class Blame(NamedTuple):
 
 
 def read_blame(stderr: str, crashed: bool) -> Blame:
+    stderr = stderr.replace(_CLANG_FATAL, "LLVM ERROR: ")
     errors: list[Diagnostic] = []
     said, inside, last, position = [], "", "", 0
     for dump in (*_DUMP.finditer(stderr), None):

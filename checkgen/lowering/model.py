@@ -6,9 +6,11 @@ from typing import Literal, NamedTuple, get_args
 from checkgen.problems import Message
 from checkgen.targets.atomics.classify import LoweringClass
 from checkgen.targets.atomics.instructions import Instruction
+from checkgen.targets.atomics.tally import Tally, in_words
 
-CellClass = LoweringClass | Literal["error", "crash"]
-CLASSES: tuple[CellClass, ...] = (*get_args(LoweringClass), "error", "crash")
+CellClass = LoweringClass | Literal["unknown", "error", "crash"]
+CLASSES: tuple[CellClass, ...] = (*get_args(LoweringClass), "unknown", "error", "crash")
+FAULTS = ("weaker", "rejected")
 
 
 class Cell(NamedTuple):
@@ -30,9 +32,31 @@ class Cell(NamedTuple):
     """The indices of the output's lines that hold `instructions`."""
     against: "Cell | None" = None
     """The same cell with the other compiler."""
+    atomics: tuple[Tally, ...] = ()
+
+    @property
+    def traits(self) -> set[str]:
+        """Its class and its faults, with either compiler."""
+        has = {self.kind: True, "weaker": self.weaker, "rejected": self.ptxas == "rejected"}
+        return {name for name in has if has[name]} | (
+            self.against.traits if self.against else set()
+        )
+
+    @property
+    def change(self) -> str:
+        """How the other compiler's atomics became these, if their number, form or width differs."""
+        if not self.against or self.against.atomics == self.atomics:
+            return ""
+        was, now = (
+            {"error": "an error", "crash": "a crash"}.get(each.kind) or in_words(each.atomics)
+            for each in (self.against, self)
+        )
+        return f"{was} became {now}"
 
     def differs_from(self, other: "Cell") -> bool:
-        mine, theirs = ((c.kind, c.instructions, c.weaker, c.ptxas) for c in (self, other))
+        mine, theirs = (
+            (c.kind, c.instructions, c.atomics, c.weaker, c.ptxas) for c in (self, other)
+        )
         return mine != theirs
 
 
@@ -42,6 +66,7 @@ class Column(NamedTuple):
     label: str
     command: str
     line: int
+    """0 for a chip that the user named."""
     cells: dict[str, Cell]
 
 
@@ -66,4 +91,6 @@ class Report(NamedTuple):
     """Such as `LLVM 22.1.0`."""
     against: str = ""
     compared: int = 0
-    """How many cells there were, those that do not differ included."""
+    """How many cells there were, those that are not shown included."""
+    only: tuple[str, ...] = ()
+    """The classes and faults that the cells were chosen by."""

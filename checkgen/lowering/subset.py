@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection
 from functools import cached_property
 
+from checkgen.targets.atomics.strength.requests import Annotations
 from checkgen.testfile.file import TestFile
 from checkgen.testfile.languages.base import SourceFunction
 from checkgen.testfile.languages.ir import IR_NAME, module_triple, unquote
@@ -24,13 +25,17 @@ class Module:
         self._lines = ["" if test.is_comment(n) else line for n, line in enumerate(test.lines, 1)]
         self.text = "\n".join(self._lines)
         self.triple = module_triple(self.text)
-        self._definitions = test.functions
+        self._definitions, self._annotations = test.functions, Annotations(self.text)
         self.functions = {each.name: each for each in self._definitions}
 
     def source(self, name: str) -> str:
         """A function's definition, without comment lines and blank ones."""
         function = self.functions[name]
         return "\n".join(filter(str.strip, self._lines[function.start - 1 : function.end]))
+
+    def annotated(self, name: str) -> str:
+        """Its source, with its attribute groups and `!mmra` nodes written out."""
+        return self._annotations.written_into(self.source(name))
 
     def function_at(self, line: int) -> SourceFunction | None:
         return next((f for f in self._definitions if f.start <= line <= f.end), None)
@@ -44,8 +49,12 @@ class Module:
             if function.name not in kept:
                 start = function.start - 1
                 lines[start : function.end] = [""] * (function.end - start)
-                lines[start] = self._stand_ins.get(function.name, "")
+                lines[start] = self.stand_in(function.name)
         return "\n".join(lines)
+
+    def stand_in(self, name: str) -> str:
+        """The line that must take a function's place, if something else refers to it."""
+        return self._stand_ins.get(name, "")
 
     @cached_property
     def _stand_ins(self) -> dict[str, str]:

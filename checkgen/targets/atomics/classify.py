@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from checkgen.targets.atomics.bare import bare_lines
+from checkgen.targets.atomics.bare import BareLine, bare_lines
 from checkgen.targets.atomics.flow import FlowGraph
 from checkgen.targets.atomics.instructions import Instruction, recognise_statement
 
@@ -42,13 +42,22 @@ def classify(lines: Sequence[str]) -> Lowering:
         instruction = None if is_label else recognise_statement(text)
         if instruction is None:
             continue
-        if instruction.role == "cas":
+        if instruction.role == "cas" and _only_reads(statements, node):
+            operations.append(Operation(instruction._replace(role="access"), row))
+        elif instruction.role == "cas":
             graph = graph or FlowGraph(statements)
             operations.append(Operation(instruction, row, graph.on_cycle(node)))
         # AMDGPU builds a callee's address in two halves, and so names it twice.
         elif not (instruction.role == "libcall" and "32@hi" in text):
             operations.append(Operation(instruction, row))
     return Lowering(_kind(operations), tuple(operations))
+
+
+def _only_reads(statements: Sequence[BareLine], node: int) -> bool:
+    """NVPTX may load 128 bits with a CAS that stores the value which it compares with."""
+    above = [each.text.partition(", ") for each in statements[max(node - 2, 0) : node]]
+    targets, values = [each[0] for each in above], {each[2] for each in above}
+    return targets == ["mov.b128 cmp", "mov.b128 swap"] and len(values) == 1
 
 
 def _kind(operations: Sequence[Operation]) -> LoweringClass:

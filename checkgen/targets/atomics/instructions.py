@@ -29,7 +29,9 @@ _INSTRUCTION = re.compile(
 )
 _LIBCALL = re.compile(
     r"(?<![\w$])_?(__(?:atomic_(?:load|store|(?:compare_)?exchange|fetch_[a-z]+|[a-z]+_fetch)"
-    r"(?:_\d+)?|sync_[a-z_]+?(?:_\d+)?(?<!_param_\d)|aarch64_(?:cas|swp|ld[a-z]+)\d+_[a-z_]+))\b"
+    r"(?:_\d+)?|sync_[a-z_]+?(?:_\d+)?(?<!_param_\d)|aarch64_(?:cas|swp|ld[a-z]+)\d+_[a-z_]+)"
+    # OpenCL's, which take a pointer to volatile.
+    r"|_Z\d+atom(?:ic)?_[a-z_]+P(?:U\d+(?:AS\d|CL[a-z]+))?V\w+(?<!_param_\d))\b"
 )
 _QUALIFIER = re.compile(
     r'syncscope\("[^"]*"\)|\b(?:unordered|monotonic|acquire|release|acq_rel|seq_cst)\b(?![.\w])'
@@ -52,7 +54,7 @@ class Instruction(NamedTuple):
 @lru_cache(REMEMBERED_LINES)
 def recognise_statement(text: str) -> Instruction | None:
     """Like `recognise`, for the text of a `BareLine`."""
-    if "__" in text and (call := _LIBCALL.search(text)):
+    if ("__" in text or "_Z" in text) and (call := _LIBCALL.search(text)):
         if text.startswith(("define ", "declare ")):
             return None
         return Instruction("fence" if call[1] == "__sync_synchronize" else "libcall", call[1])

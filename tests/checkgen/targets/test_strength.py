@@ -1,6 +1,6 @@
 import pytest
 
-from checkgen.targets.atomics.strength import requests_of, weaker_than_asked
+from checkgen.targets.atomics.strength.judge import Subtarget, weaker_than_asked
 
 ADD = "%r = atomicrmw add ptr %p, i32 1 {}"
 CAS = "%r = cmpxchg ptr %p, i32 0, i32 1 {}"
@@ -10,9 +10,7 @@ DEVICE = 'syncscope("device") '
 
 
 def faults(ir, ptx):
-    found = weaker_than_asked(
-        requests_of(ir.split("\n")), [f"{each};" for each in ptx.split(" | ")]
-    )
+    found = weaker_than_asked(ir, [f"{each};" for each in ptx.split(" | ")], Subtarget("nvptx64"))
     return [each.partition(":")[0] for each in found]
 
 

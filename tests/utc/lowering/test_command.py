@@ -2,6 +2,7 @@ import json
 import os
 import pty
 import subprocess
+from collections import Counter
 from contextlib import suppress
 
 import pytest
@@ -77,7 +78,8 @@ def test_a_cell_for_each_function_and_run_line(cells):
     assert len(found) == 10
     assert found["nand", 1]["instructions"] == ["fence.sc.sys", "atom.acquire.sys.cas.b32"]
     assert found["wide", 1]["message"] == "error: unsupported cmpxchg"
-    assert [place for place, cell in found.items() if cell["weaker"]] == [("add", 1)]
+    weaker = [place for place, cell in found.items() if cell["weaker"]]
+    assert weaker == [("add", 1), ("add", 2), ("nand", 2)]
     assert set(field(found, "ptxas").values()) == {"skipped"}
 
 
@@ -198,13 +200,77 @@ def test_doubtful_results_get_a_warning(lower):
     assert "t.ll:2: warning: utc does not know the atomic instructions of lanai" in errors
 
 
+@pytest.mark.parametrize(
+    ("target", "kind"),
+    [
+        ("bpfel -mcpu=v3", "native"),
+        ("wasm32 -mattr=+atomics", "native"),
+        ("spirv64", "native"),
+        ("avr", "libcall"),
+        ("lanai", "unknown"),
+    ],
+)
+def test_a_target_is_known_or_said_not_to_be(cells, target, kind):
+    add = "%r = atomicrmw add ptr %p, i32 1 seq_cst"
+    text = runs(f"llc < %s -mtriple={target}")
+    text += functions(f="" if kind == "unknown" else add)
+    assert cells(text)["f", 1]["class"] == kind
+
+
+def test_clang_on_ir_is_taken_apart_and_judged(cells):
+    clang = "clang -cc1 -triple nvptx64 -target-cpu sm_90 -target-feature +ptx84 -O1 -S %s -o -"
+    text = runs(f"{clang} -disable-llvm-passes", f"{clang} -mllvm -stop-after=atomic-expand")
+    found = cells(text + functions("add", "wide", "nand"), "--no-ptxas")
+    assert list(field(found, "class").values()) == [
+        *["native"] * 2,
+        *["error"] * 2,
+        *["cas-loop"] * 2,
+    ]
+    assert [place for place, cell in found.items() if cell["weaker"]] == [("add", 1)]
+
+
+def test_only_keeps_classes_and_faults(cells, lower):
+    assert list(cells(MIXED, "--no-ptxas", "--only=weaker")) == [
+        ("add", 1),
+        ("add", 2),
+        ("nand", 2),
+    ]
+    found = cells(MIXED, "--no-ptxas", "--only=crash,mixed", "--only=cas-loop")
+    assert list(found) == [("nand", 1), ("nand", 2), ("aborts", 1)]
+    assert "0 of 10 cells are mixed" in lower(MIXED, "--no-ptxas", "--only=mixed").stdout
+    assert "`slow` is none of native" in lower(MIXED, "--only=slow", status=2).stderr
+
+
+def test_what_agrees_is_shown_once(lower):
+    text = functions("add", "nand", again=OPERATIONS["add"])
+    shown = lower(text, "--chips=gfx900,gfx908,sm_70", "--brief", "--no-ptxas").stdout
+    assert [line.split() for line in shown.splitlines()[1:8] if "--" not in line] == [
+        ["function", "gfx900", "sm_70"],
+        ["gfx908"],
+        ["add", "native", "native"],
+        ["again", "weaker"],
+        [],
+        ["nand", "cas-loop", "cas-loop"],
+    ]
+
+
+@pytest.mark.parametrize("width", [30, 80, 132])
+def test_a_table_fits_the_width_and_loses_nothing(lower, width):
+    text = functions("add", "nand", "wide", **{"a_long_name_" * 5: "fence acquire"})
+    options = ("--chips=sm_70,sm_90,gfx900,gfx90a,gfx942,gfx1030,gfx1100,gfx1200", "--no-ptxas")
+    free, fitted = (lower(text, *options, env={"COLUMNS": e}).stdout for e in ("", str(width)))
+    assert max(map(len, fitted.splitlines())) <= width < max(map(len, free.splitlines()))
+    letters = [Counter(filter(str.isalnum, each)) for each in (free, fitted)]
+    assert not letters[0] - letters[1]
+
+
 def test_text_and_markdown(lower):
     text = lower(MIXED, "--no-ptxas").stdout
     assert text.splitlines()[1].split() == ["function", "sm_90", "ptx83", "gfx90a"]
     assert "] error: unsupported cmpxchg" in text and "\x1b" not in text
-    assert "3 native, 2 cas-loop, 4 error, 1 crash. 1 weaker than asked." in text
+    assert "3 native, 2 cas-loop, 4 error, 1 crash. 3 weaker than asked." in text
     markdown = lower(MIXED, "--no-ptxas", "--format=markdown", "--brief").stdout
-    assert "| `add` | native<br>**weaker** | native |\n" in markdown
+    assert "| `add` | native<br>**weaker** | native<br>**weaker** |\n" in markdown
 
 
 @pytest.mark.parametrize("no_color", ["", "1"])
@@ -251,7 +317,7 @@ def test_the_page_filters_and_shows_a_cell(lower, tmp_path):
         assert (rows(), page.visible_texts("#shown")) == (["aborts"], ["1 of 10 cells"])
         page.click(".chip.crash")
         page.click("#weaker")
-        assert rows() == ["add"]
+        assert rows() == ["add", "nand"]
         page.click(".cell.native")
         (detail,) = page.visible_texts("#detail")
         assert OPERATIONS["add"] in detail and "Weaker than asked: ordering" in detail

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from checkgen.lowering.blame import MARKER_OPTIONS
 from checkgen.targets.assembly import cut_assembly
-from checkgen.targets.ir import cut_ir
+from checkgen.targets.ir import cut_ir, embedded_ir
 from checkgen.targets.triples import triple_of
 from checkgen.testfile.runs import SCRATCH, Redirect, Stage
 from utc.runner.shell import Piped, Shell
@@ -26,14 +26,15 @@ class Compiler(NamedTuple):
 
     @property
     def prints_ir(self) -> bool:
-        last = self.stages[-1]
-        return last.program == "opt" or "-emit-llvm" in last.args
+        return self.stages[-1].prints_ir
 
     def run(self, text: str, marked: bool = False) -> Piped:
         """Compile `text`. If `marked`, standard error tells which function an error is in."""
         *earlier, last = self.stages
         if marked and not any(word.lstrip("-").startswith("print") for word in last.args):
-            last = last._replace(args=(*last.args, *MARKER_OPTIONS))
+            lead = ["-mllvm"] if last.is_clang else []
+            markers = (word for option in MARKER_OPTIONS for word in (*lead, option))
+            last = last._replace(args=(*last.args, *markers))
         # LLVM writes dumps a few bytes at a time, and through a pipe each write would wake us.
         with NamedTemporaryFile(dir=self.shell.scratch) as errors:
             to_file = Redirect(2, ">", f"{SCRATCH}/{os.path.basename(errors.name)}")
@@ -53,13 +54,22 @@ class Compiler(NamedTuple):
         triple = triple_of(self.stages, of_module)
         if triple or self.prints_ir:
             return triple
-        return self.shell.tools.version(self.stages[-1].program).default_triple
+        return self.shell.tools.version_at(self.shell.program(self.stages[-1])).default_triple
 
     def cut(self, output: str, triple: str, names: Collection[str]) -> dict[str, str]:
         """The body of each function in `output`, in its order."""
         if self.prints_ir:
-            return {each.name: each.body for each in cut_ir(output)}
+            return {each.name: each.body for each in cut_ir(embedded_ir(output))}
         return {each.name: each.body for each in cut_assembly(output, triple, names)}
+
+
+def reading_a_pipe(stage: Stage) -> Stage:
+    """A stage that names no input, made to read IR from standard input."""
+    if stage.is_clang:
+        *words, option, output = stage.without("x").args
+        words = [word for word in words if word != "-"]
+        stage = stage._replace(args=(*words, "-x", "ir", "-", option, output))
+    return stage._replace(redirects=())
 
 
 def printing_text(stage: Stage) -> Stage:

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 from checkgen.lowering.blame import Blame, Diagnostic, read_blame
 from checkgen.lowering.subset import Module
 from checkgen.targets.atomics.instructions import is_atomic
-from checkgen.targets.atomics.strength import requests_of
+from checkgen.targets.atomics.strength.requests import requests_of
 from checkgen.targets.triples import unknown_settings
 from utc.commands.lowering.compiler import Compiler
 from utc.runner.shell import Piped

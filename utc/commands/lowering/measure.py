@@ -6,9 +6,11 @@ from functools import lru_cache, partial
 
 from checkgen.lowering.model import Cell
 from checkgen.lowering.subset import Module
-from checkgen.problems import Message
+from checkgen.matrix.cells import module_text
+from checkgen.problems import Message, Problem
 from checkgen.targets.atomics.classify import classify
-from checkgen.targets.atomics.strength import requests_of, weaker_than_asked
+from checkgen.targets.atomics.strength.judge import Subtarget, weaker_than_asked
+from checkgen.targets.atomics.tally import tally
 from checkgen.targets.triples import target_of, unknown_settings
 from utc.commands.lowering.compiler import Compiler
 from utc.commands.lowering.isolate import Compiled, compile_each, failure_of
@@ -18,23 +20,31 @@ from utc.commands.lowering.verdicts import Assembler
 _FUNCTION_NUMBER = re.compile(r"BB\d+_")
 _REMEMBERED_FUNCTIONS = 4096
 _classify = lru_cache(_REMEMBERED_FUNCTIONS)(classify)
-_weaker = lru_cache(_REMEMBERED_FUNCTIONS)(weaker_than_asked)
+_tally = lru_cache(_REMEMBERED_FUNCTIONS)(tally)
 
 
 def measure(task: Task, assembler: Assembler | None) -> tuple[list[Cell], list[Message]]:
     compiler, module = task.compiler, task.module
-    compiled = compile_each(module, compiler) if module else _compile_whole(compiler)
+    text = module_text([task.cell]) if task.cell else ""
+    compiled = compile_each(module, compiler) if module else _compile_whole(compiler, text)
+    if task.cell and compiled.broken:
+        kind, message, _ = compiled.broken
+        return [Cell(e, task.line, kind, (), message, source=text) for e in task.cell.functions], []
+    if compiled.unknown_settings and not task.line:
+        program, advice = compiler.stages[-1].program, "It would compile for some other chip."
+        raise Problem(f"{program} says that {compiled.unknown_settings[0]}", detail=advice)
     is_ptx = compiled.triple.startswith("nvptx") and not compiler.prints_ir
     complaints: dict[str, str] = {}
     if is_ptx and assembler and compiled.bodies:
         complaints = judge(compiled, module, compiler, assembler)
+    subtarget = None if compiler.prints_ir else Subtarget.of(compiled.triple, compiler.stages)
     cells = []
     for name in module.functions if module else compiled.bodies:
-        source = module.source(name) if module else ""
+        source = module.source(name) if module else text
         if failure := compiled.failures.get(name):
             cells.append(Cell(name, task.line, failure.kind, (), failure.message, source=source))
         elif name in compiled.bodies:
-            cell = _classified(name, task.line, source, compiled.bodies[name], is_ptx)
+            cell = _classified(name, task, compiled.bodies[name], subtarget)._replace(source=source)
             if (complaint := complaints.get(name)) is not None:
                 verdict = cell._replace(ptxas="rejected" if complaint else "ok")
                 cell = verdict._replace(ptxas_message=complaint)
@@ -58,8 +68,8 @@ def compile_only(module: Module, compiler: Compiler, names: Sequence[str]) -> st
     return piped.stdout.decode(errors="surrogateescape")
 
 
-def _compile_whole(compiler: Compiler) -> Compiled:
-    piped = compiler.run("")
+def _compile_whole(compiler: Compiler, text: str) -> Compiled:
+    piped = compiler.run(text)
     output = "" if piped.failed else piped.stdout.decode(errors="surrogateescape")
     # The driver picks a GPU's triple by itself.
     triple = "nvptx64" if re.search(r"^\.target sm_", output, re.M) else compiler.triple("")
@@ -68,31 +78,39 @@ def _compile_whole(compiler: Compiler) -> Compiled:
     return Compiled(compiler.cut(output, triple, ()), {}, triple, output, broken, unknown)
 
 
-def _classified(name: str, line: int, source: str, output: str, is_ptx: bool) -> Cell:
+def _classified(name: str, task: Task, output: str, subtarget: Subtarget | None) -> Cell:
+    """`subtarget` is None if the output is IR."""
     # Without their names and the numbers of their labels, many functions are the same.
     code = tuple(
         _FUNCTION_NUMBER.sub("BB_", output.replace(f"{name}_param_", "param_")).split("\n")
     )
-    kind, operations = _classify(code)
-    instructions = tuple(each.instruction for each in operations)
-    marked = tuple(each.row for each in operations)
-    weaker = _weaker(requests_of(source.split("\n")), code) if is_ptx and kind != "libcall" else ()
-    return Cell(
-        name, line, kind, instructions, "", weaker, source=source, output=output, marked=marked
+    lowering = _classify(code)
+    cell = Cell(
+        name,
+        task.line,
+        lowering.kind,
+        tuple(each.instruction for each in lowering.operations),
+        output=output,
+        marked=tuple(each.row for each in lowering.operations),
+        atomics=_tally(lowering, code),
     )
+    if not subtarget or cell.kind == "libcall":
+        return cell
+    if not target_of(subtarget.triple).atomics:
+        return cell._replace(kind="unknown", instructions=(), marked=(), atomics=())
+    ir = task.module.annotated(name) if task.module else ""
+    return cell._replace(weaker=weaker_than_asked(ir, code, subtarget))
 
 
 def _messages(task: Task, compiled: Compiled) -> Iterator[Message]:
-    program = task.compiler.stages[-1].program
+    program, at = task.compiler.stages[-1].program, task.line or 1
     if compiled.broken and not task.expects_failure:
         cause = f"{program} fails" + ", and no one function is the cause" * bool(task.module)
         line = compiled.broken.line
         place = f"Line {line} of its input: " if line else ""
-        yield Message("error", cause, task.line, place + compiled.broken.message)
+        yield Message("error", cause, at, place + compiled.broken.message)
     for words in compiled.unknown_settings:
-        yield Message("warning", f"{program} ignores a setting: {words}", task.line)
+        yield Message("warning", f"{program} ignores a setting: {words}", at)
     if compiled.bodies and not task.compiler.prints_ir and not target_of(compiled.triple).atomics:
         cause = f"utc does not know the atomic instructions of {compiled.triple}"
-        yield Message(
-            "warning", cause, task.line, "Only libcalls, errors and crashes are reliable."
-        )
+        yield Message("warning", cause, at, "Only libcalls, errors and crashes are reliable.")

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from checkgen.lowering.subset import Module
-from checkgen.matrix.cells import module_text
+from checkgen.matrix.cells import MatrixCell, module_text
 from checkgen.problems import Message, Problem
 from checkgen.testfile.file import TestFile
 from checkgen.testfile.runs import Stage, Step, is_test_file, written_files
-from utc.commands.lowering.compiler import Compiler, printing_text
+from utc.commands.lowering.compiler import Compiler, printing_text, reading_a_pipe
 from utc.commands.specs.load import Matrix
 from utc.runner.shell import Shell
 
@@ -28,6 +28,8 @@ class Task(NamedTuple):
     """None when the input is not IR, and so cannot be taken apart."""
     label: str = ""
     expects_failure: bool = False
+    cell: MatrixCell | None = None
+    """The input, for a spec that is not in IR. Its cells are compiled one by one."""
 
 
 def tasks_of_test(steps: Sequence[Step], shell: Shell, messages: list[Message]) -> list[Task]:
@@ -39,7 +41,7 @@ def tasks_of_test(steps: Sequence[Step], shell: Shell, messages: list[Message]) 
     for step in steps[: steps.index(compiling[-1]) + 1] if compiling else ():
         try:
             if _is_set_up(step, compiling):
-                _output_of(step.stages, step, shell)
+                output_of(step.stages, shell, step.line)
             elif step in compiling:
                 is_ptxas = any("ptxas" in stage.args[0] for stage in step.stages)
                 (verifying if is_ptxas else tasks).append(_task(step, shell, modules))
@@ -56,10 +58,16 @@ def tasks_of_matrix(matrix: Matrix, shell: Shell) -> Iterator[Task]:
     for target in matrix.spec.targets:
         for command in target.commands:
             compiler = Compiler(shell, (printing_text(command.stage),))
-            label = f"{target.name} {command.tool}" if len(target.commands) > 1 else target.name
+            level = "IR" * command.prints_ir if command.tool == "clang" else command.tool
+            label = f"{target.name} {level}".strip() if len(target.commands) > 1 else target.name
             for group in matrix.groups.values():
-                if cells := [cell for cell in group if target.name in cell.targets]:
-                    key = tuple(name for cell in cells for name in cell.functions)
+                cells = [cell for cell in group if target.name in cell.targets]
+                if not matrix.spec.is_ir:
+                    yield from (Task(command.line, compiler, None, label, cell=e) for e in cells)
+                elif cells:
+                    key = tuple(
+                        text for cell in cells for text in (*cell.functions.values(), *cell.shared)
+                    )
                     if key not in modules:
                         modules[key] = Module(module_text(cells))
                     yield Task(command.line, compiler, modules[key], label)
@@ -82,7 +90,8 @@ def _last_compiler(step: Step) -> int | None:
         if stage.program in ("llc", "opt"):
             return None if stage.values(*_NO_CODE) else index
         if stage.is_clang:
-            return index if _CLANG_CODE.intersection(stage.args) else None
+            stops_at_mir = stage.values(*_NO_CODE) and not stage.prints_ir
+            return index if _CLANG_CODE.intersection(stage.args) and not stops_at_mir else None
     return None
 
 
@@ -106,15 +115,15 @@ def _task(step: Step, shell: Shell, modules: dict[str, Module]) -> Task:
     while first and stages[first - 1].program in ("llc", "opt"):
         first -= 1
     input_file = _input_file(stages[first], shell)
-    if stages[last].is_clang or input_file.endswith(".mir") or stages[last].value("x") == "mir":
+    language = stages[last].value("x") or os.path.splitext(input_file)[1]
+    is_source = stages[last].is_clang and language not in ("ir", ".ll", ".bc")
+    if is_source or input_file.endswith(".mir") or language == "mir":
         return Task(step.line, Compiler(shell, tuple(stages)), None, "", expects_failure)
-    data = shell.read(input_file) if input_file else _output_of(stages[:first], step, shell)
-    if data.startswith(_BITCODE):
-        data = _output_of([Stage(("opt", "-S"))], step, shell, data)
-    text = TestFile.parse(data, ".ll").text
+    data = shell.read(input_file) if input_file else output_of(stages[:first], shell, step.line)
+    text = ir_text(data, shell, step.line)
     if text not in modules:
         modules[text] = Module(text)
-    from_pipe = stages[first].without_file(input_file.__eq__)._replace(redirects=())
+    from_pipe = reading_a_pipe(stages[first].without_file(input_file.__eq__))
     compiler = Compiler(shell, (from_pipe, *stages[first + 1 :]))
     return Task(step.line, compiler, modules[text], "", expects_failure)
 
@@ -130,8 +139,14 @@ def _input_file(stage: Stage, shell: Shell) -> str:
     return stage.redirected(0) or "".join(named[-1:])
 
 
-def _output_of(stages: Sequence[Stage], step: Step, shell: Shell, stdin: bytes = b"") -> bytes:
+def ir_text(data: bytes, shell: Shell, line: int) -> str:
+    if data.startswith(_BITCODE):
+        data = output_of([Stage(("opt", "-S"))], shell, line, data)
+    return TestFile.parse(data, ".ll").text
+
+
+def output_of(stages: Sequence[Stage], shell: Shell, line: int, stdin: bytes = b"") -> bytes:
     piped = shell.run(stages, stdin)
     if piped.failed:
-        raise shell.explain(stages, piped, step.line)
+        raise shell.explain(stages, piped, line)
     return piped.stdout

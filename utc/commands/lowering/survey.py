@@ -8,9 +8,11 @@ from typing import NamedTuple
 from checkgen.lowering.model import Cell, Report, Table
 from checkgen.problems import Message, Problem
 from checkgen.testfile.runs import Step
+from utc.commands.lowering.chips import NamedChip, tasks_of_chips
+from utc.commands.lowering.compiler import Compiler
 from utc.commands.lowering.measure import measure
 from utc.commands.lowering.plan import Task, tasks_of_matrix, tasks_of_test
-from utc.commands.lowering.tables import arrange, differences
+from utc.commands.lowering.tables import arrange, differences, only
 from utc.commands.lowering.verdicts import Assembler
 from utc.commands.request import Request
 from utc.commands.selection import sources
@@ -20,6 +22,7 @@ from utc.runner.script import read_script
 from utc.system import files
 from utc.system.workers import Pool
 from utc.toolchain import ptxas
+from utc.toolchain.tools import is_pinned
 
 _TEST_SUFFIXES = (".ll", ".mir", ".test", ".c", ".cpp", ".cl", ".cu", ".hip")
 # A file's modules and scratch folder are held until all the files of its round are done.
@@ -33,24 +36,32 @@ class _Planned(NamedTuple):
     timeout: float = 0
 
 
-def survey(
-    paths: Sequence[str], request: Request, against: str = "", use_ptxas: bool = True
-) -> Report:
-    """With `against`, a folder of other LLVM tools, only the cells that differ are kept."""
+class Inquiry(NamedTuple):
+    """What the user asks about the files."""
+
+    against: str = ""
+    """A folder of other LLVM tools. Only the cells that differ with them are kept."""
+    use_ptxas: bool = True
+    chips: tuple[NamedChip, ...] = ()
+    """They take the place of the RUN lines."""
+    clang_args: tuple[str, ...] = ()
+    only: tuple[str, ...] = ()
+
+
+def survey(paths: Sequence[str], request: Request, inquiry: Inquiry) -> Report:
     paths = list(dict.fromkeys(sources(paths)))
     inputs = [each for path in paths for each in _tests_in(path) or [path]]
-    program = ptxas.find_ptxas() if use_ptxas else None
-    ours = _Survey(request, program, paths)
+    ours = _Survey(request, inquiry, paths)
     tables = list(ours.tables(inputs))
-    if not against:
-        return Report(tables, ours.compiler)
-    setup = request.setup._replace(llvm_bin=against, binaries=())
-    theirs = _Survey(request._replace(setup=setup), program, paths)
-    changed = list(map(differences, tables, theirs.tables(inputs)))
-    other = (
-        f"{theirs.compiler} in {against}" if theirs.compiler == ours.compiler else theirs.compiler
-    )
-    return Report(changed, ours.compiler, other, sum(len(list(each.cells)) for each in tables))
+    total, other = sum(len(list(each.cells)) for each in tables), ""
+    if inquiry.against:
+        setup = request.setup._replace(llvm_bin=inquiry.against, binaries=())
+        theirs = _Survey(request._replace(setup=setup), inquiry, paths, unpinned=True)
+        tables = list(map(differences, tables, theirs.tables(inputs)))
+        other = theirs.compiler + f" in {inquiry.against}" * (theirs.compiler == ours.compiler)
+    if inquiry.only:
+        tables = [only(each, inquiry.only) for each in tables]
+    return Report(tables, ours.compiler, other, total, inquiry.only)
 
 
 def _tests_in(folder: str) -> list[str]:
@@ -58,16 +69,19 @@ def _tests_in(folder: str) -> list[str]:
 
 
 class _Survey:
-    """The work with one compiler."""
+    """The work with one compiler. If `unpinned`, its `clang` stands in for a `clang-23` too."""
 
-    def __init__(self, request: Request, ptxas_path: str | None, named: Sequence[str]) -> None:
+    def __init__(
+        self, request: Request, inquiry: Inquiry, named: Sequence[str], unpinned: bool = False
+    ) -> None:
         self._projects, self._pool = Projects(request.setup), Pool(request.jobs)
-        self._ptxas_path, self._named = ptxas_path, named
+        self._ptxas_path = ptxas.find_ptxas() if inquiry.use_ptxas else None
+        self._inquiry, self._named, self._unpinned = inquiry, named, unpinned
         self._versions: dict[str, None] = {}
 
     @property
     def compiler(self) -> str:
-        return f"LLVM {', '.join(filter(None, self._versions)) or 'of unknown version'}"
+        return f"LLVM {' and '.join(sorted(filter(None, self._versions))) or 'of unknown version'}"
 
     def tables(self, inputs: Sequence[str]) -> Iterator[Table]:
         for start in range(0, len(inputs), _FILES_IN_A_ROUND):
@@ -87,26 +101,36 @@ class _Survey:
                 raise Problem("this folder holds no test")
             project = self._projects.for_test(path)
             shell = shells.enter_context(closing(project.shell(path, self._pool)))
-            if path.endswith(".toml"):
+            if chips := self._inquiry.chips:
+                tasks = list(tasks_of_chips(path, chips, self._inquiry.clang_args, shell, messages))
+            elif path.endswith(".toml"):
                 tasks = list(tasks_of_matrix(load_matrix(path), shell))
             else:
                 tasks = tasks_of_test(_steps(path, project), shell, messages)
             if path in self._named and not tasks and not messages:
-                advice = "Add one, such as `; RUN: llc < %s -mtriple=nvptx64 | FileCheck %s`."
+                advice = "Add one, or name the chips to compile for: --chips sm_90,gfx942"
                 raise Problem("no RUN line has llc, opt or clang print assembly or IR", 1, advice)
         except Problem as problem:
             return _Planned(path, [], [(problem.path or path, problem.message)])
+        programs = (stage.args[0] for task in tasks for stage in task.compiler.stages)
+        if path not in self._named and (lacking := project.tools.lacking_pinned(programs)):
+            return _Planned(path, [], [(path, Message("note", f"skipped: it needs {lacking}"))])
         return _Planned(path, tasks, [(path, each) for each in messages], project.timeout)
 
     def _measure(self, task: Task, timeout: float) -> tuple[list[Cell], list[Message]]:
         shell, stages = task.compiler
+        last = stages[-1]
+        if self._unpinned and is_pinned(last.args[0]) and shell.tools.find(last.program):
+            last = last._replace(args=(last.program, *last.args[1:]))
+            stages = (*stages[:-1], last)
+            task = task._replace(compiler=Compiler(shell, stages))
         try:
             found = measure(
                 task, Assembler(self._ptxas_path, timeout) if self._ptxas_path else None
             )
             self._versions[shell.tools.version_at(shell.program(stages[-1])).number] = None
         except Problem as problem:
-            return [], [problem.message._replace(line=task.line)]
+            return [], [problem.message._replace(line=task.line or 1)]
         return found
 
 

@@ -1,6 +1,6 @@
 """Arrange cells as tables, and reduce two compilers' tables to their differences."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from checkgen.lowering.model import Cell, Column, Table
 from checkgen.targets.triples import CHIP_OPTIONS, TRIPLE_OPTIONS
@@ -37,7 +37,7 @@ def differences(table: Table, other: Table) -> Table:
         for column in other.columns
         for name, cell in column.cells.items()
     }
-    columns = []
+    changed = []
     for column in table.columns:
         pairs = (
             (cell, theirs.get((column.command, name, cell.run_line)))
@@ -48,14 +48,30 @@ def differences(table: Table, other: Table) -> Table:
             for cell, old in pairs
             if old is None or cell.differs_from(old)
         }
-        columns += [column._replace(cells=cells)] if cells else []
-    functions = [name for name in table.functions if any(name in each.cells for each in columns)]
+        changed.append(cells)
     further = [
         (path, message._replace(cause=f"with --against, {message.cause}"))
         for path, message in other.messages
         if (path, message) not in table.messages
     ]
-    return Table(table.path, functions, columns, table.messages + further)
+    return _with_cells(table, changed)._replace(messages=table.messages + further)
+
+
+def only(table: Table, traits: Collection[str]) -> Table:
+    """The cells that have one of these classes or faults."""
+    chosen = (
+        {name: cell for name, cell in column.cells.items() if cell.traits.intersection(traits)}
+        for column in table.columns
+    )
+    return _with_cells(table, chosen)
+
+
+def _with_cells(table: Table, cells: Iterable[dict[str, Cell]]) -> Table:
+    """The table with these cells in its columns, less the rows and columns that have none."""
+    pairs = zip(table.columns, cells, strict=True)
+    columns = [column._replace(cells=kept) for column, kept in pairs if kept]
+    functions = [name for name in table.functions if any(name in each.cells for each in columns)]
+    return table._replace(functions=functions, columns=columns)
 
 
 def _labels(commands: Sequence[Sequence[Stage]]) -> list[str]:

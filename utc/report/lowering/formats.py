@@ -1,15 +1,15 @@
-"""A lowering report as text, Markdown, JSON and HTML."""
+"""A lowering report as a grid of lines, and as Markdown, JSON and HTML."""
 
 import json
 from collections import Counter
 from collections.abc import Iterator
-from itertools import groupby, zip_longest
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from checkgen.lowering.model import CLASSES, Cell, Report, Table
+from checkgen.targets.atomics.tally import in_words
 from checkgen.words import counted
 from utc.report import templating
-from utc.report.terminal import visible
 
 _LONGEST_NOTE = 160
 
@@ -18,7 +18,7 @@ class Line(NamedTuple):
     """A line of a cell."""
 
     style: str
-    """A class, or `code`, `flag` or `plain`."""
+    """A class, or `code`, `flag`, `change` or `plain`."""
     text: str
 
 
@@ -43,35 +43,21 @@ def grids(report: Report, brief: bool) -> Iterator[Grid]:
 
 def summary(report: Report) -> str:
     cells = [cell for table in report.tables for cell in table.cells]
+    share = f"{len(cells)} of {counted(report.compared, 'cell')}"
+    chosen = f" are {' or '.join(report.only)}" if report.only else ""
     if report.against:
         compilers = f"{report.compiler} and {report.against}"
-        return f"{len(cells)} of {counted(report.compared, 'cell')} differ between {compilers}."
+        return f"{share}{chosen}{' and' * bool(chosen)} differ between {compilers}."
     counts = Counter(cell.kind for cell in cells)
     classes = ", ".join(f"{counts[kind]} {kind}" for kind in CLASSES if counts[kind])
-    text = f"{counted(len(cells), 'cell')} with {report.compiler}{': ' * bool(cells)}{classes}."
+    shown = share + chosen if chosen else counted(len(cells), "cell")
+    text = f"{shown} with {report.compiler}{': ' * bool(cells)}{classes}."
     if weaker := sum(bool(cell.weaker) for cell in cells):
         text += f" {weaker} weaker than asked."
     verdicts = Counter(cell.ptxas for cell in cells)
     if verdicts["ok"] or verdicts["rejected"]:
         text += f" ptxas accepts {verdicts['ok']} and rejects {verdicts['rejected']}."
     return text
-
-
-def as_text(report: Report, brief: bool) -> str:
-    out: list[str] = []
-    for table, rows, notes in grids(report, brief):
-        lines = [
-            ["function", *(column.label for column in table.columns)],
-            ["", *(f"line {column.line}" for column in table.columns)],
-        ]
-        for name, cells in rows:
-            texts = ([line.text for line in cell] for cell in cells)
-            lines += map(list, zip_longest([name], *texts, fillvalue=""))
-        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-        lines.insert(2, ["-" * width for width in widths])
-        out += table.path, *("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
-        out += *(f"[{number}] {note}" for number, note in enumerate(notes, 1)), ""
-    return "\n".join(map(visible, [*out, summary(report), ""]))
 
 
 def as_markdown(report: Report, brief: bool) -> str:
@@ -83,6 +69,7 @@ def as_json(report: Report) -> str:
         {"path": table.path, "function": name, "run_line": cell.run_line, "column": column.label}
         | _facts(cell)
         | ({"against": cell.against and _facts(cell.against)} if report.against else {})
+        | ({"change": cell.change} if report.against else {})
         for table in report.tables
         for name in table.functions
         for column in table.columns
@@ -105,6 +92,7 @@ def as_html(report: Report) -> str:
     def details(cell: Cell) -> dict[str, Any]:
         source, output = (texts.setdefault(each, len(texts)) for each in (cell.source, cell.output))
         shown = {"source": source, "output": output, "marked": cell.marked, "line": cell.run_line}
+        shown |= {"tally": cell.change or (in_words(cell.atomics) if cell.atomics else "")}
         return _facts(cell) | shown | {"against": cell.against and details(cell.against)}
 
     tables = [
@@ -136,6 +124,10 @@ def _facts(cell: Cell) -> dict[str, Any]:
         "instructions": [each.name for each in cell.instructions],
         "spellings": [each.spelling for each in cell.instructions],
         "fences": [each.name for each in cell.instructions if each.role == "fence"],
+        "atomics": [
+            {"form": each.form, "bits": each.bits or None, "count": each.number}
+            for each in cell.atomics
+        ],
         "message": cell.message,
         "weaker": cell.weaker,
         "ptxas": cell.ptxas,
@@ -151,6 +143,7 @@ def _lines(cell: Cell | None, report: Report, notes: dict[str, int], brief: bool
         other = list(_describe(cell.against, notes, brief)) if cell.against else []
         style, text = other.pop(0) if other else ("plain", "no such function")
         lines += Line(style, f"against: {text}"), *other
+        lines += [Line("change", cell.change)] if cell.change else []
     return lines
 
 
@@ -160,6 +153,8 @@ def _describe(cell: Cell, notes: dict[str, int], brief: bool) -> Iterator[Line]:
         return "".join(f" [{notes.setdefault(text, len(notes) + 1)}]" for text in firsts)
 
     yield Line(cell.kind, cell.kind + cite(cell.message))
+    if cell.atomics and not brief:
+        yield Line("plain", in_words(cell.atomics))
     for spelling, run in () if brief else groupby(each.spelling for each in cell.instructions):
         count = len(list(run))
         yield Line("code", f"{spelling} x{count}" if count > 1 else spelling)

@@ -8,7 +8,7 @@ function wordsOf(cell) {
   if (!cell) return [];
   const flags = cell.weaker.length ? ["weaker", ...cell.weaker] : [];
   if (cell.ptxas === "rejected") flags.push("ptxas rejected", cell.ptxas_message);
-  return [cell.class, ...cell.spellings, cell.message, ...flags, ...wordsOf(cell.against)];
+  return [cell.class, cell.tally, ...cell.spellings, cell.message, ...flags, ...wordsOf(cell.against)];
 }
 
 const entries = data.tables.flatMap((table, index) =>
@@ -66,6 +66,7 @@ function outcome(cell, compiler) {
   const output = data.texts[cell.output];
   return [
     element("h3", `${compiler}: ${cell.class}${cell.ptxas === "ok" ? ", accepted by ptxas" : ""}`),
+    ...(cell.tally ? [element("p", cell.tally)] : []),
     ...problems.filter(Boolean).map(text => element("pre", text, "problem")),
     ...(output ? [listing(output, cell.marked)] : []),
   ];
@@ -77,7 +78,7 @@ function showDetail({ cell, name, label, command, path, button }) {
   const source = data.texts[cell.source];
   byId("detail").lastElementChild.replaceChildren(
     element("h2", `${name} on ${label}`),
-    element("p", `${path}:${cell.line}`),
+    element("p", cell.line ? `${path}:${cell.line}` : path),
     element("code", command),
     ...(source ? [element("h3", "IR"), element("pre", source, "source")] : []),
     ...outcome(cell, data.compilers[0]),

@@ -1,36 +1,18 @@
 """Whether PTX gives the ordering and scope that the IR asked for."""
 
-import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
-from checkgen.targets.atomics.bare import REMEMBERED_LINES, bare_lines
+from checkgen.targets.atomics.bare import bare_lines
 from checkgen.targets.atomics.flow import FlowGraph
-from checkgen.targets.atomics.instructions import Instruction, recognise, recognise_statement
+from checkgen.targets.atomics.instructions import recognise_statement
+from checkgen.targets.atomics.strength.requests import PROMISES, Asked
 
 _SCOPES = ("cta", "cluster", "gpu", "sys")
-_IR_SCOPES = {"block": "cta", "cluster": "cluster", "device": "gpu", "singlethread": ""}
-_HEADER = re.compile(r"^\s*define .*?\)[^(){}]*\{")
-_ASKS = re.compile("atomic|cmpxchg|fence")
-_SYNCSCOPE = re.compile(r'syncscope\("([^"]*)"\)')
-# What each ordering of the IR, or semantics of PTX, promises.
-_PROMISES = {
-    "acquire": {"acquire"},
-    "release": {"release"},
-    "acq_rel": {"acquire", "release"},
-    "seq_cst": {"acquire", "release", "sc"},
-    "sc": {"acquire", "release", "sc"},
-}
-
-
-class Asked(NamedTuple):
-    family: str
-    """`update`, `load`, `store` or `fence`."""
-    ordering: str
-    needs: frozenset[str]
-    scope: int
+_IR_SCOPES = {"block": "cta", "cluster": "cluster", "device": "gpu"}
+_PROMISES = PROMISES | {"sc": PROMISES["seq_cst"]}
 
 
 class _Emitted(NamedTuple):
@@ -41,26 +23,15 @@ class _Emitted(NamedTuple):
     scope: int
 
 
-def requests_of(ir: Sequence[str]) -> tuple[Asked, ...]:
-    """What each atomic and fence of a function's IR asks for."""
-    # `define void @f() { %r = atomicrmw ...` holds an instruction too.
-    found = (recognise(_HEADER.sub("", line)) for line in ir if _ASKS.search(line))
-    return tuple(_request(each) for each in found if each and _is_plain(each))
-
-
-def weaker_than_asked(asked: Sequence[Asked], ptx: Sequence[str]) -> tuple[str, ...]:
-    """How a function's PTX falls short of its requests, as sentences. Empty when it does not."""
-    if not asked:
-        return ()
+def nvptx_shortfalls(asked: Sequence[Asked], ptx: Sequence[str]) -> Iterator[str]:
     code = _Code(ptx)
-    found: list[str] = []
     for family in dict.fromkeys(each.family for each in asked):
         requests = [each for each in asked if each.family == family]
         emitted = [each for each in code.emitted if each.family == family]
         # Fences also come from other operations, so they never pair up by position.
         paired = family != "fence" and len(requests) == len(emitted) and code.is_straight()
         for index, request in enumerate(requests):
-            if request.scope < 0:
+            if request.syncscope == "singlethread":
                 continue  # One thread needs neither a scope nor a fence.
             candidates = [emitted[index]] if paired else emitted
             faults = [list(code.shortfalls(request, each)) for each in candidates]
@@ -68,26 +39,11 @@ def weaker_than_asked(asked: Sequence[Asked], ptx: Sequence[str]) -> tuple[str, 
                 faults = [
                     [f"ordering: a {request.ordering} fence was asked for, but there is none"]
                 ]
-            found.extend(sorted(faults, key=len)[0] if faults else ())
-    return tuple(dict.fromkeys(found))
+            yield from min(faults, key=len, default=[])
 
 
-def _is_plain(instruction: Instruction) -> bool:
-    return instruction.role != "libcall" and not instruction.name.startswith("llvm.")
-
-
-@lru_cache(REMEMBERED_LINES)
-def _request(instruction: Instruction) -> Asked:
-    word = instruction.name.split()[0]
-    family = word if word in ("load", "store", "fence") else "update"
-    named = _SYNCSCOPE.search(instruction.qualifiers)
-    scope = _IR_SCOPES.get(named[1], "sys") if named else "sys"
-    orderings = _SYNCSCOPE.sub("", instruction.qualifiers).split()
-    needs = frozenset().union(*(_PROMISES.get(each, ()) for each in orderings))
-    # A load has nothing to release, and a store nothing to acquire.
-    needs -= {"load": {"release"}, "store": {"acquire"}}.get(family, set())
-    ordering = "/".join(dict.fromkeys(orderings))
-    return Asked(family, ordering, needs, _SCOPES.index(scope) if scope else -1)
+def _scope(request: Asked) -> int:
+    return _SCOPES.index(_IR_SCOPES.get(request.syncscope, "sys"))
 
 
 def _ordering_instruction(text: str) -> str:
@@ -133,8 +89,8 @@ class _Code:
         )
 
     def shortfalls(self, request: Asked, emitted: _Emitted) -> Iterator[str]:
-        if emitted.scope < request.scope:
-            has, wanted = _SCOPES[emitted.scope], _SCOPES[request.scope]
+        if emitted.scope < _scope(request):
+            has, wanted = _SCOPES[emitted.scope], _SCOPES[_scope(request)]
             yield f"scope: .{wanted} was asked for, but {emitted.name} has .{has}"
         missing = set(request.needs - emitted.gives)
         if missing and request.family != "fence":
@@ -146,7 +102,7 @@ class _Code:
 
     def _fenced(self, emitted: _Emitted, request: Asked, forward: bool) -> set[str]:
         """What the wide enough fences on one side of an instruction promise."""
-        fences = [e for e in self.emitted if e.family == "fence" and e.scope >= request.scope]
+        fences = [e for e in self.emitted if e.family == "fence" and e.scope >= _scope(request)]
         near = fences and set(fences).intersection(self._neighbours(emitted.node, forward))
         passed = (each for each in near if self._leads_away(each.node, emitted.node, forward))
         return {promise for each in passed for promise in each.gives}
