@@ -24,7 +24,7 @@ def without_verdicts(text):
 
 
 @with_and_without_ptxas
-def test_the_table_is_current(utc, ptxas):
+def test_the_table_is_current(utc, ptxas, clang_23):
     env = {"LLVM_PTXAS_EXECUTABLE": ptxas}
     done = utc("lowering", "suites", "--brief", "--format", "markdown", cwd=ROOT, env=env)
     assert done.returncode == 0, done.stderr

@@ -33,6 +33,8 @@ def variant(tmp_path, command, llvm_bin):
 
 def test_every_nvptx_test_has_a_gated_ptxas_step():
     nvptx = [path for path in TESTS if re.search(r"RUN:.*triple[= ]nvptx", path.read_text())]
+    # What a spec's error test leaves to assemble is in the files beside it.
+    nvptx = [path for path in nvptx if not path.stem.endswith("-errors")]
     assert len(nvptx) > 10
     gated = re.compile(r"RUN: %if ptxas.*%ptxas-verify")
     assert [path.name for path in nvptx if not gated.search(path.read_text())] == []
@@ -83,6 +85,29 @@ def test_a_crash_test_flips_when_the_crash_goes(variant, name, trigger, harmless
 )
 def test_a_rejection_test_flips_when_ptxas_accepts(variant, name, trigger, harmless):
     variant(name, trigger, harmless, f"-Dptxas={PTXAS}")
+
+
+@pytest.mark.parametrize(
+    ("name", "trigger", "harmless"),
+    [
+        (
+            "amdgpu/bug-write-back-not-awaited.ll",
+            "  store atomic",
+            "  store i8 0, ptr null\n  store atomic",
+        ),
+        ("amdgpu/bug-buffer-drops-scope.ll", "addrspace(7)", "addrspace(1)"),
+    ],
+)
+def test_a_memory_model_guard_notices_the_fix(variant, name, trigger, harmless):
+    text = (SUITES / name).read_text()
+    changed = re.sub(r"; RUN:.*prefix=GFX.*\n", "", text).replace(trigger, harmless)
+    assert "error: BUG" in variant(name, text, changed).stdout
+
+
+def test_the_elementwise_tests_run(command, clang_23):
+    done = command("lit", "-v", "--filter=elementwise", SUITES)
+    assert done.returncode == 0, done.stdout
+    assert (done.stdout.count("PASS: "), done.stdout.count("UNSUPPORTED")) == (3, 0)
 
 
 def test_a_changed_remark_is_noticed(variant):
