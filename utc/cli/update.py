@@ -63,6 +63,7 @@ def configure(
     add("--merge-prefixes", action="store_true", help="also add shared and drop unused ones")
     add("--adopt", action="append", metavar="PREFIX", help="generate this prefix's checks too")
     add("--allow-lost-checks", action="store_true", help="let a function lose its last checks")
+    add("--move-failing", action="store_true", help="move what no longer compiles to an error test")
     add("--strict", action="store_true", help="refuse a file on any warning")
     add("--no-verify", action="store_true", help="do not run FileCheck before writing")
 
@@ -81,9 +82,13 @@ def run(arguments: argparse.Namespace, program: str = "utc update", only_kind: s
     update_only = apply_settings(Options(), request.settings).update_only
     chosen = chosen_tests(arguments, has_header, only_wanted=update_only)
     updated, is_whole = _updated(chosen.paths, request._replace(setup=chosen.setup), arguments)
+    if arguments.move_failing:
+        from utc.commands.matrix.set_aside import with_failing_moved
+
+        updated = list(with_failing_moved(updated, request._replace(setup=chosen.setup)))
     results = [_accounted_for(each, each.path in chosen.failed) for each in updated]
     results += (_left_alone(path, path in chosen.failed) for path in chosen.unwanted)
-    stale = [result.path for result in results if result.status == "stale"]
+    stale = [each.path for each in results if each.status == "stale" and os.path.exists(each.path)]
     arguments.build = chosen.setup.build
     remedy = _remedy(program, arguments, stale) if stale and arguments.check else ""
     report(results, arguments.format, remedy, builds=chosen.builds, failures=chosen.failed)
@@ -152,7 +157,13 @@ def _remedy(program: str, arguments: argparse.Namespace, stale: list[str]) -> st
     words += (f"--{tool}-binary={path}" for tool, path in arguments.binaries or ())
     words += (f"--subst={name}={value}" for name, value in arguments.subst or ())
     words += (f"--adopt={prefix}" for prefix in arguments.adopt or ())
-    for flag in ("--fix-prefixes", "--merge-prefixes", "--allow-lost-checks", "--no-verify"):
+    for flag in (
+        "--fix-prefixes",
+        "--merge-prefixes",
+        "--allow-lost-checks",
+        "--no-verify",
+        "--move-failing",
+    ):
         words += [flag] * getattr(arguments, flag[2:].replace("-", "_"))
     words += (os.path.join(".", path) if path.startswith("-") else path for path in stale)
     # These go last, since one that takes a list would swallow the paths.

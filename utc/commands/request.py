@@ -48,3 +48,5 @@ class FileResult(NamedTuple):
     """The change as a unified diff, if one was asked for."""
     llvm: str = ""
     """The LLVM that was used, such as `LLVM 22.1.8 (/usr/lib/llvm-22/bin)`."""
+    culprit: str = ""
+    """The function on which a compiler failed."""

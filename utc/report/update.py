@@ -120,6 +120,6 @@ def _print_json(results: Sequence[FileResult], remedy: str = "") -> None:
             "messages": [each.render(path) for each in messages],
         }
         | ({"diff": diff} if diff else {})
-        for path, status, messages, diff, _ in results
+        for path, status, messages, diff, *_ in results
     ]
     print(json.dumps({"files": files, **({"remedy": remedy} if remedy else {})}, indent=2))

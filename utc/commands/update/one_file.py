@@ -9,16 +9,20 @@ from checkgen.problems import Message, Problem, Skip, has_errors
 from checkgen.testfile.conflicts import our_side
 from checkgen.testfile.edits import Edit
 from checkgen.testfile.file import TestFile
+from checkgen.testfile.languages.ir import IR
 from checkgen.testfile.options import Options, apply_settings
+from checkgen.testfile.runs import COMPILERS
 from checkgen.update.kinds import KINDS
 from checkgen.update.model import Job, Kind
 from checkgen.update.plan import kind_in_header
+from utc.commands.culprit import culprit
 from utc.commands.request import FileResult, Request, Subject
 from utc.commands.update.conflicts import merged
 from utc.commands.update.session import Session
 from utc.commands.update.updater import Updater
+from utc.runner.judge import FailedLine
 from utc.runner.project import Project, Projects
-from utc.runner.shell import Shell
+from utc.runner.shell import Shell, ToolFailed
 from utc.system import files
 from utc.system.process import Killed
 from utc.system.workers import Pool
@@ -61,7 +65,9 @@ def draft_update(
         return Drafted(FileResult(subject.path, "skipped", (as_message(skip),), "", update.llvm))
     except Exception as error:
         messages = (*update.messages, as_message(error))
-        return Drafted(FileResult(subject.path, "failed", messages, "", update.llvm))
+        return Drafted(
+            FileResult(subject.path, "failed", messages, "", update.llvm, update.culprit)
+        )
     result = FileResult(subject.path, "unchanged", tuple(update.messages), "", update.llvm)
     if has_errors(update.messages):
         return Drafted(result._replace(status="failed"))
@@ -91,7 +97,7 @@ class _Update:
         self._path, self._given_text = subject
         self._request = request
         self.messages: list[Message] = []
-        self.llvm = ""
+        self.llvm = self.culprit = ""
 
     def run(self, projects: Projects, pool: Pool, scratch: str) -> tuple[TestFile, list[Edit]]:
         path, request = self._path, self._request
@@ -115,9 +121,11 @@ class _Update:
                     raise rejection
             except Killed:
                 raise
-            except Problem:
+            except Problem as problem:
                 _skip_if_unsupported(project, test)
                 self._skip_if_expected_to_fail(project, test)
+                if isinstance(problem, ToolFailed):
+                    raise self._naming_the_function(problem, test) from None
                 raise
             finally:
                 self.llvm = session.llvm
@@ -127,6 +135,17 @@ class _Update:
         if has_errors(self.messages):
             _skip_if_unsupported(project, test)
         return on_disk, edits
+
+    def _naming_the_function(self, failure: ToolFailed, test: TestFile) -> Problem:
+        _, cause, line, said = failure.message
+        if failure.stage.program in COMPILERS and failure.stage.expect == "success":
+            failed = FailedLine(line, "failed", cause, said, failure.stage)
+            self.culprit = culprit(test, self._session.script.steps, self._shell, failed)
+        if not self.culprit:
+            return failure
+        if test.language is IR and test.header and len(test.functions) > 1:
+            said += "\nIf that is intended, `utc update --move-failing` makes it an error test."
+        return Problem(f"{cause} on `{self.culprit}`", line, said)
 
     def _job(self, written: TestFile, test: TestFile, kind: Kind | None, on_disk: TestFile) -> Job:
         merge = None
