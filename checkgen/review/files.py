@@ -11,9 +11,11 @@ from checkgen.review.compare import Side, compare, near_changes, one_sided
 from checkgen.review.model import MODULE, Comparison, FileReview, Flag, FunctionReview, Row
 from checkgen.review.names.scope import Shared, View, shared_variables
 from checkgen.review.names.statements import Assertion, reader_for
+from checkgen.review.risks.memory_model import Version, newly_weaker
 from checkgen.review.risks.switches import neutralised
 from checkgen.review.runs import RunPair, command, pair_runs
 from checkgen.review.snapshot import Snapshot
+from checkgen.targets.atomics.strength.requests import requests_of
 from checkgen.targets.roles.machines import machine_for
 from checkgen.targets.triples import target_of
 from checkgen.testfile.attribution import is_module_level, source_name
@@ -142,7 +144,21 @@ class _Test:
                 found.setdefault(self._compare(name, indices[0]), []).extend(indices)
             elif not self._same_layout(name):
                 found.setdefault(Comparison("regrouped", equivalent=True), []).extend(indices)
-        return [self._with_runs(each, name, indices) for each, indices in found.items()]
+        return [
+            self._with_runs(self._with_weaker(each, name, indices), name, indices)
+            for each, indices in found.items()
+        ]
+
+    def _with_weaker(self, comparison: Comparison, name: str, indices: Sequence[int]) -> Comparison:
+        """Chips that share a comparison may still differ in what their memory model requires."""
+        if not requests_of(self._new.input_of(name)):
+            return comparison
+        pairs = (self.pairs[index] for index in indices)
+        versions = ((Version(self._old, a), Version(self._new, b)) for a, b in pairs if a and b)
+        flags = dict.fromkeys(flag for each in versions for flag in newly_weaker(name, *each))
+        if not flags:
+            return comparison
+        return comparison._replace(flags=(*comparison.flags, *flags), equivalent=False)
 
     def _asserted_by_old_runs(self, name: str) -> set[Sequence[Assertion]]:
         """A new RUN line that only repeats one of these is no news."""

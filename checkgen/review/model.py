@@ -12,6 +12,7 @@ COSMETIC = ("regrouped", "renamed")
 
 FlagName = Literal[
     "lost-checks",
+    "weaker-than-asked",
     "atomic-lowering",
     "atomic-changed",
     "fence-changed",

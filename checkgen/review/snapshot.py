@@ -11,6 +11,7 @@ from checkgen.filecheck.pattern import MATCH_ANYTHING, Pattern, Piece
 from checkgen.review.model import MODULE
 from checkgen.review.names.renaming import default_variable
 from checkgen.review.names.statements import Assertion, Syntax
+from checkgen.targets.atomics.strength.requests import Annotations
 from checkgen.targets.roles.model import Chip
 from checkgen.targets.triples import triple_of
 from checkgen.testfile.attribution import Check, source_name
@@ -60,6 +61,7 @@ class Snapshot:
         self._prefixes: dict[str, set[str]] = {}
         self._triple = module_triple(test.text)
         self._targets = {id(run): self._target(run) for run in runs}
+        self.annotations = Annotations(test.text)
         self.group_checks(by_instruction=False)
 
     def group_checks(self, by_instruction: bool) -> None:

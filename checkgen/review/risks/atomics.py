@@ -15,6 +15,8 @@ from checkgen.review.wording.edits import untyped
 from checkgen.targets.atomics.classify import Lowering, Operation, classify
 from checkgen.targets.atomics.essence import essence
 from checkgen.targets.atomics.instructions import recognise, recognise_statement
+from checkgen.targets.atomics.strength.amdgpu_rules import SCOPE_BITS
+from checkgen.targets.atomics.tally import in_words, tally
 from checkgen.words import quote
 
 _KINDS = {
@@ -41,7 +43,7 @@ _NO_WORK = re.compile(
     r"(?:[sv]_(?:dual_|pk_)?)?mov|mv$|COPY|PHI|phi|s_(?:wait|nop|delay|clause)|v_accvgpr|lda?x|lr\.|ld\.|(?:buffer|global)_(?:wb|inv|gl)|fence|membar"
 )
 _AMDGPU_ACCESS = re.compile(r"(?:global|flat|buffer|scratch)_(?:load|store)")
-_CACHE_POLICY = re.compile(r" (scope:\w+|sc[01]|glc|dlc)\b")
+_CACHE_POLICY = re.compile(rf" ({'|'.join(sorted(SCOPE_BITS))})\b")
 _MIR_ACCESS = re.compile(
     r'\b(load store|load|store) ((?:syncscope\("[^"]*"\) )?'
     r"(?:(?:unordered|monotonic|acquire|release|acq_rel|seq_cst) )+)"
@@ -59,7 +61,7 @@ def atomic_findings(
         return
     atomics = [[o for o in side.operations if not _is_fence(o)] for side in (before, after)]
     fences = [[o for o in side.operations if _is_fence(o)] for side in (before, after)]
-    if detail := _lowering_change(before, after):
+    if detail := _split_or_joined((old, new), (before, after)) or _lowering_change(before, after):
         yield _finding("atomic-lowering", detail, atomics)
     else:
         yield from _other_operations((old, new), atomics)
@@ -185,6 +187,19 @@ def _mir_lowering(statements: Sequence[Statement]) -> Lowering:
             branch = f"{'br' if jump else 'branch'} {', '.join(blocks)}" if blocks else ""
             lines.append(f"call {callee[1]}" if callee else "" if "PHI" in each.opcode else branch)
     return classify(lines) if any(lines) else Lowering("non-atomic", ())
+
+
+def _split_or_joined(bodies: Sequence[Asserted], lowerings: Sequence[Lowering]) -> str:
+    """For atomics that became more and narrower, or fewer and wider."""
+    was, now = (
+        tally(found, [each.text for each in body.statements])
+        for body, found in zip(bodies, lowerings, strict=True)
+    )
+    widths = [{each.bits for each in side} or {0} for side in (was, now)]
+    numbers = [sum(each.number for each in side) for side in (was, now)]
+    if widths[0] == widths[1] or numbers[0] == numbers[1] or 0 in widths[0] | widths[1]:
+        return ""
+    return f"{in_words(was)} became {in_words(now)}"
 
 
 def _lowering_change(before: Lowering, after: Lowering) -> str:
