@@ -43,7 +43,8 @@ def tools(llvm_bin):
 @pytest.fixture(scope="session")
 def user_env(llvm_bin):
     """The environment of a user who has activated the project and put LLVM 22 on PATH."""
-    env = {k: v for k, v in os.environ.items() if k not in ("UTC_LLVM_BIN", "GITHUB_ACTIONS")}
+    unset = ("UTC_LLVM_BIN", "GITHUB_ACTIONS", "COLUMNS")
+    env = {name: value for name, value in os.environ.items() if name not in unset}
     return env | {"PATH": os.pathsep.join([str(SCRIPTS), str(llvm_bin), env["PATH"]])}
 
 
