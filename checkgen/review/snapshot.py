@@ -246,7 +246,7 @@ def _language(run: CheckRun) -> Syntax | None:
     if program in _ASSEMBLERS or "disable-output" in words:
         return "text"
     if any(word.startswith(("run-pass", "stop-")) for word in words):
-        return "mir"
+        return "ir" if stages[-1].is_clang and stages[-1].prints_ir else "mir"
     return "ir" if program in ("opt", "llvm-dis", "llvm-link") or "emit-llvm" in words else None
 
 
