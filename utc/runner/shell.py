@@ -236,7 +236,8 @@ class Shell:
         self.programs_run.add(argv[0])
         for word in stage.args[1:]:
             argv += self._expand(word)
-        if stage.is_clang and self.test_path != self._on_disk and os.path.exists(self._on_disk):
+        reads_c = stage.is_clang and self._suffix != ".ll"
+        if reads_c and self.test_path != self._on_disk and os.path.exists(self._on_disk):
             # clang keeps the real path, which its output and `#include "..."` depend on.
             # Unlike `-remap-file`, an overlay is also seen when a precompiled header is validated.
             argv = [self._on_disk if word == self.test_path else word for word in argv]
