@@ -114,11 +114,11 @@ def test_a_changed_remark_is_noticed(variant):
     variant("amdgpu/fadd-remarks.ll", ", !amdgpu.ignore.denormal.mode !0", "")
 
 
-def test_the_demo_turns_a_bare_test_into_the_one_in_the_suite(command, tmp_path):
+def test_the_demo_goes_from_red_to_green_as_the_readme_tells(command, tmp_path):
     done = command("sh", ROOT / "scripts/demo.sh", env={"TMPDIR": str(tmp_path)})
     assert done.returncode == 0, done.stderr
-    _, before, _, after, lit = re.split(r"\n\$ .*\n", done.stdout)
-    assert not re.search(r"^; CHECK", before, re.M)
-    assert after == (SUITES / "nvptx/atomicrmw-fadd-f16-sm70.ll").read_text()
-    assert "PASS: " in lit
+    _, green, red, fixed, _, green_again = re.split(r"\n\$ .*\n", done.stdout)
+    assert "Failed: 3" in red and "Failed" not in green + green_again
+    told = (ROOT / "README.md").read_text().partition("$ utc fix tests\n")[2].partition("```")[0]
+    assert all(piece in fixed for piece in told.split("...\n")) and "held back" in told
     assert not list(tmp_path.iterdir())

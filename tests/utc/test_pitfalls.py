@@ -11,8 +11,8 @@ CASES = [
     for folder in ("pitfalls", "faults/guard", "faults/kinds")
     for case in json.loads((FIXTURES / folder / "cases.json").read_text())
 ]
-# lit reports these as unsupported or as failing expectedly.
-NOT_UNDER_LIT = ("unneeded-substitution-copy.ll", "unneeded-shell-if.ll", "xfail-turns-xpass.ll")
+# lit reports these as unsupported.
+NOT_UNDER_LIT = ("unneeded-substitution-copy.ll", "unneeded-shell-if.ll")
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["file"])
