@@ -1,4 +1,4 @@
-"""Time `utc review` on ten times the input, or against another utc: `python -m tests.benchmark_review`.
+"""Time `utc review` on ten times the input, or against another utc.
 
 Each figure is the median, over the rounds, of a ratio of CPU times within one round.
 """
@@ -126,9 +126,9 @@ def many_functions(count):
 SHAPES = {
     "functions": (many_functions, 100),
     "blocks in one function": (many_blocks, 200),
-    "stores in reverse, x86": (shuffled("x86_64", x86_work, "retq"), 300),
-    "loads and waits in reverse, AMDGPU": (shuffled("amdgcn", amdgpu_work, "s_endpgm"), 300),
-    "values in reverse, IR": (shuffled("ir", ir_work, "ret void"), 300),
+    "stores in reverse, x86": (shuffled("x86_64", x86_work, "retq"), 600),
+    "loads and waits in reverse, AMDGPU": (shuffled("amdgcn", amdgpu_work, "s_endpgm"), 600),
+    "values in reverse, IR": (shuffled("ir", ir_work, "ret void"), 600),
     "RUN lines, each with its own checks": (run_lines_with_own_checks, 100),
     "RUN lines, each with its own function": (run_lines_with_own_functions, 100),
     "RUN lines, all replaced": (run_lines_all_replaced, 100),

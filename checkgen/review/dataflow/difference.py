@@ -9,9 +9,10 @@ from checkgen.review.dataflow.build.blocks import Block, find_blocks, pair_block
 from checkgen.review.dataflow.build.boundary import Boundary
 from checkgen.review.dataflow.build.graph import END, ZERO, Graph, Node, Value
 from checkgen.review.dataflow.build.lanes import drop_needless_blends
+from checkgen.review.dataflow.judge.memory_model import MemoryModel
 from checkgen.review.dataflow.judge.order import crossings
 from checkgen.review.dataflow.judge.values import Values, are_same
-from checkgen.review.dataflow.judge.waits import Timeline, number_operations, overtakings
+from checkgen.review.dataflow.judge.waits import Timeline, number_operations
 from checkgen.review.dataflow.matching import pair_nodes
 from checkgen.targets.roles.gpus.amdgpu import Amdgpu
 from checkgen.targets.roles.model import Machine
@@ -199,18 +200,16 @@ class Dataflow:
         )
         if old.hazards:
             self.doubt = self.doubt or "the old code reads a register before its wait"
-        by_bit = {bits[node]: node for node in new.nodes.values()}
         for row, early in new.hazards.items() if len(new.hazards) > len(old.hazards) else ():
-            awaited = by_bit[1 << (early.bit_length() - 1)]
-            yield Remark(row, "wait", f"does not wait for {self._brief(awaited)}")
-        if old.waits_like(new):
-            return
-        for node, earlier, orders_memory in overtakings(old, new, bits, self._source):
-            text = f"no longer waits for {self._brief(earlier)}"
+            yield Remark(row, "wait", f"does not wait for {self._brief(new.latest(early))}")
+        rules = MemoryModel(self._source)
+        for node, earlier, orders_memory in rules.overtakings(old, new):
+            text = f"no longer waits for {self._brief(earlier)}" if earlier else "lost a wait"
             yield Remark(node.row, "ordering wait" if orders_memory else "wait", text, node)
-        for node, earlier, orders_memory in overtakings(new, old, bits, self._source):
-            if orders_memory and node.partner and earlier.partner:
-                text = f"now waits for {self._brief(earlier.partner)}"
+        for node, earlier, orders_memory in rules.overtakings(new, old):
+            if orders_memory and node.partner:
+                awaited = earlier and earlier.partner
+                text = f"now waits for {self._brief(awaited)}" if awaited else "gained a wait"
                 yield Remark(node.partner.row, "wait", text, node.partner)
 
 

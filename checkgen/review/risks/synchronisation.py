@@ -21,6 +21,7 @@ _BARRIER = re.compile(
     r"(?:m?bar(?:rier)?\.[\w.:]+|s_barrier\w*|S_BARRIER\w*|isb|ISB|OpControlBarrier)$"
 )
 _BARRIER_CALL = re.compile(r"@(llvm\.(?:nvvm\.m?bar|amdgcn\.(?:s|wave)\.barrier)[\w.]*)")
+_OPERANDS = re.compile(r"`(\w+) [^`]*`")
 _VOLATILE = re.compile(r"[ .(]volatile\b")
 
 
@@ -62,8 +63,7 @@ def weakened_waits(flow: Dataflow) -> Iterator[Finding]:
     for remark in flow.remarks:
         if remark.kind == "ordering wait" and remark.node:
             opcode = remark.node.key.partition(" ")[0]
-            awaited = remark.text.partition("`")[2].partition(" ")[0].rstrip("`")
-            detail = f"{quote(opcode)} no longer waits for {quote(awaited)}"
+            detail = quote(opcode) + " " + _OPERANDS.sub(r"`\1`", remark.text)
             yield Finding(Flag("wait-weakened", detail), (), [remark.row])
 
 

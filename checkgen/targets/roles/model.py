@@ -205,7 +205,7 @@ class Machine:
             found = self.decode(code, comment)
         except (IndexError, KeyError, ValueError):  # Operands are missing, or of the wrong sort.
             found = None
-        if found is None:
+        if found is None or any(e.kind == "copy" and len(e.reads) != len(e.writes) for e in found):
             return self.unknown(code)
         if remark:
             return tuple(

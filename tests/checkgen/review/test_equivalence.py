@@ -23,6 +23,7 @@ END_IF = "s_or_b64 exec, exec, s[4:5]"
 E32 = "vsetvli a0, zero, e32, m2, ta, ma"
 SUM, LOAD = "[[S:%.*]] = add i32 [[A:%.*]], 1", "[[L:%.*]] = load i32, ptr [[P:%.*]]"
 USE = "[[R:%.*]] = sub i32 [[S]], [[L]] / ret i32 [[R]]"
+SWAPPED = USE.replace("[[S]], [[L]]", "[[L]], [[S]]")
 
 CASES = {
     "copies": (
@@ -143,7 +144,7 @@ CASES = {
         f"entry: / {SUM} / {LOAD} / store i32 0, ptr @g / {USE}",
         f"entry: / {LOAD} / store i32 0, ptr @g / {SUM} / {USE}",
         f"entry: / {SUM} / store i32 0, ptr @g / {LOAD} / {USE}",
-        f"entry: / {LOAD} / store i32 0, ptr @g / {SUM} / {USE.replace('[[S]], [[L]]', '[[L]], [[S]]')}",
+        f"entry: / {LOAD} / store i32 0, ptr @g / {SUM} / {SWAPPED}",
     ),
     "IR lines of one shape": (
         IR,
@@ -206,3 +207,13 @@ def test_a_line_that_reads_another_value_says_where_it_comes_from():
     assert diff_of(compared(RV, old, new).comparisons[0]) == [
         "! sd a3, 0(a0)  ← a3 is from `neg a3, a1`, not `not a2, a1`"
     ]
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_line_that_is_cut_short_is_a_difference(name):
+    setting, old, *_ = CASES[name]
+    lines = old.split(" / ")
+    for row, line in enumerate(lines):
+        for cut in (end for end, each in enumerate(line) if each in " ,("):
+            new = " / ".join([*lines[:row], line[:cut], *lines[row + 1 :]])
+            assert not compared(setting, old, new).equivalent, new

@@ -221,6 +221,8 @@ ATOMIC = "global_atomic_add v[2:3], v5, off"
         ),
         (f"{STORE} / {WAIT} / {STORE}", f"{STORE} / {STORE}", "store atomic i32 1, ptr @g release"),
         (f"{ATOMIC} / {WAIT} / buffer_wbinvl1_vol", f"{ATOMIC} / buffer_wbinvl1_vol", "atomicrmw"),
+        (f"v_not_b32 v5, v5 / {WAIT} / {ATOMIC}", f"v_not_b32 v5, v5 / {ATOMIC}", "xchg release"),
+        (f"{STORE} / {WAIT}", STORE, "fence release"),
         (f"{STORE} / {WAIT}", STORE, "store volatile i32 1, ptr @g"),
     ],
 )
@@ -258,3 +260,15 @@ def test_a_run_line_that_can_no_longer_fail(flag, run):
 def test_a_blank_inside_a_string_is_input():
     old = make("x86_64", ["nop"]) + '@s = constant [4 x i8] c"a\n b"\n'
     assert [each.name for each in review(old, old.replace(' b"', 'b"')).flags] == ["input-changed"]
+
+
+def test_a_release_must_wait_for_the_stores_of_the_caller():
+    def flags(*lines):
+        setting = "llc -mtriple=amdgcn -mcpu=gfx1010", "void @f()"
+        orders = (work, wait, ATOMIC), lines
+        texts = (whole(*setting, " / ".join(each), "atomicrmw add release") for each in orders)
+        return [flag.name for flag in review(*texts).functions[0].flags]
+
+    work, wait = "v_not_b32 v5, v5", "s_waitcnt_vscnt null, 0x0"
+    assert flags(wait, work, ATOMIC) == []
+    assert flags(work, ATOMIC, wait) == ["wait-weakened"]

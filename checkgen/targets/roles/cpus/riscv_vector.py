@@ -80,7 +80,7 @@ def _configuration(line: str, last: Configuration | None) -> Configuration | Non
 def decode(machine: Machine, code: str, comment: str, now: Configuration | None) -> Effect | None:
     name, operands = operands_of(code)
     key, place = machine.operand(code)[0], Place(is_spill=is_spill(comment))
-    if not operands:
+    if len(operands) < (1 if name in ("vid.v", "vmset.m", "vmclr.m") else 2):
         return None
 
     def units(widths: Sequence[float]) -> list[Units]:
@@ -118,6 +118,8 @@ def decode(machine: Machine, code: str, comment: str, now: Configuration | None)
     # The mask is the last operand, and is one register whatever the others are.
     has_mask = is_masked or (form.endswith("m") and len(form) == 3)
     first, *rest = units(widths[: len(operands) - has_mask])
+    if not rest and name in _COMMUTES:
+        return None
     is_kept |= (stem in _UPDATES) or ("red" in stem and now.may_be_empty)
     reads = sum(rest, ()) + first * (is_kept and operands[0][0] == "v") + SETTINGS
     return Effect(key, reads, first, commutes=len(rest[0]) if name in _COMMUTES else 0)

@@ -167,9 +167,9 @@ class Amdgpu(Machine):
                 found[row] = (found[row][0]._replace(key=key, kind="unique"),)
             elif line == "; return to shader part epilog":
                 found[row] = (Effect(line, order="fixed", flow="return", lanes="active"),)
-        # A function starts by waiting for whatever its caller began.
+        # A function starts by waiting for all that its caller began, but for stores.
         for row, line in enumerate(lines):
-            if WAIT.match(line):
+            if WAIT.match(line) and "vscnt" not in line and "storecnt" not in line:
                 found[row] = (Effect(line, order="fixed"),)
             elif found[row] and not found[row][0].flow:
                 break

@@ -36,6 +36,8 @@ def queues_of(
 ) -> tuple[Queue, ...]:
     if mnemonic in ("exp", "export"):
         return (Queue("export", holds_sources=True),)
+    if mnemonic == "global_inv":
+        return (Queue("load"),)
     if mnemonic in CACHE_CONTROL:
         if "wb" not in mnemonic or "wbinvl1" in mnemonic or mnemonic[0] == "s":
             return ()
