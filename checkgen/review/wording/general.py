@@ -25,7 +25,7 @@ _OVERLOAD = re.compile(
 )
 _UNIFORM = re.compile(r"([<{] ?)([^,<>{}]++)(?:, \2)+( ?[>}])")
 _CONSTANT = re.compile(rf"(?<![\w.]){_NUMBER}(?![\w.])|\b(?:true|false)\b")
-_SIZED_WORD = re.compile(r"(?<=[ .])(?:[a-z]{1,2}\d+|\d+[bhsd])\b")
+_SIZED_WORD = re.compile(r"(?<= )[a-z]{1,2}\d+\b|(?<=\.)\d+[bhsd]\b")
 
 
 def generalised(

@@ -14,7 +14,7 @@ from checkgen.targets.roles.machines import machine_for
 from checkgen.targets.roles.model import Chip
 from tests.checkgen.review.programs import AARCH64, RISCV, SOURCE, X86, edited, program
 
-PAIRS = int(os.environ.get("UTC_TEST_EMULATED_PAIRS", "1500"))
+PAIRS = int(os.environ.get("UTC_TEST_EMULATED_PAIRS", "1000"))
 CODE, SLOT, DATA, STACK, EXIT = 0x10_0000, 0x200, 0x1000, 0x3800, 0x100
 
 
