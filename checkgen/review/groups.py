@@ -46,11 +46,8 @@ def _occurrences(rows: Sequence[Row]) -> Iterator[tuple[str, tuple[Row, ...]]]:
             by_edit.setdefault(summary, []).append(row)
     for summary, alike in by_edit.items():
         # A rewrite's summary quotes each of its lines, of which a row holds one or two.
-        size = (
-            max(summary.count("` `") + 1 + ("` became `" in summary), 1)
-            if "` `" in summary or None in alike[0][:2]
-            else 1
-        )
+        is_rewrite = "` `" in summary or None in alike[0][:2]
+        size = summary.count("`") // 2 if is_rewrite else 1
         current: list[Row] = []
         for row in alike:
             current.append(row)

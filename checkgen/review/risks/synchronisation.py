@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import takewhile
 
 from checkgen.align import Pair
 from checkgen.review.dataflow.difference import Dataflow
@@ -87,12 +88,10 @@ def waits_beside_atomics(
 
 def _waits_from(body: Asserted, row: int, step: int) -> tuple[dict[str, int], list[int]]:
     limits: dict[str, int] = {}
-    rows = []
-    while 0 <= (row := row + step) < len(body.statements) and body.statements[
-        row
-    ].opcode.startswith("s_wait"):
-        rows.append(row)
-        limits |= limits_of(body.statements[row].text.replace("{{$}}", ""))
+    nearby = range(row + step, len(body.statements) if step > 0 else -1, step)
+    rows = list(takewhile(lambda at: body.statements[at].opcode.startswith("s_wait"), nearby))
+    for at in rows:
+        limits |= limits_of(body.statements[at].text.replace("{{$}}", ""))
     return limits, rows
 
 
