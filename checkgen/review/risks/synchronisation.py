@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import takewhile
 
 from checkgen.align import Pair
 from checkgen.review.dataflow.difference import Dataflow
@@ -21,6 +22,7 @@ _BARRIER = re.compile(
     r"(?:m?bar(?:rier)?\.[\w.:]+|s_barrier\w*|S_BARRIER\w*|isb|ISB|OpControlBarrier)$"
 )
 _BARRIER_CALL = re.compile(r"@(llvm\.(?:nvvm\.m?bar|amdgcn\.(?:s|wave)\.barrier)[\w.]*)")
+_OPERANDS = re.compile(r"`(\w+) [^`]*`")
 _VOLATILE = re.compile(r"[ .(]volatile\b")
 
 
@@ -62,8 +64,7 @@ def weakened_waits(flow: Dataflow) -> Iterator[Finding]:
     for remark in flow.remarks:
         if remark.kind == "ordering wait" and remark.node:
             opcode = remark.node.key.partition(" ")[0]
-            awaited = remark.text.partition("`")[2].partition(" ")[0].rstrip("`")
-            detail = f"{quote(opcode)} no longer waits for {quote(awaited)}"
+            detail = quote(opcode) + " " + _OPERANDS.sub(r"`\1`", remark.text)
             yield Finding(Flag("wait-weakened", detail), (), [remark.row])
 
 
@@ -87,12 +88,10 @@ def waits_beside_atomics(
 
 def _waits_from(body: Asserted, row: int, step: int) -> tuple[dict[str, int], list[int]]:
     limits: dict[str, int] = {}
-    rows = []
-    while 0 <= (row := row + step) < len(body.statements) and body.statements[
-        row
-    ].opcode.startswith("s_wait"):
-        rows.append(row)
-        limits |= limits_of(body.statements[row].text.replace("{{$}}", ""))
+    nearby = range(row + step, len(body.statements) if step > 0 else -1, step)
+    rows = list(takewhile(lambda at: body.statements[at].opcode.startswith("s_wait"), nearby))
+    for at in rows:
+        limits |= limits_of(body.statements[at].text.replace("{{$}}", ""))
     return limits, rows
 
 
