@@ -33,6 +33,9 @@ def violations(block: Sequence[Placed], region: Region, run: Checked) -> Iterato
     seats = [*in_output_order(block, output), *negatives]
     steps = [each.placed for each in sorted(seats, key=lambda e: (e.slot, not e.placed.moved))]
 
+    def ban_of(placed: Placed) -> _Ban:
+        return _Ban(placed.pattern, placed.check.line + run.first_line - 1)
+
     def found(bans: list[_Ban], values: Values, left: int, right: int) -> list[tuple[_Ban, Hit]]:
         offset = run.first_line - 1
         hits = (output.find(each.pattern, values, each.line - offset, left, right) for each in bans)
@@ -42,12 +45,16 @@ def violations(block: Sequence[Placed], region: Region, run: Checked) -> Iterato
     pending: list[_Ban] = []
     for at, placed in enumerate(steps):
         if placed.suffix == "NOT":
-            pending.append(_Ban(placed.pattern, placed.check.line + run.first_line - 1))
+            pending.append(ban_of(placed))
             continue
         group = takewhile(lambda each: each.suffix == "DAG", steps[at:] if pending else ())
         stop = min((each.span.start for each in group), default=placed.span.start)
         # Outside a chain's new lines, FileCheck itself holds the test to the implicit bans.
         bans = pending + implicit if placed.suffix in CHAINED else pending
+        if placed.moved and placed.suffix in CHAINED:
+            # The lines that it passes would join the chain, above the ban.
+            passed = takewhile(lambda each: each.suffix == "NOT", steps[at + 1 :])
+            bans = bans + [ban_of(each) for each in passed if each.check.slot < placed.check.slot]
         offences += found(bans, placed.values, start, stop)
         if placed.rewording:
             covered = found(pending + implicit, placed.values, placed.span.start, placed.span.end)

@@ -127,6 +127,14 @@ def test_one_test_settles_the_doubt_of_another(bench, utc):
     assert "move thin left" in doubtful.read_text()
 
 
+def test_no_path_of_this_machine_gets_into_a_check(bench, utc):
+    run = "; RUN: not llc < %s 2>&1 | FileCheck %s\n"
+    path = bench.write(f"{run}; CHECK: error: wanted a top-level thing here\nnonsense\n")
+    assert utc("mend", path).returncode == 0
+    assert "expected top-level entity" in path.read_text() and "/bin/" not in path.read_text()
+    bench.assert_passes(path)
+
+
 def test_a_part_of_a_split_file(bench, utc):
     run = "; RUN: split-file %s %t\n; RUN: opt -S -passes=instcombine %t/a.ll | FileCheck %t/a.ll\n"
     other = ";--- b.ll\n; CHECK: add i32\n"

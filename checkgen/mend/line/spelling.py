@@ -73,5 +73,5 @@ def without_stray_syntax(written: str) -> str:
 
 def _escaped(special: str) -> str:
     if special.startswith("/"):
-        return r"{{.*[/\\]}}"
+        return r"{{(.*[/\\])?}}"  # Under lit, a tool may call itself by its bare name.
     return "{{" + "".join("." if each < " " else f"\\{each}" for each in special) + "}}"

@@ -113,6 +113,12 @@ def test_a_chain_does_not_absorb_what_is_implicitly_forbidden(mend):
     assert "forbidden" in outcome.proposal.obstacles[0].cause
 
 
+def test_a_chain_does_not_absorb_what_it_forbids(mend):
+    old = checks(": alpha", "-NOT: slow", "-NEXT: beta")
+    outcome = mend(old, lines("alpha", "call slow", "beta"))
+    assert "forbidden" in outcome.proposal.obstacles[0].cause
+
+
 def test_a_check_is_not_reworded_over_what_is_forbidden(mend):
     options = ["--implicit-check-not=volatile"]
     outcome = mend(checks(": load i32, ptr %p"), "load volatile i32, ptr %p\n", options=options)

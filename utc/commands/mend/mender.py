@@ -1,6 +1,7 @@
 """One test's RUN lines: which of them fail, what would mend them, and whether it does."""
 
 from collections.abc import Container, Sequence, Set
+from contextlib import suppress
 from functools import cached_property
 
 from checkgen.mend.invocation import checked
@@ -53,7 +54,11 @@ class Mender:
             for run, captured in zip(self._runs, self._execution.capture(self._runs), strict=True)
             if not isinstance(captured, Problem)
         ]
-        return propose(self._test, runs, failing, generated, known, shell.places)
+        paths = set(shell.places)
+        for stage in {stage for run in self._runs for stage in run.producers}:
+            with suppress(Problem):  # Such as `cd`, which is no program.
+                paths.add(shell.program(stage))
+        return propose(self._test, runs, failing, generated, known, sorted(paths))
 
     def verify(self, mendings: Sequence[Mending]) -> list[Message]:
         """Why the test would still fail with these edits; nothing if all its RUN lines pass."""
