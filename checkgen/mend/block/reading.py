@@ -1,5 +1,6 @@
 """One way through a block: where FileCheck stands after some checks, and what it takes next."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -29,7 +30,7 @@ class Detour(NamedTuple):
 
 
 @dataclass(slots=True)
-class Reading:
+class BlockReading:
     position: int
     values: Values
     cost: float = 0
@@ -44,7 +45,7 @@ class Reading:
     headless: bool = False
     """Whether the first check of the current chain was just dropped."""
 
-    def before(self, check: Wanted, starts_group: bool) -> "Reading":
+    def before(self, check: Wanted, starts_group: bool) -> "BlockReading":
         reading = self
         if self.detour and check.suffix not in self.detour.escorts:
             reading = replace(self, position=self.detour.resume, detour=None)
@@ -52,7 +53,7 @@ class Reading:
             reading = replace(reading, group_start=reading.position, taken=())
         return reading
 
-    def after(self, placed: Placed, cost: float, output: Input) -> "Reading":
+    def after(self, placed: Placed, cost: float, output: Input) -> "BlockReading":
         hit, is_dag = placed.hit, placed.suffix == "DAG"
         position, values, taken = self.position, self.values, self.taken
         swaps, filled = self.swaps, self.filled
@@ -67,7 +68,7 @@ class Reading:
             if not new <= swaps:
                 swaps = new | swaps if len(swaps) < _MOST_REMEMBERED else new
         trail, cost = Trail(placed, self.trail), self.cost + cost
-        return Reading(
+        return BlockReading(
             position, values, cost, trail, swaps, self.group_start, taken, self.detour, filled
         )
 
@@ -75,6 +76,16 @@ class Reading:
         """Those that the next check of a `-DAG` group cannot mean."""
         taken = () if output.options.allow_deprecated_dag_overlap else self.taken
         return {output.row_at(each.start) for each in taken}
+
+    def hits_after(self, position: int) -> Iterator[Hit]:
+        """The matches that may reach beyond a position, and the last that does not."""
+        trail = self.trail
+        while trail:
+            placed, trail = trail
+            if placed.hit:
+                yield placed.hit
+                if placed.hit.end < position and not placed.moved and placed.suffix != "DAG":
+                    return
 
     def latest(self, count: int | None = None) -> list[Placed]:
         """In the order of the block."""
@@ -93,7 +104,7 @@ class Region(NamedTuple):
     start: int
     end: int
 
-    def match(self, check: Wanted, pattern: Pattern, reading: Reading) -> Hit | None:
+    def match(self, check: Wanted, pattern: Pattern, reading: BlockReading) -> Hit | None:
         """What FileCheck makes of a check with this pattern."""
         output, values, start = self.output, reading.values, reading.position
         if check.suffix == "DAG":
@@ -120,7 +131,7 @@ class Region(NamedTuple):
         blank = next((output.starts[row] for row in rows if not output.rows[row]), None)
         return None if blank is None else Hit(blank, blank)
 
-    def _match_in_group(self, check: Wanted, pattern: Pattern, reading: Reading) -> Hit | None:
+    def _match_in_group(self, check: Wanted, pattern: Pattern, reading: BlockReading) -> Hit | None:
         start = reading.group_start
         taken = () if self.output.options.allow_deprecated_dag_overlap else reading.taken
         while hit := self.find(check, pattern, reading.values, start, self.end):

@@ -14,7 +14,7 @@ from checkgen.filecheck.matching import names_used
 from checkgen.filecheck.numbers import Values
 from checkgen.mend.block.lookalikes import Lookalikes
 from checkgen.mend.block.model import ATTACHED, Placed, Wanted
-from checkgen.mend.block.reading import Reading, Region
+from checkgen.mend.block.reading import BlockReading, Region
 from checkgen.mend.block.ways import Ways
 from checkgen.mend.line.reword import Swap
 
@@ -48,7 +48,7 @@ class BlockSearch:
         self, block: Sequence[Wanted], region: Region, values: Values, effort: Effort
     ) -> Followed:
         ways = Ways(block, region, *self._means, restates=effort == "restate")
-        readings = [Reading(region.start, values)]
+        readings = [BlockReading(region.start, values)]
         for at, check in enumerate(block):
             starts_group = check.suffix == "DAG" and (at == 0 or block[at - 1].suffix != "DAG")
             readings = [each.before(check, starts_group) for each in readings]
@@ -67,7 +67,7 @@ class BlockSearch:
             readings = onward
         return Followed(readings[0].latest(), readings[0].values)
 
-    def _without_old_variables(self, reading: Reading, check: Wanted) -> Reading:
+    def _without_old_variables(self, reading: BlockReading, check: Wanted) -> BlockReading:
         """Each definition copies them all."""
         if len(reading.values) <= 2 * _RECENT:
             return reading
@@ -79,7 +79,9 @@ class BlockSearch:
         }
         return replace(reading, values=values)
 
-    def _best(self, readings: list[Reading], check: Wanted, is_bound: bool) -> list[Reading]:
+    def _best(
+        self, readings: list[BlockReading], check: Wanted, is_bound: bool
+    ) -> list[BlockReading]:
         """The cheapest few, and a few that leave more output for the checks to come.
 
         If the next check `is_bound` to where a reading stands, being behind is no advantage.
@@ -87,7 +89,7 @@ class BlockSearch:
         if len(readings) < 2:
             return readings
         readings.sort(key=attrgetter("cost", "position"))
-        kept: list[tuple[Reading, object]] = []
+        kept: list[tuple[BlockReading, object]] = []
         for reading in readings:
             if reading.cost > readings[0].cost + _HOPELESS:
                 break

@@ -6,7 +6,7 @@ from dataclasses import replace
 from checkgen.filecheck.matching import Hit
 from checkgen.mend.block.lookalikes import CONVINCING, Lookalike, Lookalikes, likeness, price
 from checkgen.mend.block.model import ATTACHED, CHAINED, Placed, Wanted
-from checkgen.mend.block.reading import Detour, Reading, Region
+from checkgen.mend.block.reading import BlockReading, Detour, Region
 from checkgen.mend.line.reword import Swap
 
 # On the scale of `price`, where a small rewording costs about 1.5.
@@ -43,7 +43,7 @@ class Ways:
         self._block, self._region, self._output = block, region, region.output
         self._lookalikes, self._known, self._may_move = lookalikes, known, may_move
 
-    def onward(self, at: int, reading: Reading) -> Iterator[Reading]:
+    def onward(self, at: int, reading: BlockReading) -> Iterator[BlockReading]:
         check = self._block[at]
         if reading.headless and check.suffix == "NEXT":
             check = check._replace(suffix="")
@@ -58,11 +58,11 @@ class Ways:
     def placing(
         self,
         at: int,
-        reading: Reading,
+        reading: BlockReading,
         found: Hit | Lookalike | None,
         cost: float = 0,
         suffix: str | None = None,
-    ) -> Reading:
+    ) -> BlockReading:
         """The reading after a check has matched, been reworded or, with None, been dropped."""
         check, moved = self._block[at], bool(reading.detour)
         suffix = check.suffix if suffix is None else suffix
@@ -78,8 +78,8 @@ class Ways:
         return self._block[at].suffix if at < len(self._block) else None
 
     def _anywhere_below(
-        self, at: int, check: Wanted, reading: Reading, hit: Hit | None
-    ) -> Iterator[Reading]:
+        self, at: int, check: Wanted, reading: BlockReading, hit: Hit | None
+    ) -> Iterator[BlockReading]:
         output, is_dag = self._output, check.suffix == "DAG"
         is_restated = self._restates and check.is_message
         is_free = check.movable and check.suffix != "LABEL"
@@ -105,7 +105,7 @@ class Ways:
             heads_chain = not check.suffix and self.suffix_at(at + 1) == "NEXT"
             yield replace(self.placing(at, reading, None, _DROP), headless=heads_chain)
 
-    def _strands_next(self, at: int, reading: Reading, hit: Hit) -> bool:
+    def _strands_next(self, at: int, reading: BlockReading, hit: Hit) -> bool:
         """Whether the next check's line lies above this one's match."""
         if hit.start <= reading.position + 1:
             return False
@@ -120,7 +120,7 @@ class Ways:
                 return bool(self._region.find(check, check.pattern, after.values, *bounds))
         return False
 
-    def _moves(self, at: int, reading: Reading, below: Hit | None) -> Iterator[Reading]:
+    def _moves(self, at: int, reading: BlockReading, below: Hit | None) -> Iterator[BlockReading]:
         """The check leaves its place, for its match `below` or for a free line above."""
         if not self._may_move:
             return
@@ -131,7 +131,7 @@ class Ways:
             distance = abs(row_at(hit.start) - row_at(reading.position))
             yield self.placing(at, away, hit, _MOVE + 0.02 * distance**0.75)
 
-    def _free_match_above(self, check: Wanted, reading: Reading) -> Hit | None:
+    def _free_match_above(self, check: Wanted, reading: BlockReading) -> Hit | None:
         output, end = self._output, reading.position
         start = max(self._region.start, output.starts[max(output.row_at(end) - _MOVE_REACH, 0)])
         hits = []
@@ -140,13 +140,12 @@ class Ways:
             start = output.row_end(output.row_at(hit.end)) + 1
         taken = {
             row
-            for each in (reading.latest(_MOVE_REACH) if hits else ())
-            if each.hit
-            for row in range(output.row_at(each.hit.start), output.row_at(each.hit.end) + 1)
+            for each in (reading.hits_after(hits[0].start) if hits else ())
+            for row in range(output.row_at(each.start), output.row_at(each.end) + 1)
         }
         return next((hit for hit in hits[::-1] if output.row_at(hit.start) not in taken), None)
 
-    def _in_chain(self, at: int, reading: Reading) -> Iterator[Reading]:
+    def _in_chain(self, at: int, reading: BlockReading) -> Iterator[BlockReading]:
         check, region, output = self._block[at], self._region, self._output
         values, row = reading.values, output.row_at(reading.position)
         row_end = output.row_end(row)
@@ -181,7 +180,7 @@ class Ways:
         for each in filter(None, found):
             yield self.placing(at, reading, each, gap(each.hit))
 
-    def _on_line(self, at: int, reading: Reading) -> Iterator[Reading]:
+    def _on_line(self, at: int, reading: BlockReading) -> Iterator[BlockReading]:
         check, output = self._block[at], self._output
         end = min(self._region.end, output.row_end(output.row_at(reading.position)))
         if each := self._lookalikes.within(check, reading.values, reading.position, end):
