@@ -9,8 +9,8 @@ from checkgen.review.snapshot import Snapshot
 from checkgen.testfile.file import TestFile
 from checkgen.testfile.runs import CheckRun
 
-_IGNORED = (*TEST_FLAGS, "lost-checks")
-"""Mend knows which checks it deletes. Review guesses from the function that each seems to name."""
+_IGNORED = (*TEST_FLAGS, "lost-checks", "weaker-checks")
+"""Mend raises the last two itself: it knows what it deletes or loosens, where review must guess."""
 _MOST_GROUPS_TRIED = 12
 
 
