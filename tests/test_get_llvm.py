@@ -35,9 +35,10 @@ class Machine:
     def program(self, name, script):
         self._write(self._bin / name, f'echo {name} "$@" >> "{self._log}"; echo noise; {script}')
 
-    def get(self, version="99", **env):
+    def get(self, version="99", *options, **env):
         script = self.root / "scripts/get_llvm.py"
-        return self._command(sys.executable, script, version, env={"PATH": str(self._bin)} | env)
+        env = {"PATH": str(self._bin)} | env
+        return self._command(sys.executable, script, version, *options, env=env)
 
     def calls(self):
         return self._log.read_text().splitlines()
@@ -82,6 +83,14 @@ def test_an_installation_that_falls_short_is_completed(machine, partial):
     machine.program("micromamba", machine.install)
     assert machine.get("99.1.8").returncode == 0
     assert machine.calls()[0].startswith("micromamba install ")
+
+
+def test_mlir_is_added_on_request(machine, tmp_path):
+    machine.llvm(machine.prefix / "bin")
+    machine.llvm(tmp_path / "payload/bin", tools=["mlir-opt", "mlir-translate"])
+    machine.program("micromamba", machine.install)
+    assert machine.get("99.1.8", "--mlir").returncode == 0
+    assert machine.calls()[0].endswith(" mlir=99.1.8")
 
 
 def test_with_no_installer_it_says_what_to_install(machine):

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from checkgen.testfile.attribution import Check, is_module_level
 from checkgen.testfile.file import TestFile
 from checkgen.testfile.languages.base import SourceFunction
+from checkgen.testfile.languages.mlir import MLIR
 from checkgen.testfile.runs import CheckRun, is_test_file, names_part
 
 
@@ -20,8 +21,14 @@ def find_unchecked(
         by_prefix[check.directive.prefix].append(check)
     # A filter or an analysis may rightly leave nothing below a label.
     label_suffices = "--filter" in test.header or "analyze" in test.header
+    # Where a pass may rename a function, the checks directly above it are its own.
+    below = {each.start - 1: each for each in functions} if test.language is MLIR else {}
     checked = {
-        prefix: {c.source for c in checks if label_suffices or c.directive.suffix != "LABEL"}
+        prefix: {
+            c.source or (below.get(_last_comment(test, c.directive.line)) if _closes(c) else None)
+            for c in checks
+            if label_suffices or c.directive.suffix != "LABEL"
+        }
         for prefix, checks in by_prefix.items()
     }
     # Which runs compile such a function is unknown, so any run's checks will do.
@@ -41,6 +48,16 @@ def find_unchecked(
                 continue
             if not (emits_code and "available_externally" in lines[function.line - 1]):
                 yield function, run
+
+
+def _closes(check: Check) -> bool:
+    return bool(check.function) and check.directive.pattern.startswith("}")
+
+
+def _last_comment(test: TestFile, line: int) -> int:
+    while line < len(test.lines) and test.is_comment(line + 1):
+        line += 1
+    return line
 
 
 def _compiles_test(run: CheckRun, part: str) -> bool:

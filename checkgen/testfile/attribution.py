@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 from checkgen.filecheck.directives import Directive
 from checkgen.filecheck.pattern import MASKED_REGEX, MASKED_VARIABLE, Pattern
-from checkgen.testfile.languages.base import SourceFunction
+from checkgen.testfile.languages.base import SourceFunction, unnumbered
 from checkgen.testfile.languages.ir import IR_NAME, unquote
 
 _LABEL_FORMS = tuple(
     re.compile(form)
     for form in (
         r"^name: +(.+)$",
+        r'\bsym_name = ("[^"]*")',
         r"^(?:[^'@]* )?('[^']+'):?$",
         r'^("[^"]+"):?$',
         r"^([\w.$@?-]+):$",
@@ -24,9 +25,9 @@ _LABEL_FORMS = tuple(
     )
 )
 _MODULE_LEVEL = re.compile(
-    rf"(?:declare|attributes|target|source_filename|module asm)\b"
+    rf"(?:declare|attributes|target|source_filename|module (?:asm|attributes))\b"
     rf"|[@!](?:{IR_NAME}|{MASKED_VARIABLE}|{MASKED_REGEX})++ =|{MASKED_VARIABLE} = (?:!|distinct)"
-    r"|\S+ = (?:type|comdat)\b"
+    rf"|\S+ = (?:type|comdat)\b|#{MASKED_VARIABLE} ="
 )
 _LENGTH = re.compile(r"\d{1,9}")
 _DEFINITION = re.compile(r"define\b.*@")
@@ -145,7 +146,9 @@ class Finder:
             if here:
                 self._symbols[here] = label
             return label, here
-        if here and (label == here.name or label not in self._by_name):
+        if here and label == unnumbered(here.name):
+            return here.name, here
+        if here and label not in self._by_name:
             inside = here.line <= line or label in symbol_spellings(here.name)
             if inside or here.name in label:
                 return here.name, here

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import accumulate
 
 from checkgen.testfile.file import Part, TestFile
 from checkgen.testfile.languages.base import Language
+from checkgen.testfile.languages.mlir import MLIR, expectations, split_parts
 from checkgen.testfile.runs import CheckRun, Stage, is_test_file, names_part
 
 _IR_READERS = frozenset(
@@ -20,6 +22,8 @@ _HOLDS_POSITIONS = re.compile(
     r"[Ll]ine: ?\d|\.(?:cv_)?loc\s|_l\d+\b|;\d+;\d+;;"
     r"|__ubsan_handle|__covrec|gcov|!srcloc|annotation"
 )
+# Locations, and what becomes of them in LLVM IR: debug information and OpenMP's names.
+_MLIR_POSITIONS = re.compile(r"\.mlir(?![\w.])|<stdin>|:\d++:\d|line(?::| =) \d|_l\d++\b")
 _POINTS = re.compile(r"@\s*[-+]\d")
 _PLACE = re.compile(r":\d+:\d|:\d+: ")
 # These keep comments, read them, or know no `//`.
@@ -37,6 +41,15 @@ def _passes_text_on(stage: Stage) -> bool:
     """Whether comments stay comments on their way through a stage, as in `sed s/XLEN/i32/ %s`."""
     scripts = [word for word in stage.args[1:] if not is_test_file(word)]
     return stage.program in ("cat", "sed") and all(map(_WORD_FOR_WORD.fullmatch, scripts))
+
+
+def _read_by_mlir(test: TestFile) -> list[tuple[str, int, bool]]:
+    """The comments that MLIR's tools obey, each with the place in the code that it is about."""
+    lines = test.lines
+    targets = expectations(lines) | {part.stop: part.stop for part in split_parts(lines)[:-1]}
+    is_code = [line.lstrip()[:2] not in ("", "//") for line in lines] if targets else []
+    code_above = [0, *accumulate(is_code)]
+    return [(lines[index], code_above[to], is_code[to]) for index, to in targets.items()]
 
 
 class CommentEdit:
@@ -75,6 +88,8 @@ class CommentEdit:
             )
             asks = _ASKS_FOR_ITS_LINE.search(self._after.text)
             return (quiet and not asks) or not self._moves_code
+        if language is MLIR and stage.program.endswith(("-opt", "-translate")):
+            return self._is_mlir_blind(stage, output)
         reads_ir = stage.program in _IR_READERS and language.name in ("ir", "mir")
         if not (reads_ir or stage.program == "llvm-mca"):
             return False
@@ -83,6 +98,17 @@ class CommentEdit:
             output is None or re.search(rf"(?:<stdin>|{re.escape(self._after.suffix)}):\d", output)
         )
         return not (says_where and self._moves_code)
+
+    def _is_mlir_blind(self, stage: Stage, output: str | None) -> bool:
+        has_own_marker = any("split-input-file=" in word for word in stage.args)
+        if has_own_marker or not self._keeps_what_mlir_reads:
+            return False
+        quiet = output is not None and not _MLIR_POSITIONS.search(output)
+        return quiet or not self._moves_code
+
+    @cached_property
+    def _keeps_what_mlir_reads(self) -> bool:
+        return _read_by_mlir(self._before) == _read_by_mlir(self._after)
 
     def _edited_language(self, word: str) -> Language | None:
         """That of the test or of the part which a word names, if it was edited."""

@@ -89,8 +89,7 @@ class TestFile:
     @cached_property
     def headers(self) -> list[str]:
         """The notes that say the checks are generated. One that slipped down still counts."""
-        below = _HEADER_BELOW.findall(self.text)
-        return [self.lines[0]] * (header.HEADER in self.lines[0]) + below
+        return list(filter(header.is_header, [self.lines[0], *_HEADER_BELOW.findall(self.text)]))
 
     @property
     def header(self) -> str:

@@ -16,6 +16,13 @@ TRAILER = (
     " Do not add tests below this line:"
 )
 ARGUMENTS = "UTC_ARGS:"
+_FIRST_DRAFT = "generate-test-checks.py"
+"""MLIR's script, whose checks their authors go on to trim by hand."""
+
+
+def is_header(line: str) -> bool:
+    """Whether a line says that the checks may be regenerated."""
+    return header_script(line) not in (None, _FIRST_DRAFT)
 
 
 def header_script(first_line: str) -> str | None:
@@ -29,7 +36,8 @@ def header_script(first_line: str) -> str | None:
 def header_line(marker: str, script: str, options: Options, flags: Sequence[str] | None) -> str:
     """The header for a kind with its own options `flags`, or with None if it records none."""
     recorded = "" if flags is None else " ".join(_recorded(options, (*flags, *SHARED_OPTIONS)))
-    return f"{marker} {HEADER}utils/{script}" + (recorded and f" {ARGUMENTS} {recorded}")
+    folder = "utils/" if script.endswith(".py") else ""
+    return f"{marker} {HEADER}{folder}{script}" + (recorded and f" {ARGUMENTS} {recorded}")
 
 
 def adopted_prefixes(text: str) -> frozenset[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from checkgen.filecheck.directives import Directive
 from checkgen.testfile import header
 from checkgen.testfile.file import TestFile
 from checkgen.testfile.options import Options
@@ -46,6 +47,8 @@ class Function(NamedTuple):
     """The stretch of the output that its checks describe. None stands for all of it."""
     longer_than_script: bool = False
     """Whether LLVM's script would stop before its last instruction."""
+    home: int = 0
+    """The line of the test that its checks stand above, if its name does not tell the layout."""
 
 
 class Site(NamedTuple):
@@ -91,6 +94,8 @@ class Dialect:
     """Whether the checks describe the output as a whole, as one nameless function."""
     line_by_line = False
     """Whether the kind's tests have no functions, so that its `regenerate` does all the work."""
+    reads_any_output = False
+    """Whether it divides up all of any output, so that it needs its own kind's layout."""
 
     def __init__(self, job: "Job", runs: "Sequence[Run]") -> None:
         self.job = job
@@ -125,6 +130,11 @@ class Dialect:
     def stands_apart_from(self, previous: "Dialect") -> bool:
         """Whether a bare comment must be put between a block of `previous` and one of its own."""
         return not (previous.closes_blocks or self.whole_file)
+
+    @staticmethod
+    def could_write(check: Directive) -> bool:
+        """Whether a `-NOT` or `-DAG` line may be its own work, and not a person's."""
+        return False
 
     def globals_section(self, site: GlobalsSite) -> list[str]:
         return []
@@ -250,6 +260,10 @@ class Kind:
 
     def regenerate(self, job: Job, source: Source) -> Body:
         raise NotImplementedError
+
+    def claims(self, test: TestFile, runs: Sequence[CheckRun]) -> bool:
+        """Whether a test is of this kind by its language, whichever tool prints last."""
+        return False
 
     def recognises(self, stage: Stage) -> bool:
         """Whether a stage of a RUN line prints this kind's output."""

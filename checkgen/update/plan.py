@@ -42,8 +42,8 @@ def kind_in_header(
 
 
 def infer_kind(runs: Sequence[CheckRun], steps: Sequence[Step], test: TestFile) -> Kind:
-    if test.language.is_c and any(stage.is_clang for run in runs for stage in run.producers):
-        return KINDS["clang"]
+    if by_source := next((kind for kind in KINDS.values() if kind.claims(test, runs)), None):
+        return by_source
     succeeding_first = sorted(runs, key=lambda run: run.expects_failure)
     kinds = [kind for run in succeeding_first if (kind := kind_of_output(run))]
     if not kinds and runs and test.language.name == "ir":
@@ -158,5 +158,7 @@ def _dialect(command: CheckRun, job: Job) -> type[Dialect] | None:
         return Diagnostics
     if any(stage.value("filetype") == "obj" for stage in command.producers):
         return Listing
+    if job.kind.dialect.reads_any_output:
+        return job.kind.dialect
     dialect = output.dialect_of(command) if output else Ir
-    return PlainText if dialect.line_by_line else dialect
+    return PlainText if dialect.line_by_line or dialect.reads_any_output else dialect

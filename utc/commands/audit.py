@@ -93,4 +93,4 @@ def _borrowed_prefixes(path: str, steps: Iterable[Step]) -> Iterator[tuple[str, 
 
 
 def _may_have_functions(path: str) -> bool:
-    return LANGUAGES.get(os.path.splitext(path)[1], OTHER).name in ("ir", "mir", "c")
+    return LANGUAGES.get(os.path.splitext(path)[1], OTHER).name in ("ir", "mir", "c", "mlir")

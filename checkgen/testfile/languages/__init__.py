@@ -4,13 +4,15 @@ from checkgen.testfile.languages.base import Language
 from checkgen.testfile.languages.c import CUDA, C
 from checkgen.testfile.languages.ir import IR
 from checkgen.testfile.languages.mir import MIR
+from checkgen.testfile.languages.mlir import MLIR
 
 # Each assembler has its own comment marker, and any of these files may hold IR for split-file.
 OTHER = Language("text", (";", "#", "//"), IR.functions)
 LANGUAGES = {
     ".ll": IR,
     ".mir": MIR,
-    ".mlir": Language("mlir", ("//",)),
+    ".mlir": MLIR,
+    ".fir": MLIR,
     ".s": Language("asm", ("//", ";", "#")),
     ".txt": OTHER._replace(comments=("#", ";", "//")),
     ".cu": CUDA,

@@ -1,6 +1,7 @@
 """What a language must supply."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Container, Sequence
 from typing import NamedTuple
 
@@ -15,6 +16,16 @@ class SourceFunction(NamedTuple):
     end: int
     part: str = ""
     """The `split-file` part that holds it."""
+
+
+def numbered(symbol: str, seen: Counter[str]) -> str:
+    """A name for one more function, where a file may define a symbol again and again."""
+    seen[symbol] += 1
+    return symbol if seen[symbol] == 1 else f"{symbol} ({seen[symbol]})"
+
+
+def unnumbered(name: str) -> str:
+    return re.sub(r" \(\d+\)$", "", name) if name.endswith(")") else name
 
 
 class Language(NamedTuple):

@@ -98,7 +98,8 @@ def _folders(paths: RealPaths) -> re.Pattern[str]:
         *[_as_printed(folder), f"(?:{relative})(?=/{_as_printed(name)})"] * bool(steps),
     ]
     in_scratch = f"(?={_as_printed(name)}\\.tmp)"
-    return re.compile(rf"(?<![\w./-])((?:{'|'.join(forms)})(?![\w.-])|{in_scratch})([\w./-]*)")
+    start = r"(?:(?<![\w./-])|(?<=\\22))"  # `\22` is a quote within a string.
+    return re.compile(rf"{start}((?:{'|'.join(forms)})(?![\w.-])|{in_scratch})([\w./-]*)")
 
 
 def _as_printed(path: str) -> str:

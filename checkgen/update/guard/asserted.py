@@ -61,6 +61,7 @@ def lost_assertions(job: Job, new: Regenerated, allow_losses: bool) -> Iterator[
     }
     for suffix in ("NOT", "DAG"):
         found = [e for e in gone if e.suffix == suffix and e.prefix not in generated]
+        found = [e for e in found if not (job.test.header and job.kind.dialect.could_write(e))]
         yield from _replaced(found, f"-{suffix} {{}}")
     yield from _replaced(
         _beyond_the_blocks(plain, now, outputs), "{} on text outside the functions"

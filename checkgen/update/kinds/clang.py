@@ -27,6 +27,9 @@ class ClangKind(FunctionKind):
     dialect = Ir
     layout = staticmethod(c_layout)
 
+    def claims(self, test: TestFile, runs: Sequence[CheckRun]) -> bool:
+        return test.language.is_c and any(s.is_clang for run in runs for s in run.producers)
+
     def recognises(self, stage: Stage) -> bool:
         return stage.is_clang
 

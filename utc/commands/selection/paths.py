@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
-from checkgen.testfile.header import HEADER
+from checkgen.testfile.header import is_header
 from utc.commands.selection.lit_names import LitName, SuiteFolders, parse_name
 from utc.system import files
 from utc.toolchain.builds import Build, build_around
@@ -22,7 +22,7 @@ def has_header(path: str) -> bool:
             line = file.readline(1 << 16) if line.startswith(b"<<<<<<<") else line
     except OSError:
         return True  # Let the update say why it cannot be read.
-    return HEADER.encode() in line
+    return is_header(line.decode(errors="replace"))
 
 
 def has_run_line(path: str) -> bool:

@@ -1,0 +1,1 @@
+"""Checks for what MLIR's tools print: MLIR, or the LLVM IR that it is translated to."""
