@@ -197,7 +197,7 @@ class _Test:
         assert run
         chip, language = side.chip(run), side.dialect(run, ())[0]
         architecture = chip.triple.partition("-")[0]
-        if language in ("ir", "mir"):
+        if language in ("ir", "mir", "mlir"):
             return f"{architecture} {language.upper()}".strip(), chip.cpu
         return architecture, chip.cpu
 

@@ -17,6 +17,7 @@ from checkgen.testfile.attribution import Check, source_name
 from checkgen.testfile.file import TestFile
 from checkgen.testfile.languages.base import SourceFunction
 from checkgen.testfile.languages.ir import module_triple
+from checkgen.testfile.languages.mlir import MLIR
 from checkgen.testfile.runs import CheckRun
 
 _COMMENT_WITH_EFFECT = re.compile(r"\bexpected-[a-z]+\b.*\{\{|\bLLVM-MCA-|^(?:[;#]|//)--- |END\.$")
@@ -146,6 +147,8 @@ class Snapshot:
         """The language and the target of some of a RUN line's checks."""
         language, (target, *_) = self._targets[id(run)]
         first = assertions[0][1] if assertions else ""
+        if language == "mlir" or (not (language or target) and self.test.language is MLIR):
+            return "mlir", ""
         if language == "text" or first.startswith(("'", "name: @")):
             return "text", ""
         if first.startswith("name:"):
@@ -245,7 +248,10 @@ def _language(run: CheckRun) -> Syntax | None:
         return "text"
     if any(word.startswith(("run-pass", "stop-")) for word in words):
         return "mir"
-    return "ir" if program in ("opt", "llvm-dis", "llvm-link") or "emit-llvm" in words else None
+    if program == "mlir-opt" or "import-llvm" in words:
+        return "mlir"
+    prints_ir = "emit-llvm" in words or "mlir-to-llvmir" in words
+    return "ir" if program in ("opt", "llvm-dis", "llvm-link") or prints_ir else None
 
 
 def _looks_like_check(line: str, known: set[str]) -> bool:

@@ -160,7 +160,9 @@ class LineDifference:
             edits.is_same_operation(*each) for each in zip(old, new, strict=True)
         ):
             return ""
-        return edits.stretch_edit(old, new, self.renamed, self.new.language in ("ir", "mir"))
+        return edits.stretch_edit(
+            old, new, self.renamed, self.new.language in ("ir", "mir", "mlir")
+        )
 
     def _is_declaration(self, statement: Statement) -> bool:
         # A PTX function without declarations has an empty line in their place.
@@ -182,7 +184,7 @@ class LineDifference:
             if edits.declared(old) and edits.declared(old) == edits.declared(new):
                 found.append(edits.DECLARATIONS)
             else:
-                has_types = self.new.language in ("ir", "mir")
+                has_types = self.new.language in ("ir", "mir", "mlir")
                 described = edits.shape_edits(
                     old.shape, new.shape, old.opcode, new.opcode, has_types
                 )

@@ -50,7 +50,7 @@ class Asserted:
         """Whether the checks leave out no line between their first and their last."""
         start = int(bool(self.statements) and self.statements[0].directive == "LABEL")
         # IR and MIR have an empty line, which is not checked, above each block.
-        skips_empty = self.language in ("ir", "mir")
+        skips_empty = self.language in ("ir", "mir", "mlir")
         return all(
             each.directive in ("", "SAME") and (row == start or (skips_empty and not each.opcode))
             for row, each in enumerate(self.statements)

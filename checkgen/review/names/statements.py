@@ -16,7 +16,7 @@ HOLE = "\n"
 # A name starts with its kind.
 VARIABLE, VIRTUAL, LABEL, PHYSICAL, FIXED = "vrlpf"
 
-Syntax = Literal["asm", "ptx", "ir", "mir", "text"]
+Syntax = Literal["asm", "ptx", "ir", "mir", "mlir", "text"]
 """In `text`, such as an analysis or an encoding, only FileCheck variables are names."""
 
 Assertion = tuple[str, str]
@@ -52,6 +52,7 @@ _LABELS = {
 _VIRTUALS = {
     "ptx": NVPTX.virtual_registers,
     "ir": r"(?<=%)[-\w.$]+",
+    "mlir": r"(?<=[%^])[-\w.$]+",
     "mir": r"%(?:\d+\b|(?!(?:bb|stack|fixed|const|subreg|ir|jump)\b[-.])[A-Za-z_]\w*)",
 }
 _BEFORE_IR_TYPE = (
@@ -68,6 +69,7 @@ _IR_OTHER = frozenset(
     | {"catch", "filter"}
 )
 _MIR_OPCODE = re.compile(r"(?:[^=]* = )?(?:[-a-z]+ )*((?:t2?)?[A-Z]\w*)")
+_MLIR_OPCODE = re.compile(r'(?:[%\n][^=]*= ?)?"?([A-Za-z_][\w$.]*)')
 _ASM_OPCODE = re.compile(r"(?:@!?\n )?((?:(?:lock|rep\w*) )?[A-Za-z][\w.:]*)(?<!:)(?=[ ;{]|$)")
 _ASSIGNMENT = re.compile(r"[^=#/]*?(?:[-+*|&^<>]*= ?(\w+)\(| ([-+*/%|&^<>s]*=) )")
 _ASM_LABEL_LINE = re.compile(r"(?:(?:#+|//|[;@!]) )?\n:|.*(?:__local_depot\n\[|callseq \n)|\w+\n :")
@@ -110,6 +112,9 @@ class Reader:
         defines = tuple(map(names.__getitem__, results)) if results else ()
         if directive == "SAME" and self.language == "ir" and text.endswith("{"):
             defines = tuple(names)
+        elif self.language == "mlir":  # Any operation may introduce the arguments of its regions.
+            bound = (name for name, each in zip(names, spellings, strict=True) if binding(each))
+            defines = tuple(dict.fromkeys((*defines, *bound)))
         opcode = "" if directive.startswith(("NOT", "LABEL", "SAME")) else opcode
         return Statement(directive, text, shape, tuple(names), tuple(spellings), defines, opcode)
 
@@ -138,6 +143,8 @@ class Reader:
         language = self.language
         if language == "ir" and shape.startswith(("\n:", "define ")):
             return range(shape.count(HOLE))
+        if language == "mlir" and not shape.startswith(("%", HOLE)):
+            return range(shape.count(HOLE) if shape.startswith("^") else 0)
         if language in ("asm", "ptx") and _ASM_LABEL_LINE.match(shape):
             return range(shape.count(HOLE))
         if language == "ptx":
@@ -161,6 +168,8 @@ class Reader:
             return found[1] if found and found[1] not in _IR_OTHER else ""
         if self.language == "mir":
             found = _MIR_OPCODE.match(shape)
+        elif self.language == "mlir":
+            found = _MLIR_OPCODE.match(shape)
         elif shape.startswith("\n = Op"):
             return shape.split()[1]
         elif shape.startswith("{ .reg"):

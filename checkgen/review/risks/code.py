@@ -141,7 +141,7 @@ def _callees(body: Asserted) -> dict[int, str]:
     calling = set(filter(_CALL_OPCODE.fullmatch, body.opcodes))
     may_call = calling or any(name.startswith(("j", "b")) for name in body.opcodes)
     for row, each in enumerate(body.statements if may_call else ()):
-        if body.language in ("ir", "mir"):
+        if body.language in ("ir", "mir", "mlir"):
             if each.opcode in calling and " asm " not in each.shape:
                 named = _IR_CALLEE.search(each.text)
                 if not (named and named[1].startswith("llvm.")):

@@ -91,7 +91,7 @@ def wildcards(
 
 
 def _wildcards_by_row(body: Asserted) -> dict[int, list[str]]:
-    has_names = body.language in ("ir", "mir", "text")
+    has_names = body.language in ("ir", "mir", "mlir", "text")
     return {
         row: found
         for row, each in enumerate(body.statements)
@@ -107,7 +107,7 @@ def _wildcards_in(statement: Statement, has_names: bool) -> Iterator[str]:
     lead = ""
     for piece in Pattern.parse(statement.text).pieces:
         is_label = not (lead or statement.opcode)
-        is_name = has_names and (is_label or lead.endswith(("#", "@", "%", "!", "bb.")))
+        is_name = has_names and (is_label or lead.endswith(("#", "@", "%", "!", "^", "bb.")))
         is_name = is_name or (piece.definition or "").startswith(_NAME_PATTERN)
         if piece.kind == "regex" and not _MATCHES_NOTHING.fullmatch(piece.written):
             yield piece.written
