@@ -59,7 +59,7 @@ class TestFile:
         """Bytes that are not UTF-8 become surrogates, so that they are written back unchanged."""
         if data.startswith((b"\xff\xfe", b"\xfe\xff")):
             raise Problem("this file has a UTF-16 byte-order mark", detail="Save it as UTF-8.")
-        if b"\0" in data[:8192]:
+        if b"\0" in data[:8192].partition(b"RUN:")[0]:  # A test's input may hold one.
             line = data.count(b"\n", 0, data.index(b"\0")) + 1
             raise Problem("this is a binary file, not a test: it holds a NUL byte", line)
         return TestFile(data.decode(errors="surrogateescape"), suffix)

@@ -176,3 +176,10 @@ def test_an_instruction_that_is_respelt_whole_is_one_edit(tree):
     done = fixed(tree, "llvm/test/hand-x86.ll", "llvm/test/x86.ll")
     assert done.returncode == 0, done.stderr
     assert [(e["summary"], e["checks"]) for e in done.groups] == [("`retq` became `ret64`", 4)]
+
+
+def test_a_test_whose_input_holds_a_nul_is_not_passed_over(tree):
+    tree.test("nul.ll").write_text(text := source(LLC, body=f"; \0\n{BY_HAND}"))
+    tree.rebuild(tree.respelt)
+    assert fixed(tree, "llvm/test").outcomes["nul.ll"] == "mended"
+    assert tree.texts()["nul.ll"] == text.replace("add.s32", "add.u32")

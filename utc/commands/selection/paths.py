@@ -33,7 +33,7 @@ def has_run_line(path: str) -> bool:
             text = file.read(files.MAX_INPUT)
     except OSError:
         return True  # Let the command say why it cannot be read.
-    return b"RUN:" in text and b"\0" not in text[:100]
+    return b"RUN:" in text and b"\0" not in text.partition(b"RUN:")[0]
 
 
 def expand(paths: Iterable[str], wanted: Callable[[str], bool] = has_header) -> list[str]:
