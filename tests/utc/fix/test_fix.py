@@ -183,3 +183,11 @@ def test_a_test_whose_input_holds_a_nul_is_not_passed_over(tree):
     tree.rebuild(tree.respelt)
     assert fixed(tree, "llvm/test").outcomes["nul.ll"] == "mended"
     assert tree.texts()["nul.ll"] == text.replace("add.s32", "add.u32")
+
+
+def test_a_crash_on_a_temporary_file_can_be_reproduced(tree):
+    run = "; RUN: cp %s %t.ll\n; RUN: llc -mtriple=nvptx64 < %t.ll | FileCheck %s\n"
+    tree.test("copied.ll").write_text(run + BY_HAND + function("wrong", "add i32 %a, %missing"))
+    [message] = fixed(tree, "llvm/test/copied.ll").tests["copied.ll"]["messages"]
+    again = tree.run("sh", "-c", message.partition("To reproduce: ")[2])
+    assert "undefined value" in again.stdout + again.stderr

@@ -1,5 +1,6 @@
 """Run one test, and find what would make it pass or why nothing will."""
 
+import shlex
 from collections.abc import Sequence, Set
 from contextlib import closing
 from typing import Literal, NamedTuple
@@ -14,7 +15,7 @@ from checkgen.testfile.conflicts import require_no_conflict
 from checkgen.testfile.edits import Edit
 from checkgen.testfile.file import TestFile
 from checkgen.testfile.options import Options
-from checkgen.testfile.runs import SCRATCH, check_runs
+from checkgen.testfile.runs import check_runs
 from checkgen.update.plan import kind_in_header
 from checkgen.update.propose import propose_edits
 from utc.commands.culprit import culprit
@@ -33,6 +34,8 @@ from utc.system import files
 from utc.system.workers import Pool
 
 Outcome = Literal["updated", "mended", "passing", "rejected", "needs-person", "crashes", "skipped"]
+
+_TO_REPRODUCE = "To reproduce: "
 
 
 class Diagnosis(NamedTuple):
@@ -104,10 +107,11 @@ class _Case:
         if failure.compiler:
             if function := culprit(self._test, self._script.steps, self._shell, failure):
                 cause += f" on `{function}`"
-            if any(SCRATCH in word for word in failure.compiler.words):
-                said += (
-                    "\nIts temporary files are made by the RUN lines above; `lit -v` keeps them."
-                )
+            # Its temporary files are gone by the time that the message is read.
+            words, found, command = said.rpartition(_TO_REPRODUCE)
+            if found and self._shell.scratch in command:
+                lit = self._shell.tools.find("llvm-lit") or "lit"
+                said = f"{words}{found}{shlex.join([lit, '-v', self._shell.test_path])}"
         outcome: Outcome = "crashes" if failure.compiler else "needs-person"
         return Diagnosis(self._path, outcome, (Message("error", cause, failure.line, said),))
 

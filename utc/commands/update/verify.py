@@ -14,7 +14,7 @@ from utc.commands.update.session import Session
 from utc.runner.judge import FailedLine, Judge, first_lines
 
 _DEMANDING = ("match-full-lines", "strict-whitespace", "implicit-check-not")
-_NEW_LINES = "Line numbers are those of the new text; `--diff --no-verify` shows it."
+_NEW_LINES = "Line numbers are those of the new text; `utc update --diff --no-verify` shows it."
 _FAILING_CHECK = re.compile(r"^.*:(\d+):\d+: error: [\w-]+: ", re.M)
 _ERROR_LINE = re.compile(r":(\d+):(?:\d+:)? error: ")
 _TAG = "utc-failing-"
