@@ -22,7 +22,9 @@ _KEYS: dict[str, tuple[Reply | None, str]] = {
     "q": ("quit", "quit: reject the rest, and write what was accepted"),
     "?": (None, "print this help"),
 }
-_OTHER_SPELLINGS = {"b": "k", "d": "q", "h": "?"}
+_OTHER_SPELLINGS: dict[str, str] = {"b": "k", "d": "q", "h": "?", "more": "m"} | {
+    reply: key for key, (reply, _) in _KEYS.items() if reply
+}
 _MOST_LINES = 14
 _MOST_NAMED = 3
 
@@ -48,11 +50,11 @@ def ask(offers: Sequence[Offer]) -> Rulings:
 
 
 def _read_key(question: str) -> str:
-    """The end of the input counts as `q`."""
+    """The end of the input counts as `q`. A word is not its first letter: `abort` is no `a`."""
     print(_styled(question, "note"), end="", file=sys.stderr, flush=True)
     line = sys.stdin.readline()
-    key = line.strip()[:1] if line else "q"
-    return _OTHER_SPELLINGS.get(key.lower(), key.lower())
+    key = line.strip().lower() if line else "q"
+    return _OTHER_SPELLINGS.get(key, key)
 
 
 def _heading(topic: Topic) -> str:

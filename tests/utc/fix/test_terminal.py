@@ -51,6 +51,7 @@ def test_risks_come_first_then_groups_then_functions(asking, changed_functions):
         ("nna", {"flip", "four"}),
         ("nsnynq", {"one"}),
         ("?mxa", EVERYTHING),
+        (["abort", "yes", "quit"], {"bump"}),
     ],
 )
 def test_the_keys(asking, changed_functions, keys, changed):
