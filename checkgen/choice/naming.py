@@ -1,5 +1,6 @@
 """`--accept` and `--reject`, which decide as `-i` does but by name."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ from checkgen.problems import Problem
 
 EQUIVALENT = "equivalent"
 """The id of the group of all the equivalent functions."""
+_ID = re.compile("[0-9a-f]{8}")
 
 
 class Named(NamedTuple):
@@ -24,9 +26,15 @@ class Named(NamedTuple):
 
 
 def read_names(
-    names: Sequence[str], changes: Sequence[FunctionChange], test_at: Callable[[str], str | None]
+    names: Sequence[str],
+    changes: Sequence[FunctionChange],
+    test_at: Callable[[str], str | None],
+    may_come_later: bool = False,
 ) -> Named:
-    """`test_at` spells a test's path as the changes do. A name that fits nothing is an error."""
+    """`test_at` spells a test's path as the changes do.
+
+    A name that fits nothing is an error, unless a change that it fits `may_come_later`.
+    """
     known_ids = {like.id for change in changes for like in change.likes} | {EQUIVALENT}
     known_functions = {(change.path, change.function) for change in changes}
     ids, paths, functions = set(), set(), set()
@@ -37,8 +45,10 @@ def read_names(
             ids.add(name)
         elif path := test_at(name):
             paths.add(path)
-        elif place and place in known_functions:
+        elif place and (may_come_later or place in known_functions):
             functions.add(place)
+        elif may_come_later and _ID.fullmatch(name):
+            ids.add(name)
         elif place:
             changed = ", ".join(sorted(f for path, f in known_functions if path == place[0] and f))
             cause = f"the checks of `{place[1]}` in {place[0]} would not change"

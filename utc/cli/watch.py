@@ -5,7 +5,6 @@ import os
 import time
 from collections.abc import Sequence
 
-from utc.cli.by_choice import decider
 from utc.cli.common import chosen_tests
 from utc.commands.fix.batch import conclude, diagnose_all
 from utc.commands.fix.decide import Decide, deciding_by_names
@@ -49,9 +48,10 @@ class _Round:
     def __init__(self, arguments: argparse.Namespace, found: Sequence[Diagnosis]) -> None:
         self._arguments, self._found = arguments, found
         self._offers = [each.offer for each in found if each.offer]
-        self._decide = decider(arguments, [each.path for each in found], arguments.risky)
-        if arguments.interactive:
-            self._decide = deciding_by_names((), (), (), arguments.risky)
+        tests = [each.path for each in found]
+        self._decide = deciding_by_names(
+            tests, arguments.accept, arguments.reject, arguments.risky, is_watching=True
+        )
 
     def lasts_until_a_change(self, watched: Watched) -> bool:
         """False if the user quits."""

@@ -114,3 +114,14 @@ def test_the_watch_follows_the_compiler_and_the_tests(tree, tools, changed_funct
     terminal.send("q")
     converse(terminal, "")
     assert terminal.exitstatus == 1
+
+
+def test_the_watch_outlives_the_change_that_it_was_told_to_accept(tree, changed_functions):
+    tree.rebuild(tree.respelt)
+    terminal = tree.in_terminal("fix", "--watch", "--accept", "llvm/test/sums.ll:one", "llvm/test")
+    terminal.expect("Watching: y writes")
+    terminal.send("y")
+    terminal.expect(r"\[\d\d:.*Watching: ")
+    terminal.send("q")
+    converse(terminal, "")
+    assert (terminal.exitstatus, changed_functions()) == (1, {"one"})

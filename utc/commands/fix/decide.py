@@ -27,13 +27,17 @@ class Applied(NamedTuple):
 
 
 def deciding_by_names(
-    tests: Sequence[str], accept: Sequence[str], reject: Sequence[str], risky: bool
+    tests: Sequence[str],
+    accept: Sequence[str],
+    reject: Sequence[str],
+    risky: bool,
+    is_watching: bool = False,
 ) -> Decide:
     def decide(offers: Sequence[Offer]) -> Rulings:
         changes = [change for offer in offers for change in offer.changes]
         spelled = {os.path.realpath(path): path for path in tests} if accept or reject else {}
         accepted, rejected = (
-            read_names(names, changes, lambda path: spelled.get(os.path.realpath(path)))
+            read_names(names, changes, lambda path: spelled.get(os.path.realpath(path)), is_watching)
             for names in (accept, reject)
         )
         return rule_by_names(changes, accepted, rejected, risky)
