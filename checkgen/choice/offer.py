@@ -7,7 +7,15 @@ from dataclasses import replace
 from checkgen.choice.model import FunctionChange, LikeEdit, Offer
 from checkgen.mend.model import Mending
 from checkgen.review.files import review_file
-from checkgen.review.model import COSMETIC, TEST_FLAGS, FileReview, FunctionReview, Review, Row
+from checkgen.review.model import (
+    COSMETIC,
+    TEST_FLAGS,
+    Comparison,
+    FileReview,
+    FunctionReview,
+    Review,
+    Row,
+)
 from checkgen.review.ranking import totals
 from checkgen.review.snapshot import Snapshot
 from checkgen.testfile.edits import Edit
@@ -84,9 +92,11 @@ def _mended(change: FunctionChange, mendings: Sequence[Mending]) -> FunctionChan
         e.group: LikeEdit(e.group, e.edit.reason, counts[e.group], tuple(e.as_diff()))
         for e in reversed(mendings)
     }
+    risky = [line for each in mendings if each.flags for line in each.as_diff()]
+    others = [line for each in mendings if not each.flags for line in each.as_diff()]
     return replace(
         change,
-        brief=change.brief or tuple(line for each in mendings for line in each.as_diff()),
+        brief=(*risky, *(change.brief or others)),
         likes=tuple(likes.values()),
         is_equivalent=False,
         is_by_hand=True,
@@ -111,13 +121,8 @@ def _reviewed(
             alike[summary].append(row)
     return replace(
         change,
-        brief=tuple(
-            _as_diff(dict.fromkeys([e for e in rows if e.flagged and e.old != e.new] or rows))
-        ),
-        likes=tuple(
-            LikeEdit(group_id(summary), summary, len(own), tuple(_as_diff(own[:1])))
-            for summary, own in alike.items()
-        ),
+        brief=tuple(_brief(real)),
+        likes=tuple(_like(summary, own) for summary, own in alike.items()),
         is_explained=all(any(row.edits for row in each.rows) for each in real)
         and not any(each.by_dataflow and each.note for each in real)
         and not any(row.unique for row in rows),
@@ -127,7 +132,41 @@ def _reviewed(
     )
 
 
+def _like(summary: str, rows: Sequence[Row]) -> LikeEdit:
+    """A rewrite has its old and its new lines in rows of their own."""
+    checks = max(sum(e.old is not None for e in rows), sum(e.new is not None for e in rows))
+    is_one_row = rows[0].old is not None and rows[0].new is not None
+    return LikeEdit(
+        group_id(summary), summary, checks, tuple(_as_diff(rows[:1] if is_one_row else rows))
+    )
+
+
+def _brief(comparisons: Sequence[Comparison]) -> Iterator[str]:
+    """The flagged lines, or else all that differ. RUN lines that disagree are told apart."""
+    has_flagged = any(_is_flagged(row) for each in comparisons for row in each.rows)
+    diffs: dict[tuple[str, ...], Comparison] = {}
+    for comparison in comparisons:
+        rows = [
+            row
+            for row in comparison.rows
+            if (_is_flagged(row) if has_flagged else row.edits or row.flagged)
+        ]
+        # Only the first lines are shown, and those that merely moved can be many.
+        rows.sort(key=lambda row: row.old == row.new and not row.flagged)
+        if rows:
+            diffs.setdefault(tuple(_as_diff(rows)), comparison)
+    for diff, comparison in diffs.items():
+        yield from [f"@@ {', '.join(comparison.prefixes)}"] * (len(diffs) > 1)
+        yield from diff
+
+
+def _is_flagged(row: Row) -> bool:
+    return row.flagged and row.old != row.new
+
+
 def _as_diff(rows: Iterable[Row]) -> Iterator[str]:
     for row in rows:
-        sides = ((" ", row.new),) if row.old == row.new else (("-", row.old), ("+", row.new))
-        yield from (f"{sign} {text.strip()}" for sign, text in sides if text is not None)
+        sides = (("!", row.new),) if row.old == row.new else (("-", row.old), ("+", row.new))
+        lines = [f"{sign} {text.strip()}" for sign, text in sides if text is not None]
+        yield from lines[:-1]
+        yield from (f"{line}  ← {row.note}" if row.note else line for line in lines[-1:])

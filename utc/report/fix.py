@@ -57,7 +57,8 @@ def _edits(changes: Sequence[FunctionChange]) -> Iterator[str]:
         yield f"  {counted(equivalent, 'function')} with equivalent code [{EQUIVALENT}]"
     ids = {group.edit.id for group in groups}
     if rest := sum(not each.is_equivalent and not each.is_covered_by(ids) for each in changes):
-        yield f"  {counted(rest, 'function')} with a change of its own"
+        own = "a change of its own" if rest == 1 else "changes of their own"
+        yield f"  {counted(rest, 'function')} with {own}"
 
 
 def _by_chip(totals: Sequence[Total]) -> Iterator[str]:

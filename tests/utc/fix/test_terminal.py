@@ -125,3 +125,9 @@ def test_the_watch_outlives_the_change_that_it_was_told_to_accept(tree, changed_
     terminal.send("q")
     converse(terminal, "")
     assert (terminal.exitstatus, changed_functions()) == (1, {"one"})
+
+
+def test_a_question_shows_the_whole_of_an_edit(tree):
+    tree.rebuild(r"s/add.s32.*/&\n\tbrkpt;\n\ttrap;/")
+    first, _ = converse(tree.in_terminal("fix", "-i", "llvm/test/sums.ll"), "q")
+    assert "+ brkpt;" in first and "+ trap;" in first

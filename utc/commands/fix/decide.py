@@ -37,7 +37,9 @@ def deciding_by_names(
         changes = [change for offer in offers for change in offer.changes]
         spelled = {os.path.realpath(path): path for path in tests} if accept or reject else {}
         accepted, rejected = (
-            read_names(names, changes, lambda path: spelled.get(os.path.realpath(path)), is_watching)
+            read_names(
+                names, changes, lambda path: spelled.get(os.path.realpath(path)), is_watching
+            )
             for names in (accept, reject)
         )
         return rule_by_names(changes, accepted, rejected, risky)
