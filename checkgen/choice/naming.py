@@ -1,7 +1,7 @@
 """`--accept` and `--reject`, which decide as `-i` does but by name."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from checkgen.choice.model import FunctionChange, Ruling
@@ -62,14 +62,23 @@ def read_names(
 
 
 def rule_by_names(
-    changes: Sequence[FunctionChange], accept: Named, reject: Named, risky: bool
+    changes: Sequence[FunctionChange],
+    accept: Named,
+    reject: Named,
+    risky: bool,
+    twins: Mapping[FunctionChange, FunctionChange],
 ) -> dict[FunctionChange, Ruling]:
-    """To reject beats to accept. A risky change needs `risky`, or its function's own name."""
+    """To reject beats to accept. A risky change needs `risky`, or its function's own name.
+
+    A change also answers to the ids of its twin, which is the same change in other words.
+    """
 
     def ruling(change: FunctionChange) -> Ruling:
-        if reject.takes_in(change) or any(each.id in reject.ids for each in change.likes):
+        twin = twins.get(change, change)
+        if reject.takes_in(change) or any(e.id in reject.ids for e in change.likes + twin.likes):
             return "rejected"
-        if any(accept) and not (accept.takes_in(change) or change.is_covered_by(accept.ids)):
+        is_covered = change.is_covered_by(accept.ids) or twin.is_covered_by(accept.ids)
+        if any(accept) and not (accept.takes_in(change) or is_covered):
             return "rejected"
         is_safe = risky or not change.flags or accept.names_function(change)
         return "accepted" if is_safe else "held"

@@ -74,6 +74,13 @@ def with_mendings(
     return offer._replace(changes=tuple(changes))
 
 
+def as_reviewed(offer: Offer, old: Snapshot, new: Snapshot) -> dict[FunctionChange, FunctionChange]:
+    """Each change in review's words, which for hand-written checks are not mend's."""
+    edits = [e._replace(function=each.function) for each in offer.changes for e in each.edits]
+    twins = {each.function: each for each in updated_offer(offer.path, old, new, edits).changes}
+    return {each: twins[each.function] for each in offer.changes if each.function in twins}
+
+
 def _with_functions(
     test: TestFile, runs: Sequence[CheckRun], mendings: Sequence[Mending]
 ) -> Iterator[tuple[str, Mending]]:

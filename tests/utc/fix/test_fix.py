@@ -191,3 +191,14 @@ def test_a_crash_on_a_temporary_file_can_be_reproduced(tree):
     [message] = fixed(tree, "llvm/test/copied.ll").tests["copied.ll"]["messages"]
     again = tree.run("sh", "-c", message.partition("To reproduce: ")[2])
     assert "undefined value" in again.stdout + again.stderr
+
+
+@pytest.mark.parametrize("option", ["--accept", "--reject"])
+def test_an_id_from_generated_checks_takes_in_hand_written_ones(tree, option):
+    check = "; CHECK-LABEL: four(\n; CHECK: ld.param.b32 %r1, [four_param_1];\n"
+    tree.test("by-hand.ll").write_text(source(LLC, body=function("four", "add i32 %a, 4", check)))
+    tree.rebuild("s/ld.param.b32/ld.param.u32/")
+    groups = fixed(tree, "--check", "llvm/test").groups
+    [wanted] = [each["id"] for each in groups if "`ld.param.b32`" in each["summary"]]
+    fixed(tree, option, wanted, "llvm/test")
+    assert ("ld.param.u32" in tree.texts()["by-hand.ll"]) == (option == "--accept")

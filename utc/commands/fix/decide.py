@@ -6,8 +6,11 @@ from typing import NamedTuple
 
 from checkgen.choice.model import FunctionChange, Offer, Ruling
 from checkgen.choice.naming import read_names, rule_by_names
+from checkgen.choice.offer import as_reviewed
 from checkgen.problems import Message, Problem
+from checkgen.review.snapshot import Snapshot
 from checkgen.testfile.file import TestFile
+from utc.runner.script import possible_runs
 from utc.system import files
 
 Rulings = Mapping[FunctionChange, Ruling]
@@ -36,15 +39,25 @@ def deciding_by_names(
     def decide(offers: Sequence[Offer]) -> Rulings:
         changes = [change for offer in offers for change in offer.changes]
         spelled = {os.path.realpath(path): path for path in tests} if accept or reject else {}
+        twins = _in_review_words(offers) if accept or reject else {}
+        known = [*changes, *twins.values()]
         accepted, rejected = (
-            read_names(
-                names, changes, lambda path: spelled.get(os.path.realpath(path)), is_watching
-            )
+            read_names(names, known, lambda path: spelled.get(os.path.realpath(path)), is_watching)
             for names in (accept, reject)
         )
-        return rule_by_names(changes, accepted, rejected, risky)
+        return rule_by_names(changes, accepted, rejected, risky, twins)
 
     return decide
+
+
+def _in_review_words(offers: Sequence[Offer]) -> dict[FunctionChange, FunctionChange]:
+    twins: dict[FunctionChange, FunctionChange] = {}
+    for offer in offers:
+        if any(each.is_by_hand for each in offer.changes):
+            suffix = os.path.splitext(offer.path)[1]
+            tests = (TestFile.parse(data, suffix) for data in (offer.old, offer.new))
+            twins |= as_reviewed(offer, *(Snapshot(each, possible_runs(each)) for each in tests))
+    return twins
 
 
 def apply(offer: Offer, rulings: Rulings, write: bool, want_diff: bool) -> Applied:
@@ -85,5 +98,7 @@ def _about(offer: Offer, rulings: Rulings) -> tuple[Message, ...]:
         more = len(titles) - _MOST_SHOWN
         named = ", ".join(titles[:_MOST_SHOWN]) + f" and {more:,} more" * (more > 0)
         cause = f"still failing: the change to {named} was rejected"
-        messages.append(Message("note", cause, rejected[0].line))
+        is_partial = any(rulings[each] == "accepted" for each in offer.changes)
+        detail = "Its other changes were accepted." * is_partial
+        messages.append(Message("note", cause, rejected[0].line, detail))
     return tuple(messages)
