@@ -22,6 +22,7 @@ _GENERATED = re.compile(
 """What generated checks put in the place of a stack offset, a shuffle's operands and the like."""
 _MATCHES_NOTHING = re.compile(r"\{\{[ ^$]*\}\}")
 _MORE_THAN_NAMES = re.compile(r"\{\{|\[\[(?:#|\w+:[^%!])")
+_ANYTHING = re.compile(r"[{:]\.[*+][}\]]")
 _MOST_REPLACED = 16
 _NAME_PATTERN = ("%", "!", "label ", "[a-zA-Z0-9_$")
 
@@ -79,7 +80,10 @@ def wildcards(
         kept = Counter(chain(*(had.get(i, ()) for i in replaced)))
         for j in (j for _, j in stretch if j is not None and j in has and replaced):
             text = new.statements[j].text
-            for wildcard in (each for each in Counter(has[j]) - kept if each in gained):
+            # One that takes the place of another is weaker only if it matches anything.
+            has_more = len(has[j]) > max(len(had.get(i, ())) for i in replaced)
+            fresh = (each for each in Counter(has[j]) - kept if each in gained)
+            for wildcard in (each for each in fresh if has_more or _ANYTHING.search(each)):
                 # What generators write is suspect only if the old line would still pass.
                 is_usual = _GENERATED.fullmatch(wildcard) or f"{wildcard}(%rip)" in text
                 may_match = (_may_match(text, old.statements[i].text) for i in replaced)

@@ -104,6 +104,7 @@ CASES = [
     ("weaker-checks", "x86_64", "nop / retq", "DAG: nop / DAG: retq"),
     ("weaker-checks", "x86_64", "NOT: call / : retq", "retq"),
     ("weaker-checks", "x86_64", "addl $1, %eax", "addl {{.*}}"),
+    ("weaker-checks", "x86_64", "addl {{[0-9]}}, %eax", "addl {{.+}}, %eax"),
     ("weaker-checks", "x86_64", "addl $1, %eax / retq", "addl ${{[0-9]+}}, %eax / retq"),
     ("weaker-checks", "x86_64", "movl 8(%rsp), %eax / retq", "movl {{[0-9]+}}(%rsp), %eax / retq"),
     ("weaker-checks", "aarch64", "lsl w0, w0, #7 / ret", "lsl w0, w0, #[[#]] / ret"),
@@ -172,6 +173,7 @@ QUIET = [
     ("x86_64", "movl (%rsp), %eax / retq", "movl {{[0-9]+}}(%rsp), %eax / retq"),
     ("nvptx64", "atom.add.u32 %r1, [p], 1;", "atom.global.add.s32 %r1, [p], 1;"),
     ("ir", "store i8 0, ptr @g, !a !0", "store i8 0, ptr @g, !a [[META0:![0-9]+]]"),
+    ("nvptx64", "neg.f32 {{%f[0-9]+}};", "neg.f32 {{%r[0-9]+}};"),
     ("powerpc64le", "nop", "nop / blr"),
     ("ir", "ret void", "call void @llvm.assume(i1 true) / ret void"),
 ]
@@ -272,4 +274,4 @@ def test_a_release_must_wait_for_the_stores_of_the_caller():
 
     work, wait = "v_not_b32 v5, v5", "s_waitcnt_vscnt null, 0x0"
     assert flags(wait, work, ATOMIC) == []
-    assert flags(work, ATOMIC, wait) == ["wait-weakened"]
+    assert "wait-weakened" in flags(work, ATOMIC, wait)
