@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import product
 from typing import NamedTuple
 
-from checkgen.matrix.spec import Spec, Value, fill
+from checkgen.matrix.spec import AxisValue, Spec, fill
 from checkgen.testfile.file import TestFile
 from checkgen.testfile.languages.ir import code_of
 
@@ -17,7 +17,7 @@ class Point(NamedTuple):
     """One value of each axis."""
 
     name: str
-    values: Mapping[str, Value]
+    values: Mapping[str, AxisValue]
 
     @property
     def labels(self) -> dict[str, str]:

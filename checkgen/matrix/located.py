@@ -29,7 +29,7 @@ _KINDS = {
 }
 
 
-class Node(NamedTuple):
+class Located(NamedTuple):
     """A value, and where it stands."""
 
     value: Any
@@ -54,18 +54,18 @@ class Node(NamedTuple):
             raise self.problem(f"{each}`{self.key}` must be {_KINDS[kind]}")
         return self.value
 
-    def get(self, key: str, default: object = None) -> "Node":
-        return Node(self.expect_table().get(key, default), (*self.path, key), self.lines)
+    def get(self, key: str, default: object = None) -> "Located":
+        return Located(self.expect_table().get(key, default), (*self.path, key), self.lines)
 
-    def entries(self) -> list["Node"]:
+    def entries(self) -> list["Located"]:
         """The members of a table."""
         return [self.get(key) for key in self.expect_table()]
 
-    def members(self) -> list["Node"]:
+    def members(self) -> list["Located"]:
         """The members of a list. Any other value is a list of one."""
         if not isinstance(self.value, list):
             return [self]
-        return [Node(each, (*self.path, n), self.lines) for n, each in enumerate(self.value)]
+        return [Located(each, (*self.path, n), self.lines) for n, each in enumerate(self.value)]
 
     def expect_table(self) -> dict[str, Any]:
         return self.expect(dict)
@@ -81,7 +81,7 @@ def suggestion(word: str, choices: Collection[str]) -> str:
     return f"Did you mean `{close[0]}`?" if close else f"Use one of: {', '.join(choices)}."
 
 
-def read_toml(text: str) -> Node:
+def read_toml(text: str) -> Located:
     try:
         document = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
@@ -94,7 +94,7 @@ def read_toml(text: str) -> Node:
         for size in range(1, len(path)):
             lines.setdefault(path[:size], line_number)
         lines[path] = line_number
-    return Node(document, (), lines)
+    return Located(document, (), lines)
 
 
 def _positions(text: str) -> Iterator[tuple[_Path, int]]:

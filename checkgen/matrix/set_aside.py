@@ -12,7 +12,7 @@ from checkgen.testfile.languages.base import SourceFunction
 from checkgen.testfile.runs import TEST_FOLDER, Stage
 
 
-class Attempt(NamedTuple):
+class FunctionTrial(NamedTuple):
     """What one RUN line's compilers do with one function. The last `expect`s what happens."""
 
     function: str
@@ -45,7 +45,7 @@ def part_of(test: TestFile, name: str, alone: str, generated: Collection[str]) -
 
 
 def error_test(
-    test: TestFile, origin: str, parts: Mapping[str, str], attempts: Sequence[Attempt]
+    test: TestFile, origin: str, parts: Mapping[str, str], attempts: Sequence[FunctionTrial]
 ) -> str:
     """A RUN line that still compiles a function goes on checking it."""
     files: dict[str, str] = {}

@@ -7,7 +7,7 @@ import shlex
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from checkgen.matrix.located import Node, read_toml, suggestion
+from checkgen.matrix.located import Located, read_toml, suggestion
 from checkgen.problems import Problem
 from checkgen.targets.triples import triple_of
 from checkgen.testfile.languages import LANGUAGES
@@ -37,7 +37,7 @@ class Text(NamedTuple):
     line: int
 
 
-class Value(NamedTuple):
+class AxisValue(NamedTuple):
     label: str
     """What stands for it in the names of functions and files."""
     value: Any
@@ -87,7 +87,7 @@ class Exclusion(NamedTuple):
 
 
 class Spec(NamedTuple):
-    axes: dict[str, list[Value]]
+    axes: dict[str, list[AxisValue]]
     targets: list[SpecTarget]
     exclusions: list[Exclusion]
     template: Text
@@ -156,7 +156,7 @@ def fill(pattern: str, labels: Mapping[str, str]) -> str:
     return PLACEHOLDER.sub(lambda found: labels.get(found[1], found[0]), pattern)
 
 
-def _check_version(node: Node) -> None:
+def _check_version(node: Located) -> None:
     if node.value is None:
         raise Problem("this spec has no `version`", detail=f"Start it with `version = {VERSION}`.")
     if not 1 <= node.expect(int) <= VERSION:
@@ -164,17 +164,17 @@ def _check_version(node: Node) -> None:
         raise node.problem(cause, "Upgrade utc." * (node.value > VERSION))
 
 
-def _text(node: Node) -> Text:
+def _text(node: Located) -> Text:
     return Text(node.expect(str), node.line)
 
 
-def _axis(node: Node) -> list[Value]:
+def _axis(node: Located) -> list[AxisValue]:
     if node.key in _RESERVED or keyword.iskeyword(node.key) or not node.key.isidentifier():
         advice = f"Use letters, digits and `_`, and no keyword nor any of: {', '.join(_RESERVED)}."
         raise node.problem(f"an axis cannot be called `{node.key}`", advice)
     if not node.value or not isinstance(node.value, list | dict):
         raise node.problem(f"the axis `{node.key}` must be a list or a table, with some values")
-    values: dict[str, Value] = {}
+    values: dict[str, AxisValue] = {}
     tabled = isinstance(node.value, dict)
     for each in node.entries() if tabled else node.members():
         if not tabled and isinstance(each.value, list | dict):
@@ -187,7 +187,7 @@ def _axis(node: Node) -> list[Value]:
             )
         if label in values:
             raise each.problem(f"two values of `{node.key}` have the label `{label}`")
-        values[label] = Value(label, each.value)
+        values[label] = AxisValue(label, each.value)
     return list(values.values())
 
 
@@ -197,7 +197,7 @@ def _label(value: object) -> str:
     return "_".join(re.findall(r"\w+", re.sub(r"^-(?=\d)", "neg", text), re.A)) or "none"
 
 
-def _targets(nodes: Sequence[Node], model: Command) -> list[SpecTarget]:
+def _targets(nodes: Sequence[Located], model: Command) -> list[SpecTarget]:
     """`model` has what every command has in common."""
     commands = [_commands(node, model) for node in nodes]
     targets: dict[str, SpecTarget] = {}
@@ -216,7 +216,7 @@ def _targets(nodes: Sequence[Node], model: Command) -> list[SpecTarget]:
     return list(targets.values())
 
 
-def _commands(node: Node, model: Command) -> tuple[Command, ...]:
+def _commands(node: Located, model: Command) -> tuple[Command, ...]:
     node.allow_only(("name", *_TOOLS, "ptxas", "values"))
     commands: dict[bool, Command] = {}
     for entry in (each for each in node.entries() if each.key in _TOOLS):
@@ -235,7 +235,7 @@ def _chip(stage: Stage) -> str:
     return stage.value("mcpu", "target-cpu", *["march"] * stage.is_clang)
 
 
-def _command(node: Node, model: Command) -> Command:
+def _command(node: Located, model: Command) -> Command:
     flags = node.expect(str).strip()
     if node.key != "clang" and model.language != "ir":
         raise node.problem(f"only `clang` can read {model.language}, not `{node.key}`")
@@ -274,7 +274,7 @@ def _inferred_names(targets: Sequence[Sequence[Command]]) -> list[str]:
     return names
 
 
-def _exclusion(node: Node, labels: Mapping[str, Sequence[str]]) -> Exclusion:
+def _exclusion(node: Located, labels: Mapping[str, Sequence[str]]) -> Exclusion:
     node.allow_only([*labels, "when", "reason"], "axis or key")
     chosen = {}
     for entry in node.entries():
@@ -286,14 +286,14 @@ def _exclusion(node: Node, labels: Mapping[str, Sequence[str]]) -> Exclusion:
     return Exclusion(chosen, when)
 
 
-def _known(node: Node, labels: Sequence[str]) -> str:
+def _known(node: Located, labels: Sequence[str]) -> str:
     for label in (node.value, _label(node.value)):
         if label in labels:
             return str(label)
     raise node.problem(f"`{node.key}` has no `{node.value}`", suggestion(str(node.value), labels))
 
 
-def _pattern(node: Node, axes: Collection[str]) -> Text:
+def _pattern(node: Located, axes: Collection[str]) -> Text:
     pattern = _text(node)
     for axis in PLACEHOLDER.findall(pattern.text):
         if axis not in axes:
@@ -309,14 +309,14 @@ def _suffix(path: str) -> str:
     return "." + path.rpartition(".")[2]
 
 
-def _output_suffix(root: Node) -> str:
+def _output_suffix(root: Located) -> str:
     """That of `output`, or else the one before a template's `.j2`."""
     template = root.get("template", "").expect(str).removesuffix(".j2")
     suffix = _suffix(root.get("output", template).expect(str))
     return suffix if suffix in CLANG_LANGUAGES else ".ll"
 
 
-def _output(node: Node, axes: Collection[str], suffix: str) -> Text:
+def _output(node: Located, axes: Collection[str], suffix: str) -> Text:
     pattern = _pattern(node, axes)
     if not pattern.text.endswith(suffix) or pattern.text.startswith("/"):
         advice = f"From version 2 on, any of these will do: {', '.join(CLANG_LANGUAGES)}."
@@ -324,7 +324,7 @@ def _output(node: Node, axes: Collection[str], suffix: str) -> Text:
     return pattern
 
 
-def _description(node: Node) -> Text:
+def _description(node: Located) -> Text:
     if found := re.search(
         r"\b(RUN|DEFINE|XFAIL|REQUIRES|UNSUPPORTED|CHECK[-\w]*):", node.expect(str)
     ):
@@ -332,7 +332,7 @@ def _description(node: Node) -> Text:
     return _text(node)
 
 
-def _update_args(node: Node) -> Text:
+def _update_args(node: Located) -> Text:
     if isinstance(node.value, str):
         return _text(node)
     return Text(shlex.join(each.expect(str) for each in node.members()), node.line)

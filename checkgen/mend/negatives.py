@@ -10,7 +10,7 @@ from checkgen.filecheck.directives import parse_directives
 from checkgen.filecheck.matching import Hit, Input, MatchOptions
 from checkgen.filecheck.numbers import Values
 from checkgen.filecheck.pattern import MATCH_ANYTHING, Pattern
-from checkgen.mend.block.model import CHAINED, Placed
+from checkgen.mend.block.model import CHAINED, PlacedCheck
 from checkgen.mend.block.reading import Region
 from checkgen.mend.model import Checked, Mending
 from checkgen.mend.rewrite.order import Seat, in_output_order
@@ -25,7 +25,7 @@ class _Ban(NamedTuple):
     line: int
 
 
-def violations(block: Sequence[Placed], region: Region, run: Checked) -> Iterator[Message]:
+def violations(block: Sequence[PlacedCheck], region: Region, run: Checked) -> Iterator[Message]:
     """Forbidden text between a block's matches, or in what an edit would newly cover."""
     output, start, end = region
     implicit = [_Ban(Pattern.parse(each.strip()), run.line) for each in run.forbidden]
@@ -33,7 +33,7 @@ def violations(block: Sequence[Placed], region: Region, run: Checked) -> Iterato
     seats = [*in_output_order(block, output), *negatives]
     steps = [each.placed for each in sorted(seats, key=lambda e: (e.slot, not e.placed.moved))]
 
-    def ban_of(placed: Placed) -> _Ban:
+    def ban_of(placed: PlacedCheck) -> _Ban:
         return _Ban(placed.pattern, placed.check.line + run.first_line - 1)
 
     def found(bans: list[_Ban], values: Values, left: int, right: int) -> list[tuple[_Ban, Hit]]:
@@ -66,7 +66,7 @@ def violations(block: Sequence[Placed], region: Region, run: Checked) -> Iterato
     return (_violation(ban, hit, output, run) for ban, hit in offences)
 
 
-def _is_new(text: str, placed: Placed) -> bool:
+def _is_new(text: str, placed: PlacedCheck) -> bool:
     """Whether a reworded check would not have covered this text before."""
     assert placed.rewording
     added = (each.text.strip() for each in placed.rewording.differences)

@@ -7,7 +7,7 @@ from checkgen.filecheck.matching import Input
 from checkgen.filecheck.numbers import Number, Numeric, Values
 from checkgen.mend.block.doubts import Doubt, doubts, is_lost_message
 from checkgen.mend.block.lookalikes import Lookalikes
-from checkgen.mend.block.model import ATTACHED, Placed, Wanted
+from checkgen.mend.block.model import ATTACHED, PlacedCheck, Wanted
 from checkgen.mend.block.reading import Region
 from checkgen.mend.block.search import BlockSearch, Effort, Followed
 from checkgen.mend.line.reword import Swap
@@ -67,7 +67,7 @@ class RunMender:
         self._rewriter.finish()
         return self._changed
 
-    def _blocks(self, labels: Sequence[Placed]) -> Iterator[tuple[Sequence[Wanted], Region]]:
+    def _blocks(self, labels: Sequence[PlacedCheck]) -> Iterator[tuple[Sequence[Wanted], Region]]:
         """As FileCheck does, cut checks and output at the labels."""
         hits, start = (each.span for each in labels), 0
         block: list[Wanted] = []
@@ -111,7 +111,7 @@ class RunMender:
         is_local = all(a.hit == b.hit for a, b in pairs if a.check.slot not in unmatched)
         return other if is_local else cheapest
 
-    def _certain(self, block: Sequence[Placed], region: Region) -> list[Placed]:
+    def _certain(self, block: Sequence[PlacedCheck], region: Region) -> list[PlacedCheck]:
         """The block without its doubtful edits."""
         found = list(doubts(block, region, self._lookalikes, self._known))
         self.obstacles += map(self._unconvinced, found)

@@ -12,7 +12,7 @@ from checkgen.update.model import Dialect, Function, Job, Run
 _MOST_ATTEMPTS = 2000
 
 
-class Choice(NamedTuple):
+class ChosenBlock(NamedTuple):
     """One block: a function under a prefix."""
 
     function: Function
@@ -99,7 +99,7 @@ class Outputs:
                     groups.append([index])
         return [group for groups in alike.values() for group in groups]
 
-    def choose(self, name: str, part: str = "") -> list[Choice]:
+    def choose(self, name: str, part: str = "") -> list[ChosenBlock]:
         """The blocks of one function."""
         agreed: dict[str, Function | None] = {}
 
@@ -112,16 +112,18 @@ class Outputs:
         having = {i: run.prefixes for i, run in enumerate(self.runs) if self.version(i, name, part)}
         chosen = choose_prefixes(having, readers_if_usable).items()
         return [
-            Choice(found, prefix, index) for prefix, index in chosen if (found := agreed[prefix])
+            ChosenBlock(found, prefix, index)
+            for prefix, index in chosen
+            if (found := agreed[prefix])
         ]
 
-    def every_agreed_block(self, left_out: Collection[str]) -> list[Choice | None] | None:
+    def every_agreed_block(self, left_out: Collection[str]) -> list[ChosenBlock | None] | None:
         """The blocks prefix by prefix, with None for one that its runs disagree on.
 
         This is the order of `--include-generated-funcs`. There is no such list if it would show
         some run a function twice.
         """
-        blocks: list[Choice | None] = []
+        blocks: list[ChosenBlock | None] = []
         shown: set[tuple[int, str]] = set()
         for index, run in enumerate(self.runs):
             for prefix in run.prefixes:
@@ -136,7 +138,7 @@ class Outputs:
                         if not shown.isdisjoint((each, name) for each in readers):
                             return None
                         shown.update((each, name) for each in readers)
-                        blocks.append(Choice(function, prefix, index))
+                        blocks.append(ChosenBlock(function, prefix, index))
         return blocks
 
     def _merged(self, kept: Function, new: Function, run: Run) -> Function | None:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from checkgen.update.dialects.reading import with_extents
 from checkgen.update.layouts.ir_source import ir_layout
 from checkgen.update.layouts.pointers import above_pointers
-from checkgen.update.merge import Choice, Outputs
+from checkgen.update.merge import ChosenBlock, Outputs
 from checkgen.update.model import (
     Appendix,
     Body,
@@ -26,7 +26,7 @@ from checkgen.update.repairs import Repair
 
 
 class _Block(NamedTuple):
-    choice: Choice
+    choice: ChosenBlock
     site: Site
 
 
@@ -142,13 +142,13 @@ class _Splicer:
         self._blocks += (_Block(choice, site) for choice in choices)
         return range(len(self._blocks) - len(choices), len(self._blocks))
 
-    def _rank(self, choice: Choice) -> int:
+    def _rank(self, choice: ChosenBlock) -> int:
         dialect = self._table.runs[choice.run].dialect
         if choice.prefix in self._job.adopted:
             return -1
         return int(dialect is not self._job.kind.dialect)
 
-    def _note_gaps(self, site: Site, choices: list[Choice]) -> None:
+    def _note_gaps(self, site: Site, choices: list[ChosenBlock]) -> None:
         table = self._table
         self._functions.append((site.function, site.part))
         self._complete &= all(choice.function.body for choice in choices)

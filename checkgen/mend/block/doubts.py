@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from checkgen.filecheck.matching import Hit, names_used
 from checkgen.mend.block.lookalikes import CONVINCING, Lookalike, Lookalikes, likeness, price
-from checkgen.mend.block.model import ATTACHED, Placed
+from checkgen.mend.block.model import ATTACHED, PlacedCheck
 from checkgen.mend.block.reading import Region
 from checkgen.mend.line.reword import Swap
 
@@ -14,12 +14,12 @@ _CLEAR_LEAD = 0.02
 
 
 class Doubt(NamedTuple):
-    placed: Placed
+    placed: PlacedCheck
     candidates: tuple[Lookalike, ...]
 
 
 def doubts(
-    block: Sequence[Placed], region: Region, lookalikes: Lookalikes, known: Set[Swap]
+    block: Sequence[PlacedCheck], region: Region, lookalikes: Lookalikes, known: Set[Swap]
 ) -> Iterator[Doubt]:
     output = region.output
     matched = [each for each in block if each.hit and not each.moved]
@@ -55,14 +55,16 @@ def doubts(
             yield Doubt(placed, (chosen, *rivals))
 
 
-def is_lost_message(placed: Placed) -> bool:
+def is_lost_message(placed: PlacedCheck) -> bool:
     """Whether a check of a message has found nothing like it."""
     is_unlike = placed.rewording and likeness(placed.rewording) < CONVINCING
     is_free = placed.check.suffix not in ("NOT", *ATTACHED)
     return is_free and bool(is_unlike or not placed.hit) and placed.check.is_message
 
 
-def _with_room(matched: Sequence[Placed], region: Region) -> Iterator[tuple[Placed, int, int]]:
+def _with_room(
+    matched: Sequence[PlacedCheck], region: Region
+) -> Iterator[tuple[PlacedCheck, int, int]]:
     """Each check with the output that those around it, or around its `-DAG` group, leave."""
     runs = groupby(matched, lambda each: each.suffix == "DAG" or (each.check.slot,))
     groups, start = [list(group) for _, group in runs], region.start
@@ -73,7 +75,7 @@ def _with_room(matched: Sequence[Placed], region: Region) -> Iterator[tuple[Plac
         start = max(each.span.end for each in group)
 
 
-def _label_elsewhere(placed: Placed, region: Region) -> Hit | None:
+def _label_elsewhere(placed: PlacedCheck, region: Region) -> Hit | None:
     """A label that is still printed out of order is that of a function which has moved."""
     assert placed.rewording
     if placed.suffix != "LABEL" or not any(each.atoms for each in placed.rewording.differences):

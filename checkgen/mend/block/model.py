@@ -35,7 +35,7 @@ class Wanted(NamedTuple):
         return int(self.suffix[6:]) if self.suffix.startswith("COUNT") else 1
 
 
-class Placed(NamedTuple):
+class PlacedCheck(NamedTuple):
     check: Wanted
     hit: Hit | None
     """None if it is dropped."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from checkgen.filecheck.matching import Hit, Input
 from checkgen.filecheck.numbers import Values
 from checkgen.filecheck.pattern import Pattern
-from checkgen.mend.block.model import ATTACHED, Placed, Wanted
+from checkgen.mend.block.model import ATTACHED, PlacedCheck, Wanted
 from checkgen.mend.line.reword import Swap
 
 _MOST_REMEMBERED = 100
@@ -16,7 +16,7 @@ _MOST_REMEMBERED = 100
 class Trail(NamedTuple):
     """The checks so far, the latest first. Readings share what they have in common."""
 
-    placed: Placed
+    placed: PlacedCheck
     earlier: "Trail | None"
 
 
@@ -53,7 +53,7 @@ class BlockReading:
             reading = replace(reading, group_start=reading.position, taken=())
         return reading
 
-    def after(self, placed: Placed, cost: float, output: Input) -> "BlockReading":
+    def after(self, placed: PlacedCheck, cost: float, output: Input) -> "BlockReading":
         hit, is_dag = placed.hit, placed.suffix == "DAG"
         position, values, taken = self.position, self.values, self.taken
         swaps, filled = self.swaps, self.filled
@@ -87,9 +87,9 @@ class BlockReading:
                 if placed.hit.end < position and not placed.moved and placed.suffix != "DAG":
                     return
 
-    def latest(self, count: int | None = None) -> list[Placed]:
+    def latest(self, count: int | None = None) -> list[PlacedCheck]:
         """In the order of the block."""
-        found: list[Placed] = []
+        found: list[PlacedCheck] = []
         trail = self.trail
         while trail and len(found) != count:
             found.append(trail.placed)

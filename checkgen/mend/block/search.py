@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 from checkgen.filecheck.matching import names_used
 from checkgen.filecheck.numbers import Values
 from checkgen.mend.block.lookalikes import Lookalikes
-from checkgen.mend.block.model import ATTACHED, Placed, Wanted
+from checkgen.mend.block.model import ATTACHED, PlacedCheck, Wanted
 from checkgen.mend.block.reading import BlockReading, Region
 from checkgen.mend.block.ways import Ways
 from checkgen.mend.line.reword import Swap
@@ -30,7 +30,7 @@ Effort = Literal["as written", "mend", "restate"]
 
 
 class Followed(NamedTuple):
-    placed: list[Placed]
+    placed: list[PlacedCheck]
     """One for each check, or for those before the first that FileCheck cannot get past."""
     values: Values
     stuck_at: Wanted | None = None

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from checkgen.filecheck.matching import Hit
 from checkgen.mend.block.lookalikes import CONVINCING, Lookalike, Lookalikes, likeness, price
-from checkgen.mend.block.model import ATTACHED, CHAINED, Placed, Wanted
+from checkgen.mend.block.model import ATTACHED, CHAINED, PlacedCheck, Wanted
 from checkgen.mend.block.reading import BlockReading, Detour, Region
 from checkgen.mend.line.reword import Swap
 
@@ -69,9 +69,9 @@ class Ways:
         if isinstance(found, Lookalike):
             pattern, hit, rewording = found
             cost += price(rewording, self._known, reading.swaps)
-            placed = Placed(check, hit, reading.values, suffix, pattern, rewording, moved)
+            placed = PlacedCheck(check, hit, reading.values, suffix, pattern, rewording, moved)
         else:
-            placed = Placed(check, found, reading.values, suffix, check.pattern, None, moved)
+            placed = PlacedCheck(check, found, reading.values, suffix, check.pattern, None, moved)
         return reading.after(placed, cost, self._output)
 
     def suffix_at(self, at: int) -> str | None:

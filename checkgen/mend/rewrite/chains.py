@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from checkgen.filecheck.matching import Input
 from checkgen.mend.block.lookalikes import likeness
-from checkgen.mend.block.model import CHAINED, Placed, Wanted
+from checkgen.mend.block.model import CHAINED, PlacedCheck, Wanted
 from checkgen.mend.line.spelling import Spelling
 from checkgen.mend.rewrite.worksheet import CheckLine
 
@@ -17,7 +17,7 @@ _TREE = " |`-"
 
 
 def new_checks(
-    rows: range, model: Placed, cut: CheckLine, output: Input, spelling: Spelling
+    rows: range, model: PlacedCheck, cut: CheckLine, output: Input, spelling: Spelling
 ) -> Iterator[CheckLine]:
     """For the rows that a chain has gained, laid out like the `model` below them."""
     options = output.options
@@ -41,13 +41,13 @@ def new_checks(
         yield CheckLine(lead, cut.prefix, "NEXT", ":" + gap, pattern, "")
 
 
-def losses(block: Sequence[Placed], start: int, output: Input) -> Iterator[tuple[Wanted, str]]:
+def losses(block: Sequence[PlacedCheck], start: int, output: Input) -> Iterator[tuple[Wanted, str]]:
     """Each check that is dropped, with its flag if it has one.
 
     A chain may lose lines only where the checks on both sides show that nothing else went.
     """
     steps = [each for each in block if each.suffix != "NOT" and not (each.moved and each.hit)]
-    before: Placed | None = None
+    before: PlacedCheck | None = None
     dropped: list[Wanted] = []
     for after in [*steps, None]:
         if after and not after.hit:
@@ -63,21 +63,21 @@ def losses(block: Sequence[Placed], start: int, output: Input) -> Iterator[tuple
         before, dropped = after, []
 
 
-def _accounts_for(row: int, after: Placed | None, output: Input) -> bool:
+def _accounts_for(row: int, after: PlacedCheck | None, output: Input) -> bool:
     """Whether the row in the dropped checks' place is blank, or will be checked."""
     if not "".join(output.rows[row : row + 1]).strip():
         return True
     return bool(after and (after.suffix in CHAINED or output.row_at(after.span.start) == row))
 
 
-def _is_sure(placed: Placed, output: Input) -> bool:
+def _is_sure(placed: PlacedCheck, output: Input) -> bool:
     """A check that covers only a scrap of its line could be matching that of a dropped one."""
     left_out = _left_out(placed, output)
     is_scrap = len(left_out) > 2 * (placed.span.end - placed.span.start) and "=" not in left_out
     return not is_scrap and (not placed.rewording or likeness(placed.rewording) > _SURE)
 
 
-def _left_out(placed: Placed, output: Input) -> str:
+def _left_out(placed: PlacedCheck, output: Input) -> str:
     """What stands on a check's line before its match."""
     start = placed.span.start
     return output.text[output.starts[output.row_at(start)] : start].strip()

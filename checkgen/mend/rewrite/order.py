@@ -6,7 +6,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from checkgen.filecheck.matching import Input
-from checkgen.mend.block.model import ATTACHED, CHAINED, Placed
+from checkgen.mend.block.model import ATTACHED, CHAINED, PlacedCheck
 
 _NEAR_HEAD = 3
 _NEAR_CHAIN = 8
@@ -14,7 +14,7 @@ _NEAR_CHAIN = 8
 
 
 class Seat(NamedTuple):
-    placed: Placed
+    placed: PlacedCheck
     slot: int
     """The line of the worksheet that it is or, if it has moved, goes above."""
     is_loosened: bool = False
@@ -25,7 +25,7 @@ class Seat(NamedTuple):
         return self.slot + (not self.placed.moved)
 
 
-def in_output_order(block: Sequence[Placed], output: Input) -> list[Seat]:
+def in_output_order(block: Sequence[PlacedCheck], output: Input) -> list[Seat]:
     """The checks that match, each with the directive that its place calls for."""
     staying = [Seat(each, each.check.slot) for each in block if each.hit and not each.moved]
     reached = list(accumulate((each.placed.span.start for each in staying), max))
@@ -48,7 +48,7 @@ def in_output_order(block: Sequence[Placed], output: Input) -> list[Seat]:
     return seats + staying[done:]
 
 
-def _becomes_head(placed: Placed, before: Seat | None, after: Seat, output: Input) -> bool:
+def _becomes_head(placed: PlacedCheck, before: Seat | None, after: Seat, output: Input) -> bool:
     """Whether a `-NEXT` has moved to just above the first check of its chain."""
     is_head = not after.placed.suffix and after.slot < placed.check.slot
     is_near = _distance(placed, after.placed, output) <= _NEAR_HEAD
@@ -56,7 +56,7 @@ def _becomes_head(placed: Placed, before: Seat | None, after: Seat, output: Inpu
     return placed.suffix == "NEXT" and is_head and is_near and not follows
 
 
-def _between(placed: Placed, before: Seat | None, after: Seat | None, output: Input) -> Seat:
+def _between(placed: PlacedCheck, before: Seat | None, after: Seat | None, output: Input) -> Seat:
     """It goes no further from its old place than it must."""
     has_gone_up = after and after.slot <= placed.check.slot and placed.suffix not in ATTACHED
     if before and not has_gone_up:
@@ -71,5 +71,5 @@ def _between(placed: Placed, before: Seat | None, after: Seat | None, output: In
     return Seat(placed, slot)
 
 
-def _distance(upper: Placed, lower: Placed, output: Input) -> int:
+def _distance(upper: PlacedCheck, lower: PlacedCheck, output: Input) -> int:
     return output.row_at(lower.span.start) - output.row_at(upper.span.end)

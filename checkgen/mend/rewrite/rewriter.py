@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 
 from checkgen.filecheck.matching import Input
-from checkgen.mend.block.model import CHAINED, Placed
+from checkgen.mend.block.model import CHAINED, PlacedCheck
 from checkgen.mend.line.spelling import Spelling
 from checkgen.mend.rewrite.chains import losses, new_checks
 from checkgen.mend.rewrite.order import Seat, in_output_order
@@ -21,7 +21,7 @@ class Rewriter:
         self._sheet, self._output, self._spelling = sheet, output, spelling
         self._additions: list[tuple[int, WorkLine]] = []
 
-    def rewrite(self, block: Sequence[Placed], start: int) -> None:
+    def rewrite(self, block: Sequence[PlacedCheck], start: int) -> None:
         """`start` is where the block's output begins."""
         output = self._output
         cuts = {each.check.slot: self._sheet.cut(each.check) for each in block}
@@ -50,7 +50,7 @@ class Rewriter:
         """The slots of the checks are void afterwards."""
         self._sheet.insert(self._additions)
 
-    def _add(self, rows: range, model: Placed, cut: CheckLine, slot: int) -> None:
+    def _add(self, rows: range, model: PlacedCheck, cut: CheckLine, slot: int) -> None:
         origin = self._sheet.lines[model.check.slot].origin
         for line in new_checks(rows, model, cut, self._output, self._spelling):
             reason = f"{_named(line.pattern)} is new"
@@ -73,7 +73,7 @@ class Rewriter:
             )
             self._change(check.slot, text, reasons[0] if reasons else f"{old} became {new}")
 
-    def _are_joined(self, upper: Placed, lower: Placed) -> bool:
+    def _are_joined(self, upper: PlacedCheck, lower: PlacedCheck) -> bool:
         """Whether the output has put two lines of a chain on one, with at most a blank between."""
         if (lower.check.suffix, lower.suffix) != ("NEXT", "SAME") or upper.moved:
             return False
@@ -82,7 +82,7 @@ class Rewriter:
         touch = not self._output.text[upper.span.end : lower.span.start].strip()
         return touch and is_alike and first.editable and second.movable
 
-    def _join(self, slot: int, upper: Placed, lower: Placed) -> None:
+    def _join(self, slot: int, upper: PlacedCheck, lower: PlacedCheck) -> None:
         line, joined = self._sheet.lines[slot], "lines were joined"
         between = self._output.text[upper.span.end : lower.span.start]
         reason = ", ".join(filter(None, (line.reason.removesuffix(joined).rstrip(", "), joined)))

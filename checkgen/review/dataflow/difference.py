@@ -11,7 +11,7 @@ from checkgen.review.dataflow.build.graph import END, ZERO, Graph, Node, Value
 from checkgen.review.dataflow.build.lanes import drop_needless_blends
 from checkgen.review.dataflow.judge.memory_model import MemoryModel
 from checkgen.review.dataflow.judge.order import crossings
-from checkgen.review.dataflow.judge.values import Values, are_same
+from checkgen.review.dataflow.judge.values import ValueMatcher, are_same
 from checkgen.review.dataflow.judge.waits import Timeline, number_operations
 from checkgen.review.dataflow.matching import pair_nodes
 from checkgen.targets.roles.gpus.amdgpu import Amdgpu
@@ -57,7 +57,7 @@ class Dataflow:
         self.removed = [node for node in self.old.operations if not node.partner]
         self.added = [node for node in self.new.operations if not node.partner]
         self.rewritten = [n for n in self.new.operations if n.partner and n.partner.key != n.key]
-        self.values = Values(self._flows_alike, self.old.operations, self.new.operations)
+        self.values = ValueMatcher(self._flows_alike, self.old.operations, self.new.operations)
         self.inputs_moved: dict[Node, list[tuple[str, str]]] = {}
         """The operations that take an argument from another unit: the old and the new one."""
         self._is_exact = True

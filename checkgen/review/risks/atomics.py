@@ -12,7 +12,7 @@ from checkgen.review.names.renaming import Asserted
 from checkgen.review.names.statements import Statement
 from checkgen.review.risks.finding import Finding, describe
 from checkgen.review.wording.edits import untyped
-from checkgen.targets.atomics.classify import Lowering, Operation, classify
+from checkgen.targets.atomics.classify import AtomicOperation, Lowering, classify
 from checkgen.targets.atomics.essence import essence
 from checkgen.targets.atomics.instructions import recognise, recognise_statement
 from checkgen.targets.atomics.strength.amdgpu_rules import SCOPE_BITS
@@ -79,7 +79,7 @@ def atomic_findings(
 
 
 def _other_operations(
-    bodies: tuple[Asserted, Asserted], atomics: Sequence[Sequence[Operation]]
+    bodies: tuple[Asserted, Asserted], atomics: Sequence[Sequence[AtomicOperation]]
 ) -> Iterator[Finding]:
     """Atomics that do something else, or to values of another sign or width."""
     sides = list(zip(bodies, atomics, strict=True))
@@ -105,7 +105,7 @@ def _other_operations(
         yield _finding("ordering-changed", detail, atomics)
 
 
-def _loop_work(body: Asserted, atomics: Sequence[Operation]) -> dict[int, str]:
+def _loop_work(body: Asserted, atomics: Sequence[AtomicOperation]) -> dict[int, str]:
     """The opcodes that compute the value which each retried CAS stores, by row."""
     found = {}
     for row in (each.row for each in atomics if each.retried):
@@ -221,31 +221,31 @@ def _lowering_change(before: Lowering, after: Lowering) -> str:
     return ""
 
 
-def _scope(operation: Operation) -> str:
+def _scope(operation: AtomicOperation) -> str:
     return " ".join(_SCOPE.findall(operation.instruction.spelling)) or "default"
 
 
-def _ordering(operation: Operation) -> str:
+def _ordering(operation: AtomicOperation) -> str:
     suffixed = _A64_ORDERING.fullmatch(operation.instruction.name)
     words = [suffixed[1]] if suffixed else _ORDERING.findall(operation.instruction.spelling)
     return " ".join(dict.fromkeys(words)) or "default"
 
 
-_QUALITIES: tuple[tuple[FlagName, Callable[[Operation], str]], ...] = (
+_QUALITIES: tuple[tuple[FlagName, Callable[[AtomicOperation], str]], ...] = (
     ("ordering-changed", _ordering),
     ("scope-changed", _scope),
 )
 
 
-def _is_fence(operation: Operation) -> bool:
+def _is_fence(operation: AtomicOperation) -> bool:
     return operation.instruction.role == "fence"
 
 
-def _orders(operation: Operation) -> bool:
+def _orders(operation: AtomicOperation) -> bool:
     weak = {"default", "unordered", "monotonic", "relaxed", "relax"}
     return _is_fence(operation) or not weak.issuperset(_ordering(operation).split())
 
 
-def _finding(name: FlagName, detail: str, sides: Iterable[Sequence[Operation]]) -> Finding:
+def _finding(name: FlagName, detail: str, sides: Iterable[Sequence[AtomicOperation]]) -> Finding:
     old_rows, new_rows = ([each.row for each in side] for side in sides)
     return Finding(Flag(name, detail), old_rows, new_rows)

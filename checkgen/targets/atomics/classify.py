@@ -10,7 +10,7 @@ from checkgen.targets.atomics.instructions import Instruction, recognise_stateme
 LoweringClass = Literal["native", "cas-loop", "mixed", "libcall", "non-atomic"]
 
 
-class Operation(NamedTuple):
+class AtomicOperation(NamedTuple):
     instruction: Instruction
     row: int
     """The index of its line."""
@@ -20,7 +20,7 @@ class Operation(NamedTuple):
 
 class Lowering(NamedTuple):
     kind: LoweringClass
-    operations: tuple[Operation, ...]
+    operations: tuple[AtomicOperation, ...]
     """The atomic instructions, libcalls and fences, in the order of the text."""
 
     @property
@@ -37,19 +37,19 @@ def classify(lines: Sequence[str]) -> Lowering:
     """Classify a function from its assembly or IR, or from the patterns of its check lines."""
     statements = bare_lines(lines)
     graph = None
-    operations: list[Operation] = []
+    operations: list[AtomicOperation] = []
     for node, (row, text, is_label) in enumerate(statements):
         instruction = None if is_label else recognise_statement(text)
         if instruction is None:
             continue
         if instruction.role == "cas" and _only_reads(statements, node):
-            operations.append(Operation(instruction._replace(role="access"), row))
+            operations.append(AtomicOperation(instruction._replace(role="access"), row))
         elif instruction.role == "cas":
             graph = graph or FlowGraph(statements)
-            operations.append(Operation(instruction, row, graph.on_cycle(node)))
+            operations.append(AtomicOperation(instruction, row, graph.on_cycle(node)))
         # AMDGPU builds a callee's address in two halves, and so names it twice.
         elif not (instruction.role == "libcall" and "32@hi" in text):
-            operations.append(Operation(instruction, row))
+            operations.append(AtomicOperation(instruction, row))
     return Lowering(_kind(operations), tuple(operations))
 
 
@@ -60,7 +60,7 @@ def _only_reads(statements: Sequence[BareLine], node: int) -> bool:
     return targets == ["mov.b128 cmp", "mov.b128 swap"] and len(values) == 1
 
 
-def _kind(operations: Sequence[Operation]) -> LoweringClass:
+def _kind(operations: Sequence[AtomicOperation]) -> LoweringClass:
     roles = {each.instruction.role for each in operations if not each.retried}
     if "libcall" in roles:
         return "libcall"

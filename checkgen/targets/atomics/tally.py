@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from checkgen.targets.atomics.bare import bare_lines
-from checkgen.targets.atomics.classify import Lowering, Operation
+from checkgen.targets.atomics.classify import AtomicOperation, Lowering
 
 Form = Literal["native", "cas-loop", "libcall"]
 
@@ -74,13 +74,13 @@ def in_words(tallies: Sequence[Tally]) -> str:
     return " and ".join(phrases) or "no atomic"
 
 
-def _form(operation: Operation) -> Form:
+def _form(operation: AtomicOperation) -> Form:
     if operation.instruction.role == "libcall":
         return "libcall"
     return "cas-loop" if operation.retried else "native"
 
 
-def _bits(operation: Operation, lines: Sequence[str]) -> int:
+def _bits(operation: AtomicOperation, lines: Sequence[str]) -> int:
     name = operation.instruction.name
     if operation.instruction.role == "libcall":
         size = _LIBCALL_BYTES.match(name)

@@ -8,7 +8,7 @@ from itertools import count
 from checkgen.lowering.blame import diagnostics
 from checkgen.lowering.subset import Module
 from checkgen.matrix.layout import stamped_by
-from checkgen.matrix.set_aside import Attempt, error_test, part_of, without
+from checkgen.matrix.set_aside import FunctionTrial, error_test, part_of, without
 from checkgen.problems import Message, Problem
 from checkgen.testfile.file import TestFile
 from checkgen.testfile.languages.ir import IR
@@ -96,13 +96,13 @@ def _require_no_loss(test: TestFile, failing: Sequence[str], by_hand: Collection
             raise Problem(f"{quote(check.function)} has hand-written checks", check.directive.line)
 
 
-def _attempt(name: str, part: str, compiler: Compiler) -> Attempt:
+def _attempt(name: str, part: str, compiler: Compiler) -> FunctionTrial:
     piped = compiler.run(part)
     if not piped.failed:
-        return Attempt(name, compiler.stages)
+        return FunctionTrial(name, compiler.stages)
     *earlier, last = compiler.stages[: len(piped.outputs)]
     last = last._replace(expect="crash" if piped.status < 0 else "failure")
-    return Attempt(
+    return FunctionTrial(
         name, (*earlier, last), diagnostics(piped.stderr.decode(errors="replace")) or "?"
     )
 

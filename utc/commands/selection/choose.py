@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from checkgen.problems import Message, Problem
-from utc.commands.selection.failures import Failure, locate, read_failures
+from utc.commands.selection.failures import FailedTest, locate, read_failures
 from utc.commands.selection.lit_names import SuiteFolders, read_list
 from utc.commands.selection.paths import each_once, sources
 from utc.runner.project import Projects, Setup
@@ -148,7 +148,7 @@ def _prepare(projects: Projects, paths: list[str]) -> list[str]:
     return list(builds)
 
 
-def _about_missing(failures: list[Failure]) -> Iterator[Message]:
+def _about_missing(failures: list[FailedTest]) -> Iterator[Message]:
     if gone := [each.name for each in failures if not each.path and each.is_located]:
         cause = "passed over these failures, which have no test file: deleted tests, or unit tests"
         yield Message("note", cause, 1, "\n".join(gone))

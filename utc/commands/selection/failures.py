@@ -14,7 +14,7 @@ from utc.toolchain.builds import Build
 _RECORD = ".lit_test_times.txt"
 
 
-class Failure(NamedTuple):
+class FailedTest(NamedTuple):
     name: str
     """As lit has it."""
     path: str | None
@@ -23,7 +23,7 @@ class Failure(NamedTuple):
     """False if not even its suite was found."""
 
 
-def read_failures(report: str, build: Build | None, roots: Sequence[str]) -> list[Failure]:
+def read_failures(report: str, build: Build | None, roots: Sequence[str]) -> list[FailedTest]:
     """`report` is a file of lit's, a folder of a build or its sources, or empty for all."""
     is_record = os.path.basename(report) == _RECORD
     folder = os.path.dirname(report) or os.curdir if is_record else report
@@ -41,16 +41,18 @@ def read_failures(report: str, build: Build | None, roots: Sequence[str]) -> lis
     return locate(names, SuiteFolders([*starts, home], build))
 
 
-def locate(names: Iterable[LitName], suites: SuiteFolders) -> list[Failure]:
+def locate(names: Iterable[LitName], suites: SuiteFolders) -> list[FailedTest]:
     paths = {name: suites.find(name) for name in names}
     present = {name.suite for name, path in paths.items() if path}
     return [
-        Failure(str(name).removeprefix(" :: "), path, name.suite in present or suites.knows(name))
+        FailedTest(
+            str(name).removeprefix(" :: "), path, name.suite in present or suites.knows(name)
+        )
         for name, path in paths.items()
     ]
 
 
-def _in_build(build: Build, folder: str) -> list[Failure] | None:
+def _in_build(build: Build, folder: str) -> list[FailedTest] | None:
     """The failures in and below a folder; None if no suite of the build has to do with it."""
     top = os.path.realpath(folder or build.folder)
     source = build.source_of(top) or top
@@ -71,7 +73,7 @@ def _in_build(build: Build, folder: str) -> list[Failure] | None:
         for name in (_failing_names(record) if os.path.exists(record) else ())
     )
     return [
-        Failure(path, path if os.path.isfile(path) else None)
+        FailedTest(path, path if os.path.isfile(path) else None)
         for path in paths
         if not build.suite_of(source) or files.is_within(path, source)
     ]

@@ -18,7 +18,7 @@ class Agreement(IntEnum):
     SAME = 2
 
 
-class Values:
+class ValueMatcher:
     def __init__(self, flows_alike: bool, *versions: Sequence[Node]) -> None:
         self._spilled: dict[Node, list[Value]] = {}
         """For each reload, the values that may be in its slot."""

@@ -5,7 +5,7 @@ from functools import cache
 
 from checkgen.targets.atomics.strength.amdgpu_code import Access, AmdgpuCode
 from checkgen.targets.atomics.strength.amdgpu_rules import (
-    Chip,
+    AmdgpuChip,
     CodeSequence,
     Space,
     covers,
@@ -21,7 +21,7 @@ _FAMILIES: tuple[Family, ...] = ("load", "store", "update")
 
 
 def amdgpu_shortfalls(
-    operations: Sequence[Asked], lines: Sequence[str], chip: Chip, is_kernel: bool
+    operations: Sequence[Asked], lines: Sequence[str], chip: AmdgpuChip, is_kernel: bool
 ) -> Iterator[str]:
     """`operations` are those of the IR, the plain loads and stores included."""
     shared = [each for each in operations if each.address_space in _SPACES]
@@ -35,7 +35,7 @@ def amdgpu_shortfalls(
 
 
 class _Checker:
-    def __init__(self, asked: Sequence[Asked], code: AmdgpuCode, chip: Chip) -> None:
+    def __init__(self, asked: Sequence[Asked], code: AmdgpuCode, chip: AmdgpuChip) -> None:
         self._asked, self._code, self._chip = asked, code, chip
         self._indices = {f: [n for n, e in enumerate(asked) if e.family == f] for f in _FAMILIES}
         self._accesses = {f: [e for e in code.accesses if e.family == f] for f in _FAMILIES}

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from checkgen.targets.atomics.bare import bare_lines
 from checkgen.targets.atomics.flow import FlowGraph
 from checkgen.targets.atomics.instructions import recognise_statement
-from checkgen.targets.atomics.strength.amdgpu_rules import INVALIDATIONS, Chip, Space, covers
+from checkgen.targets.atomics.strength.amdgpu_rules import INVALIDATIONS, AmdgpuChip, Space, covers
 from checkgen.targets.atomics.strength.requests import Family
 
 _ACCESS = re.compile(r"[a-z]+_(?:(load|read)|store|write)")
@@ -34,7 +34,7 @@ class AmdgpuCode:
     """Each question is answered for all statements at once, by one walk over the graph."""
 
     def __init__(
-        self, lines: Sequence[str], chip: Chip, is_kernel: bool, has_buffers: bool
+        self, lines: Sequence[str], chip: AmdgpuChip, is_kernel: bool, has_buffers: bool
     ) -> None:
         """Unless the IR `has_buffers`, a buffer access is the stack's or an intrinsic's."""
         self._statements = statements = bare_lines(lines)

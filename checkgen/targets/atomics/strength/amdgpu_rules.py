@@ -115,7 +115,7 @@ _WIDER = {
 }
 
 
-class Chip(NamedTuple):
+class AmdgpuChip(NamedTuple):
     generation: Generation
     is_split: bool
     """Whether a work-group may run on several compute units: WGP mode, or `tgsplit`."""
@@ -137,13 +137,13 @@ class CodeSequence(NamedTuple):
     invalidate: tuple[str, ...] = ()
 
 
-def chip_named(name: str, features: Collection[str]) -> Chip | None:
+def chip_named(name: str, features: Collection[str]) -> AmdgpuChip | None:
     """None for a chip that the table does not cover."""
     for each in GENERATIONS:
         if re.fullmatch(each.chips, name):
             if each.splits_by_default:
-                return Chip(each, "cumode" not in features)
-            return Chip(each, "tgsplit" in features and "split" in each.reaches)
+                return AmdgpuChip(each, "cumode" not in features)
+            return AmdgpuChip(each, "tgsplit" in features and "split" in each.reaches)
     return None
 
 
@@ -157,7 +157,7 @@ def scope_of(asked: Asked) -> str:
     return asked.syncscope.removesuffix("one-as").rstrip("-") or "system"
 
 
-def sequence_for(asked: Asked, space: Space, chip: Chip) -> CodeSequence:
+def sequence_for(asked: Asked, space: Space, chip: AmdgpuChip) -> CodeSequence:
     scope, is_fence = scope_of(asked), asked.family == "fence"
     # The guide's "If OpenCL": each address space is ordered by itself, and LDS is so already.
     alone = asked.syncscope.endswith("one-as")

@@ -10,10 +10,10 @@ from checkgen.testfile.languages.base import numbered
 from checkgen.testfile.languages.mlir import split_parts
 from checkgen.update.dialects import scrub, unstable
 from checkgen.update.dialects.ir.variables import limit_back_references
-from checkgen.update.dialects.mlir.homes import Input, Origin, block_names
+from checkgen.update.dialects.mlir.homes import InputSymbols, Provenance, block_names
 from checkgen.update.dialects.mlir.operations import read_mlir
 from checkgen.update.dialects.mlir.places import without_places
-from checkgen.update.dialects.mlir.sections import Line, Names, Section, Variable, stem_of
+from checkgen.update.dialects.mlir.sections import Names, Section, SectionLine, Variable, stem_of
 from checkgen.update.dialects.mlir.translated import read_ir
 from checkgen.update.model import Dialect, Function, Job, Run, Site
 
@@ -37,7 +37,7 @@ class Mlir(Dialect):
         super().__init__(job, runs)
         self._prefixes = {prefix for command in job.commands for prefix in command.prefixes}
         self._reserved = frozenset({*self._prefixes, *_KEYWORDS})
-        self._inputs: dict[str, Input] = {}
+        self._inputs: dict[str, InputSymbols] = {}
         # Runs can share a function's checks only if they have the same names for its aliases.
         self._lasting: defaultdict[int, tuple[Names, dict[str, str]]] = defaultdict(
             lambda: (Names(frozenset()), {})
@@ -48,7 +48,7 @@ class Mlir(Dialect):
         offsets = [0, *accumulate(len(line) + 1 for line in run.output.split("\n"))]
         chunks = self._read(raw)
         if run.part not in self._inputs:
-            self._inputs[run.part] = Input(self.job.test, run.part)
+            self._inputs[run.part] = InputSymbols(self.job.test, run.part)
         placed = self._inputs[run.part].place(chunks)
         names = block_names(placed)
         printed = {name for name, each in zip(names, placed, strict=True) if each.section}
@@ -99,7 +99,7 @@ class Mlir(Dialect):
         return bool(_OWN_UNORDERED.fullmatch(check.pattern))
 
 
-def _removed(origin: Origin, position: int) -> list[Function]:
+def _removed(origin: Provenance, position: int) -> list[Function]:
     """A check that a function stays away. It covers only the gap that the function left."""
     if not re.fullmatch(r"[-\w$.]+", origin.symbol):
         return []
@@ -107,7 +107,7 @@ def _removed(origin: Origin, position: int) -> list[Function]:
     return [Function(origin.name, body, position=position, span=nothing, home=origin.line)]
 
 
-def _name_arguments(section: Section, origin: Origin | None) -> None:
+def _name_arguments(section: Section, origin: Provenance | None) -> None:
     """The printer numbers a function's arguments, but the test has names for them."""
     arguments = [each for each in section.lines[0] if isinstance(each, Variable)]
     arguments = [each for each in arguments if each.is_argument]
@@ -116,7 +116,7 @@ def _name_arguments(section: Section, origin: Origin | None) -> None:
             argument.stem = argument.stem if name.isdigit() else stem_of(name)
 
 
-def _as_printed(line: Line) -> str:
+def _as_printed(line: SectionLine) -> str:
     return "".join(each if isinstance(each, str) else each.printed for each in line)
 
 
@@ -156,7 +156,7 @@ class _Speller:
                 break
         return checks
 
-    def _signature(self, line: Line, symbol: str) -> list[str]:
+    def _signature(self, line: SectionLine, symbol: str) -> list[str]:
         """A label can hold no variable, so it ends before the first that follows the symbol."""
         texts = enumerate(line[::2])
         end = 2 * next((n for n, text in texts if _BEFORE_SYMBOL.search(str(text))), 0)
@@ -169,7 +169,7 @@ class _Speller:
         named = _BEFORE_SYMBOL.search(label)
         cut = _END_OF_LABEL.search(label, (named.end() if named else 0) + len(symbol))
         stop = cut.end() if cut else len(label) - 1
-        pieces: list[Line] = [[label[stop:]]]
+        pieces: list[SectionLine] = [[label[stop:]]]
         for variable, text in zip(line[end + 1 :: 2], line[end + 2 :: 2], strict=True):
             before = str(pieces[-1][-1])
             starts_line = isinstance(variable, Variable) and variable.is_argument
@@ -180,7 +180,7 @@ class _Speller:
         same = (f"-SAME:    {self._spelled(each).strip()}" for each in pieces)
         return [f"-LABEL:{label[:stop].strip()}", *same]
 
-    def _spelled(self, line: Line) -> str:
+    def _spelled(self, line: SectionLine) -> str:
         pieces = []
         for each in line:
             if isinstance(each, str):

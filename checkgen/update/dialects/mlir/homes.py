@@ -15,7 +15,7 @@ from checkgen.update.dialects.mlir.sections import Section
 _ARGUMENT = re.compile(r"%([-\w$.]+)\s*:")
 
 
-class Origin(NamedTuple):
+class Provenance(NamedTuple):
     """An operation of the test. Lines count from 1."""
 
     role: str
@@ -35,13 +35,13 @@ class Placement(NamedTuple):
     """A section with its origin, or either without the other."""
 
     section: Section | None
-    origin: Origin | None
+    origin: Provenance | None
     chunk: int
     """Which of the outputs of `--split-input-file` it belongs to."""
     home: int
 
 
-class Input:
+class InputSymbols:
     """What a run compiles: the test, or one of its `split-file` parts."""
 
     def __init__(self, test: TestFile, part_name: str) -> None:
@@ -57,7 +57,7 @@ class Input:
         else:
             self.parts = [
                 [
-                    Origin("symbol", start, end + 1, 0, "", unnumbered(name), True, name)
+                    Provenance("symbol", start, end + 1, 0, "", unnumbered(name), True, name)
                     for name, start, _, end, _ in functions
                 ]
             ]
@@ -86,8 +86,8 @@ class Input:
 
 def _origins(
     lines: Sequence[str], part: range, number: int, names: dict[int, str]
-) -> Iterator[Origin]:
-    found: list[Origin] = []
+) -> Iterator[Provenance]:
+    found: list[Provenance] = []
     for role, start, stop, operation in stretches(lines, part):
         if role == "other" and found and found[-1].role == role:
             found[-1] = found[-1]._replace(below=stop + 1)
@@ -95,7 +95,7 @@ def _origins(
             body = operation.children[0].start if operation.children else stop
             signature = " ".join(map(code_of, lines[start:body])) if operation.is_callable else ""
             found.append(
-                Origin(
+                Provenance(
                     role,
                     start + 1,
                     start + 1 if role == "head" else stop + 1,
@@ -110,20 +110,22 @@ def _origins(
     return iter(found)
 
 
-def _paired(origins: Sequence[Origin], sections: Sequence[tuple[int, Section]]) -> list[Placement]:
+def _paired(
+    origins: Sequence[Provenance], sections: Sequence[tuple[int, Section]]
+) -> list[Placement]:
     """By symbol first. A function that is left over on each side was renamed."""
     bare = [section for _, section in sections]
     in_both = {each.symbol for each in origins} & {each.symbol for each in bare} - {""}
 
-    def by_symbol(each: Origin | Section) -> object:
+    def by_symbol(each: Provenance | Section) -> object:
         return each.symbol or object()
 
-    def by_sort(each: Origin | Section) -> object:
+    def by_sort(each: Provenance | Section) -> object:
         if each.symbol in in_both or (each.role == "symbol" and not each.is_function):
             return object()
         return each.role
 
-    sides: list[Sequence[Origin | Section]] = [origins, bare]
+    sides: list[Sequence[Provenance | Section]] = [origins, bare]
     pairs = align(sides[0], sides[1], (by_symbol, by_symbol), (by_sort, by_sort))
     placed = []
     for _, gap in groupby(pairs, key=lambda pair: None in pair):
@@ -134,7 +136,9 @@ def _paired(origins: Sequence[Origin], sections: Sequence[tuple[int, Section]]) 
     return placed
 
 
-def _with_homes(placed: list[Placement], parts: Sequence[Sequence[Origin]]) -> Iterator[Placement]:
+def _with_homes(
+    placed: list[Placement], parts: Sequence[Sequence[Provenance]]
+) -> Iterator[Placement]:
     """What a pass added stands below the input before it, or else at the top of its part."""
     tops: dict[int, int] = {}
     for section, origin, chunk, _ in placed:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from checkgen.testfile.languages.mlir import ALIAS_DEFINITION, STRING, Stretch, code_of, stretches
-from checkgen.update.dialects.mlir.sections import Line, Section, Variable, stem_of
+from checkgen.update.dialects.mlir.sections import Section, SectionLine, Variable, stem_of
 
 _NAME = re.compile(rf"{STRING}|([%^][-\w$.]+|[#!][A-Za-z_][-\w$]*+(?![.<]))")
 _HEAD = re.compile(r'\s*(?:(%[-\w$.:, %]+) = )?"?([\w$.]*)')
@@ -88,7 +88,7 @@ class _Scopes:
     def start_section(self) -> None:
         self._ahead, self._of_section = {}, set()
 
-    def read(self, raw: str, text: str, is_signature: bool) -> Line:
+    def read(self, raw: str, text: str, is_signature: bool) -> SectionLine:
         code = code_of(raw).strip()
         is_block = code[:1] == "^"
         if code[:1] == "}" and self._regions[1:]:
@@ -97,7 +97,7 @@ class _Scopes:
         text = (_BLOCK_COMMENT.sub("", text) if is_block else text).rstrip()
         head = _HEAD.match(text)
         assert head
-        line: Line = []
+        line: SectionLine = []
         position = arguments = 0
         for found in _NAME.finditer(text):
             name, variable = found[1], None

@@ -28,7 +28,7 @@ class Variable:
         return "[a-z0-9_]+" if _PLAIN_NAME.fullmatch(self.printed) else "[-a-zA-Z0-9_.$]+"
 
 
-Line = list[str | Variable]
+SectionLine = list[str | Variable]
 """Text and variables in turn, with text at both ends."""
 
 
@@ -38,7 +38,7 @@ class Section(NamedTuple):
     role: Literal["alias", "head", "symbol", "other"]
     start: int
     stop: int
-    lines: list[Line]
+    lines: list[SectionLine]
     operation: str = ""
     symbol: str = ""
     is_function: bool = False

@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 
 from checkgen.testfile.languages.ir import unquote
-from checkgen.update.dialects.mlir.sections import Line, Section, Variable, stem_of
+from checkgen.update.dialects.mlir.sections import Section, SectionLine, Variable, stem_of
 
 _NAME = re.compile(r'"[^"]*"|\s*(;.*)|(%[-\w$.]+|[!#@]\d+\b|^[-\w$.]+(?=:))')
 _FUNCTION = re.compile(r'(define|declare) [^@]*@("[^"]*"|[^(]+)')
@@ -55,8 +55,8 @@ class _Values:
         self._of_module: dict[str, Variable] = {}
         self.locals: dict[str, Variable] = {}
 
-    def read(self, text: str, in_body: bool, is_signature: bool) -> Line:
-        line: Line = []
+    def read(self, text: str, in_body: bool, is_signature: bool) -> SectionLine:
+        line: SectionLine = []
         position, end = 0, len(text)
         for found in _NAME.finditer(text):
             name = found[2]
