@@ -1,7 +1,7 @@
 """Phrases that every message and report shares."""
 
 import re
-from hashlib import sha256
+from zlib import crc32
 
 # Controls, line separators, marks that reverse the direction of text, and undecodable bytes.
 _UNSAFE = re.compile(
@@ -42,4 +42,4 @@ def counted(number: int, noun: str) -> str:
 
 def group_id(summary: str) -> str:
     """The same for the same edit, in any test and on any day."""
-    return sha256(summary.encode(errors="replace")).hexdigest()[:8]
+    return f"{crc32(summary.encode(errors='replace')):08x}"

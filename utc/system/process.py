@@ -6,18 +6,20 @@ import selectors
 import signal
 import subprocess
 import tempfile
+import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from typing import NamedTuple
 
 from checkgen.problems import Problem
 
 DEFAULT_TIMEOUT = 300.0
 MAX_OUTPUT = 256 * 2**20
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 
 # No fault of a program raises these.
-_FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT)
+_FROM_OUTSIDE = (signal.SIGKILL, *STOP_SIGNALS)
 _KILLED_IN_WRAPPER = {128 + each: each for each in (signal.SIGKILL, signal.SIGTERM)}
 
 _running: set[int] = set()
@@ -49,30 +51,27 @@ def run(
     timeout: float = DEFAULT_TIMEOUT,
 ) -> Finished:
     """Run `argv` in a process group of its own. Raises `OSError` if it cannot start."""
-    with (
-        _readable(stdin) as source,
-        subprocess.Popen(
-            argv,
-            bufsize=0,
-            stdin=source,
-            stdout=stdout,
-            stderr=stderr,
-            cwd=cwd,
-            env=env,
-            start_new_session=True,
-        ) as child,
-    ):
-        _running.add(child.pid)
+    with _readable(stdin) as source, ExitStack() as started:
+        with _interrupts_deferred():
+            child = subprocess.Popen(
+                argv,
+                bufsize=0,
+                stdin=source,
+                stdout=stdout,
+                stderr=stderr,
+                cwd=cwd,
+                env=env,
+                start_new_session=True,
+            )
+            started.enter_context(child)
+            started.callback(_end, child)
+            _running.add(child.pid)
         try:
             deadline = time.monotonic() + timeout
             output, errors = _collect(child, deadline)
             status = _wait(child, max(deadline - time.monotonic(), 0.1))
         except (subprocess.TimeoutExpired, TimeoutError):
             raise LimitExceeded(f"timed out after {timeout:g} s") from None
-        finally:
-            if child.returncode is None:
-                _kill_group(child.pid)
-            _running.discard(child.pid)
     if (number := _KILLED_IN_WRAPPER.get(status, -status)) in _FROM_OUTSIDE:
         name, sent = os.path.basename(argv[0]), signal.Signals(number).name
         advice = "If memory ran out, run again with fewer jobs: -j N."
@@ -100,6 +99,29 @@ def kill_all() -> None:
     """End every program that any thread is running."""
     for group in list(_running):
         _kill_group(group)
+
+
+def _end(child: "subprocess.Popen[bytes]") -> None:
+    if child.returncode is None:
+        _kill_group(child.pid)
+    _running.discard(child.pid)
+
+
+@contextmanager
+def _interrupts_deferred() -> Iterator[None]:
+    """One that came while a program starts would leave it running. A mask would be inherited."""
+    is_main = threading.current_thread() is threading.main_thread()
+    handlers = {n: h for n in STOP_SIGNALS if is_main and callable(h := signal.getsignal(n))}
+    pending: list[int] = []
+    for number in handlers:
+        signal.signal(number, lambda number, frame: pending.append(number))
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        for each in pending:
+            signal.raise_signal(each)
 
 
 def _kill_group(group: int) -> None:

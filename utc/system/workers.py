@@ -13,11 +13,10 @@ from multiprocessing.process import BaseProcess
 from typing import TypeVar
 
 from utc.system import process
+from utc.system.process import STOP_SIGNALS
 
 _Work = TypeVar("_Work")
 _Result = TypeVar("_Result")
-
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 
 
 def core_count() -> int:

@@ -62,6 +62,8 @@ class SeveralBuilds(Problem):
 
 def read_build(folder: str) -> Build | None:
     """The build in a folder, if it is one of LLVM, or has lit suites."""
+    if not os.path.exists(os.path.join(folder, _CACHE)):  # Most folders that are asked about.
+        return None
     folder = os.path.realpath(folder)
     try:
         text = Path(folder, _CACHE).read_text(errors="surrogateescape")

@@ -13,6 +13,11 @@ from checkgen.update.model import Job, Run
 from checkgen.update.regenerate import Regenerated
 
 _BARE_COMMENTS = frozenset(marker + dot for marker in (";", "#", "//") for dot in ("", "."))
+_NOTES = "|".join(map(re.escape, (header.HEADER, header.ADOPTED, header.TRAILER)))
+_CHECK = r"([\w-]+?)(?:-(?:NEXT|SAME|NOT|DAG|LABEL|EMPTY|COUNT-\d+))?(?:\{[A-Z, ]*\})?:"
+_GENERATED = re.compile(
+    rf"\n[ \t]*(?:;+|#+|//+)[ \t]*(?:{_NOTES}|\S+: {re.escape(MATCH_ANYTHING)}|{_CHECK}).*"
+)
 
 
 def option_messages(job: Job, new: Regenerated, given: Sequence[Setting]) -> Iterator[Message]:
@@ -67,14 +72,14 @@ def require_source_kept(job: Job, new: Regenerated) -> None:
             raise Problem(cause, each.line, "Give it a line of its own.")
     if new.body.rewrites_source:
         return
-    owned = "|".join(map(re.escape, job.prefixes)) or "(?!)"
-    notes = "|".join(map(re.escape, (header.HEADER, header.ADOPTED, header.TRAILER)))
-    check = rf"(?:{owned})(?:-[A-Z]+|-COUNT-\d+)?(?:\{{[A-Z, ]*\}})?:"
-    stub = rf"\S+: {re.escape(MATCH_ANYTHING)}"
-    generated = re.compile(rf"\n[ \t]*(?:;+|#+|//+)[ \t]*(?:{check}|{stub}|{notes}).*")
     head, tail = common_ends(job.test.lines, new.test.lines)
-    changed = ("\n".join(["", *e.lines[head : len(e.lines) - tail]]) for e in (job.test, new.test))
-    old, now = (_words(generated.sub("", text)) for text in changed)
+    changed = ["\n".join(["", *e.lines[head : len(e.lines) - tail]]) for e in (job.test, new.test)]
+    owned = job.prefixes
+
+    def if_foreign(line: re.Match[str]) -> str:
+        return "" if line[1] is None or line[1] in owned else line[0]
+
+    old, now = (_words(_GENERATED.sub(if_foreign, text)) for text in changed)
     if old != now:
         word = next((a for a, b in zip(old, now, strict=False) if a != b), "the end")
         raise Problem(

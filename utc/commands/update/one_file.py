@@ -15,7 +15,6 @@ from checkgen.testfile.runs import COMPILERS
 from checkgen.update.kinds import KINDS
 from checkgen.update.model import Job, Kind
 from checkgen.update.plan import kind_in_header
-from utc.commands.culprit import culprit
 from utc.commands.request import FileResult, Request, Subject
 from utc.commands.update.conflicts import merged
 from utc.commands.update.session import Session
@@ -139,6 +138,9 @@ class _Update:
     def _naming_the_function(self, failure: ToolFailed, test: TestFile) -> Problem:
         _, cause, line, said = failure.message
         if failure.stage.program in COMPILERS and failure.stage.expect == "success":
+            # It brings lowering's modules, which would add a tenth to every start.
+            from utc.commands.culprit import culprit
+
             failed = FailedLine(line, "failed", cause, said, failure.stage)
             self.culprit = culprit(test, self._session.script.steps, self._shell, failed)
         if not self.culprit:
