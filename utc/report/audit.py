@@ -35,7 +35,7 @@ def report_audit(audit: Audit, unread: Sequence[str], style: str) -> None:
     audited = counted(file_count - len(errors) - len(unread), "file")
     if holes:
         where = f"{len({hole.path for hole in holes})} of {audited}"
-        advice = "`utc update --fix-prefixes` closes those where RUN lines disagree"
+        advice = "`utc update` closes them, with --fix-prefixes where RUN lines disagree"
         print(f"{counted(len(holes), 'hole')} in {where}; {advice}", file=sys.stderr)
     else:
         print(f"no holes in {audited}", file=sys.stderr)

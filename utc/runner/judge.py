@@ -197,7 +197,9 @@ def _failure(
         return failure
     stage = problem.stage
     compiles = stage.program in COMPILERS or stage.is_clang or stage.program.endswith("-opt")
-    has_error = compiles and stage.expect == "success" and not stage.values("verify")
+    # Under these options, it is the test's expectations that fail.
+    is_judging = stage.values("verify", "verify-diagnostics")
+    has_error = compiles and stage.expect == "success" and not is_judging
     return failure._replace(compiler=stage if problem.has_crashed or has_error else None)
 
 

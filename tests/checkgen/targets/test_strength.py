@@ -68,3 +68,9 @@ def test_fences_are_found_along_the_flow_and_not_the_text():
     ptx = "bra.uni A | B: fence.acq_rel.sys | ret | A: atom.sys.add.u32 | bra.uni B"
     assert faults(ADD.format("acquire"), ptx) == []
     assert faults(ADD.format("release"), ptx) == ["ordering"]
+
+
+def test_another_targets_scope_is_named():
+    ir = ADD.format('syncscope("agent") monotonic')
+    [fault] = weaker_than_asked(ir, ["atom.add.u32;"], Subtarget("nvptx64"))
+    assert "NVPTX knows no scope agent" in fault

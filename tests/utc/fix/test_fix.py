@@ -202,3 +202,9 @@ def test_an_id_from_generated_checks_takes_in_hand_written_ones(tree, option):
     [wanted] = [each["id"] for each in groups if "`ld.param.b32`" in each["summary"]]
     fixed(tree, option, wanted, "llvm/test")
     assert ("ld.param.u32" in tree.texts()["by-hand.ll"]) == (option == "--accept")
+
+
+def test_an_outdated_expectation_is_no_crash(tree):
+    run = "// RUN: %frontend -fsyntax-only -verify %s\n"
+    tree.write("clang/test/verify.c", run + "int a = b; // expected-error {{other words}}\n")
+    assert fixed(tree, "clang/test/verify.c").outcomes == {"verify.c": "needs-person"}

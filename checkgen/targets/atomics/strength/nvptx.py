@@ -91,7 +91,10 @@ class _Code:
     def shortfalls(self, request: Asked, emitted: _Emitted) -> Iterator[str]:
         if emitted.scope < _scope(request):
             has, wanted = _SCOPES[emitted.scope], _SCOPES[_scope(request)]
-            yield f"scope: .{wanted} was asked for, but {emitted.name} has .{has}"
+            asked = f".{wanted} was asked for"
+            if request.syncscope and request.syncscope not in _IR_SCOPES:
+                asked = f"NVPTX knows no scope {request.syncscope}, so only .sys is safe"
+            yield f"scope: {asked}, but {emitted.name} has .{has}"
         missing = set(request.needs - emitted.gives)
         if missing and request.family != "fence":
             missing -= self._fenced(emitted, request, forward=False) & {"release", "sc"}
