@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pexpect
 import pytest
@@ -63,6 +64,8 @@ def tree(tmp_path, tools, passing_texts, command, user_env):
 
     def in_terminal(*words):
         options = {"cwd": tree.top, "env": user_env | env, "dimensions": (24, 80), "timeout": 60}
+        # A CI runner may start its jobs with Ctrl-C ignored.
+        options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
         terminals.append(
             pexpect.spawn(str(SCRIPTS / "utc"), list(words), encoding="utf-8", **options)
         )
