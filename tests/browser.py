@@ -94,6 +94,9 @@ class Page:
         return answer["result"].get("value")
 
     def visible_texts(self, selector):
+        # Under `content-visibility: auto`, what has just been shown has no text until it is drawn.
+        for _ in range(3):
+            self.evaluate("new Promise(requestAnimationFrame)")
         return self.evaluate(
             f"[...document.querySelectorAll({json.dumps(selector)})]"
             ".filter(each => each.checkVisibility()).map(each => each.innerText.trim())"
