@@ -61,7 +61,8 @@ class Merge:
             disputed = {line for line in checks[0] ^ checks[1] if not line.endswith(MATCH_ANYTHING)}
             # clang places checks by line number, so its lines must not move.
             loose = (line for side in sides for line in self._outside_functions(side))
-            dropped = (line for line in loose if line in disputed - {*lines})
+            missing = disputed.difference(lines)
+            dropped = (line for line in loose if line in missing)
             lines = lines if job.test.language.is_c else [*lines, *dropped]
             return [f"{line} {_TAG}{hunk.start()}" if line in disputed else line for line in lines]
 
@@ -89,14 +90,16 @@ class Merge:
     def _merged(self, hunk: re.Match[str]) -> list[str]:
         ours, base, theirs = (_lines(hunk[side] or "") for side in ("ours", "base", "theirs"))
         mine, common, other = map(self._source, (ours, base, theirs))
-        merged: list[str] | None = None
+        merged: list[str] | None
         if mine == other:
             merged = ours
-        elif hunk["base"] is not None and common in (mine, other):
+        elif hunk["base"] is None:
+            merged = None
+        elif common in (mine, other):
             merged = ours if common == other else theirs
-        elif hunk["base"] is not None and not common:
+        elif not common:
             merged = self._both_added(ours, theirs)
-        elif hunk["base"] is not None:
+        else:
             merged = self._three_way(ours, base, theirs)
         if merged is None:
             raise _refusal(self._conflicted.text, hunk.start())
