@@ -78,6 +78,11 @@ class Pattern(NamedTuple):
         return self.respelled(_mask)
 
 
+def special_pieces(text: str) -> list[Piece]:
+    """The `{{...}}` and `[[...]]` of any number of patterns, which stand one to a line."""
+    return list(map(read_piece, _SPECIAL.findall(text)))
+
+
 @lru_cache(1 << 14)
 def read_piece(written: str) -> Piece:
     if written.startswith("{{") and written.endswith("}}"):

@@ -65,7 +65,8 @@ class TestFile:
         return TestFile(data.decode(errors="surrogateescape"), suffix)
 
     def __bytes__(self) -> bytes:
-        return self._saved_with(()).encode(errors="surrogateescape")
+        saved = self._saved_with(()) if self._ends else _BOM * self.has_bom + self.text
+        return saved.encode(errors="surrogateescape")
 
     def edited(self, edits: Iterable[Edit]) -> "TestFile":
         """Other lines keep their bytes, and new ones get the commoner line end."""

@@ -2,6 +2,8 @@
 
 import fnmatch
 from collections.abc import Callable, Sequence
+from functools import lru_cache
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from checkgen.testfile.languages import LANGUAGES
@@ -48,9 +50,7 @@ class Stage(NamedTuple):
     @property
     def program(self) -> str:
         """The program's name without its folder or version, such as `llc` for `/x/llc-22`."""
-        name = self.args[0].rpartition("/")[2]
-        stem, dash, version = name.rpartition("-")
-        return stem if dash and version.isdigit() else name
+        return _program(self.args[0])
 
     @property
     def is_clang(self) -> bool:
@@ -72,12 +72,7 @@ class Stage(NamedTuple):
 
     def values(self, *names: str) -> list[str]:
         """The values of these options, spelled with one dash or two, and `=` or a space."""
-        found = []
-        for word, following in zip(self.args[1:], (*self.args[2:], ""), strict=False):
-            name, equals, value = word.lstrip("-").partition("=")
-            if word.startswith("-") and name in names:
-                found.append(value if equals else following)
-        return found
+        return [value for name, value in _options(self.args) if name in names]
 
     def value(self, *names: str) -> str:
         """The last such value, or an empty string."""
@@ -104,6 +99,23 @@ class Stage(NamedTuple):
         """The file that a descriptor is redirected to, or an empty string."""
         targets = [r.target for r in self.redirects if r[0] == descriptor and r[1] != ">&"]
         return "".join(targets[-1:])
+
+
+@lru_cache(1 << 8)
+def _program(path: str) -> str:
+    name = path.rpartition("/")[2]
+    stem, dash, version = name.rpartition("-")
+    return stem if dash and version.isdigit() else name
+
+
+@lru_cache(1 << 10)  # A stage is asked about many options.
+def _options(args: tuple[str, ...]) -> list[tuple[str, str]]:
+    found = []
+    for word, following in pairwise((*args[1:], "")):
+        if word.startswith("-"):
+            name, equals, value = word.lstrip("-").partition("=")
+            found.append((name, value if equals else following))
+    return found
 
 
 class Step(NamedTuple):

@@ -12,7 +12,7 @@ from checkgen.update.dialects import scrub, unstable
 from checkgen.update.dialects.ir import old_names
 from checkgen.update.dialects.ir.module_lines import ModuleLines
 from checkgen.update.dialects.ir.old_names import HOLE, TIGHT_DEFINE, NamedLine
-from checkgen.update.dialects.ir.tokens import Tokenised, Tokeniser
+from checkgen.update.dialects.ir.tokens import Tokenised, tokeniser
 from checkgen.update.dialects.ir.variables import (
     FileValues,
     Namer,
@@ -38,7 +38,7 @@ class Ir(Dialect):
 
     def __init__(self, job: Job, runs: Sequence[Run]) -> None:
         super().__init__(job, runs)
-        self._tokeniser = Tokeniser(job.options.version, job.release)
+        self._tokeniser = tokeniser(job.options.version, job.release)
         self._file_values: defaultdict[str, FileValues] = defaultdict(FileValues)
         self._strict = Repair.STRICT_VARIABLES in job.repairs
         self._nodes_seen: defaultdict[str, set[str]] = defaultdict(set)
@@ -165,9 +165,11 @@ class Ir(Dialect):
         self, namer: Namer, heading: Tokenised, body: Tokenised, old: list[str]
     ) -> None:
         names = namer.names
+        mentions = [names[token.key] for token in body.tokens]
+        if old_names.mentioned_names(old) == mentions:
+            return
         fixed = {names[token.key] for token in heading.tokens}
         fixed.update(name for key, name in names.items() if key[0] != "%")
-        mentions = [names[token.key] for token in body.tokens]
         new, start = [], 0
         for shape in HOLE.join(body.literals).split("\n"):
             end = start + shape.count(HOLE)
@@ -175,8 +177,6 @@ class Ir(Dialect):
             start = end
         whole_labels = self.job.release.has(Change.LABELS_KEEP_NAMES)
         before = [old_names.old_line(pattern, whole_labels) for pattern in old]
-        if [name for line in before for name in line.names] == mentions:
-            return
         final = old_names.keep_old_names(
             before, new, lambda name: name in fixed or namer.is_file_name(name)
         )

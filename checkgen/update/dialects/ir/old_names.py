@@ -14,7 +14,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from checkgen.filecheck.directives import parse_check_line
-from checkgen.filecheck.pattern import Pattern, Piece
+from checkgen.filecheck.pattern import Pattern, Piece, special_pieces
 from checkgen.testfile.languages.ir import IR_NAME, unquote
 from checkgen.update.repairs import NARROW_PATTERN
 
@@ -51,6 +51,11 @@ def old_blocks(lines: Sequence[str]) -> dict[tuple[str, str], list[str]]:
         elif block is not None and check[1] != "SAME":
             block.append(check[2])
     return blocks
+
+
+def mentioned_names(patterns: Sequence[str]) -> list[str]:
+    """The names of all their `old_line`s, at a fraction of the cost."""
+    return [piece.name for piece in filter(_is_hole, special_pieces("\n".join(patterns)))]
 
 
 @lru_cache(1 << 14)  # Functions and prefixes repeat most of their lines.

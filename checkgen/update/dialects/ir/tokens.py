@@ -1,7 +1,7 @@
 """Find the values in IR text that become FileCheck variables, in one pass."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from checkgen.testfile.releases import Change, Release
@@ -56,7 +56,7 @@ class Tokeniser:
         )
         self._in_globals = re.compile(rf"(attributes #\d+|@\d+|!\d+){end}")
         self._dot = "." if release.has(Change.DOT_NAMES_ARE_ONE) else "dot"
-        self._token = cache(self._classify)
+        self._token = lru_cache(1 << 14)(self._classify)
 
     def function_text(self, text: str) -> Tokenised:
         pieces = self._in_functions.split(f"\n{text}")
@@ -101,3 +101,8 @@ class Tokeniser:
         lead, sigil, name = spelling.rpartition("!")
         stem = _ATTACHMENT_STEMS.get(lead[1:-1], "META")
         return Token(sigil + name, stem, lead, pattern="![0-9]+")
+
+
+@cache  # Tests have most of their tokens in common.
+def tokeniser(version: int, release: Release) -> Tokeniser:
+    return Tokeniser(version, release)
