@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -91,16 +91,19 @@ def require_build(folder: str) -> Build:
 
 def checkout_of(path: str) -> str | None:
     """The top of the git checkout, or of the unpacked llvm-project, that a path lies in."""
-    marks = (".git", "llvm/test/lit.cfg.py")
-    tops = (top for top in upwards(path) for mark in marks if os.path.exists(f"{top}/{mark}"))
-    return next(tops, None)
+    return next(filter(_is_checkout, upwards(path)), None)
+
+
+def _is_checkout(folder: str) -> bool:
+    return any(os.path.exists(f"{folder}/{mark}") for mark in (".git", "llvm/test/lit.cfg.py"))
 
 
 class BuildFinder:
     """Finds the build for a folder: its checkout's, else, outside any, the working folder's."""
 
     def __init__(self) -> None:
-        self.candidates = cache(_candidates)
+        self.candidates, self.around = cache(_candidates), cache(build_around)
+        self._is_checkout = cache(_is_checkout)
 
     def for_folder(self, folder: str) -> Build | None:
         """Raises `SeveralBuilds` if more than one would do."""
@@ -113,13 +116,16 @@ class BuildFinder:
         return builds[0] if builds else None
 
     def all_for(self, folder: str) -> list[Build]:
-        checkout = checkout_of(folder)
-        if not checkout and (here := build_around(os.curdir)):
-            builds = [here]
-        else:
-            checkout = checkout or checkout_of(os.curdir)
-            builds = self.candidates(checkout) if checkout else []
+        checkout = next(filter(self._is_checkout, upwards(folder)), None)
+        builds = self.candidates(checkout) if checkout else self._of_working_folder
         return [each for each in builds if each.llvm_source or each.suite_of(folder)]
+
+    @cached_property
+    def _of_working_folder(self) -> list[Build]:
+        if here := build_around(os.curdir):
+            return [here]
+        checkout = checkout_of(os.curdir)
+        return self.candidates(checkout) if checkout else []
 
 
 def _candidates(checkout: str) -> list[Build]:

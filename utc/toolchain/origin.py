@@ -49,7 +49,7 @@ class OriginFinder:
         return Origin(config, build, llvm_bin or _tools_of(build), site, bool(named_suite))
 
     def _found_build(self, folder: str, llvm_bin: str, named_suite: str) -> Build | None:
-        if llvm_bin and (build := build_around(llvm_bin)) and build.suite_of(folder):
+        if llvm_bin and (build := self._builds.around(llvm_bin)) and build.suite_of(folder):
             return build
         builds = [each for each in self._builds.all_for(folder) if _stands_for(named_suite, each)]
         if llvm_bin:  # The tools are settled, so a build would only lend its configuration.

@@ -4,7 +4,6 @@ import glob
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 
 from checkgen.testfile.header import is_header
 from utc.commands.selection.lit_names import LitName, SuiteFolders, parse_name
@@ -79,9 +78,9 @@ def each_once(paths: Iterable[str]) -> list[str]:
     """One name for each file, whatever links lead to it."""
     found: dict[object, str] = {}
     for path in paths:
-        identity: object = os.path.realpath(path)
-        with suppress(OSError):
+        try:
             status = os.stat(path)
-            identity = status.st_dev, status.st_ino
-        found.setdefault(identity, path)
+            found.setdefault((status.st_dev, status.st_ino), path)
+        except OSError:
+            found.setdefault(os.path.realpath(path), path)
     return list(found.values())
