@@ -2,24 +2,21 @@
 
 import os
 import select
-import selectors
 import signal
 import subprocess
-import tempfile
-import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, suppress
+from typing import IO, NamedTuple
 
 from checkgen.problems import Problem
+from utc.system import interrupts
 
 DEFAULT_TIMEOUT = 300.0
 MAX_OUTPUT = 256 * 2**20
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 
 # No fault of a program raises these.
-_FROM_OUTSIDE = (signal.SIGKILL, *STOP_SIGNALS)
+_FROM_OUTSIDE = (signal.SIGKILL, *interrupts.STOP_SIGNALS)
 _KILLED_IN_WRAPPER = {128 + each: each for each in (signal.SIGKILL, signal.SIGTERM)}
 
 _running: set[int] = set()
@@ -51,12 +48,13 @@ def run(
     timeout: float = DEFAULT_TIMEOUT,
 ) -> Finished:
     """Run `argv` in a process group of its own. Raises `OSError` if it cannot start."""
-    with _readable(stdin) as source, ExitStack() as started:
-        with _interrupts_deferred():
+    source, data = (stdin, b"") if isinstance(stdin, int) else (subprocess.DEVNULL, stdin)
+    with ExitStack() as started:
+        with interrupts.deferred():
             child = subprocess.Popen(
                 argv,
                 bufsize=0,
-                stdin=source,
+                stdin=subprocess.PIPE if data else source,
                 stdout=stdout,
                 stderr=stderr,
                 cwd=cwd,
@@ -68,7 +66,7 @@ def run(
             _running.add(child.pid)
         try:
             deadline = time.monotonic() + timeout
-            output, errors = _collect(child, deadline)
+            output, errors = _communicate(child, data, deadline)
             status = _wait(child, max(deadline - time.monotonic(), 0.1))
         except (subprocess.TimeoutExpired, TimeoutError):
             raise LimitExceeded(f"timed out after {timeout:g} s") from None
@@ -107,57 +105,49 @@ def _end(child: "subprocess.Popen[bytes]") -> None:
     _running.discard(child.pid)
 
 
-@contextmanager
-def _interrupts_deferred() -> Iterator[None]:
-    """One that came while a program starts would leave it running. A mask would be inherited."""
-    is_main = threading.current_thread() is threading.main_thread()
-    handlers = {n: h for n in STOP_SIGNALS if is_main and callable(h := signal.getsignal(n))}
-    pending: list[int] = []
-    for number in handlers:
-        signal.signal(number, lambda number, frame: pending.append(number))
-    try:
-        yield
-    finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
-        for each in pending:
-            signal.raise_signal(each)
-
-
 def _kill_group(group: int) -> None:
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(group, signal.SIGKILL)
 
 
-@contextmanager
-def _readable(stdin: bytes | int) -> Iterator[int]:
-    """From a file, a program can take its input at any pace."""
-    if isinstance(stdin, int) or not stdin:
-        yield stdin if isinstance(stdin, int) else subprocess.DEVNULL
-        return
-    with tempfile.TemporaryFile() as file:
-        file.write(stdin)
-        file.seek(0)
-        yield file.fileno()
-
-
-def _collect(child: "subprocess.Popen[bytes]", deadline: float) -> list[bytes]:
-    """Like `communicate`, which cannot limit how much it reads."""
+def _communicate(child: "subprocess.Popen[bytes]", stdin: bytes, deadline: float) -> list[bytes]:
+    """Like the method, which cannot limit how much it reads."""
     streams = (child.stdout, child.stderr)
     received = {stream.fileno(): bytearray() for stream in streams if stream}
-    with selectors.PollSelector() as waiting:
-        for descriptor in received:
-            waiting.register(descriptor, selectors.EVENT_READ)
-        while waiting.get_map():
-            if (remaining := deadline - time.monotonic()) <= 0:
-                raise TimeoutError
-            for key, _ in waiting.select(min(remaining, 3600)):
-                received[key.fd] += (chunk := os.read(key.fd, 1 << 16))
-                if not chunk:
-                    waiting.unregister(key.fd)
-            if sum(map(len, received.values())) > MAX_OUTPUT:
-                raise LimitExceeded(f"printed more than the limit of {MAX_OUTPUT >> 20} MiB")
+    pending = dict.fromkeys(received, select.POLLIN)
+    if child.stdin:
+        os.set_blocking(child.stdin.fileno(), False)
+        pending[child.stdin.fileno()] = select.POLLOUT
+    poller, unsent = select.poll(), memoryview(stdin)
+    for descriptor, event in pending.items():
+        poller.register(descriptor, event)
+    while pending:
+        if (remaining := deadline - time.monotonic()) <= 0:
+            raise TimeoutError
+        for descriptor, _ in poller.poll(1000 * min(remaining, 3600)):
+            if descriptor in received:
+                received[descriptor] += (chunk := os.read(descriptor, 1 << 16))
+                is_done = not chunk
+            else:
+                is_done = not (unsent := _send(child.stdin, unsent))
+            if is_done:
+                poller.unregister(descriptor)
+                del pending[descriptor]
+        if sum(map(len, received.values())) > MAX_OUTPUT:
+            raise LimitExceeded(f"printed more than the limit of {MAX_OUTPUT >> 20} MiB")
     return [bytes(received[stream.fileno()]) if stream else b"" for stream in streams]
+
+
+def _send(pipe: IO[bytes] | None, data: memoryview) -> memoryview:
+    """Write what fits, and return the rest. The pipe is closed once there is none."""
+    assert pipe
+    try:
+        data = data[pipe.write(data) or 0 :]
+    except BrokenPipeError:  # A program need not read all its input.
+        data = data[:0]
+    if not data:
+        pipe.close()
+    return data
 
 
 def _wait(child: "subprocess.Popen[bytes]", timeout: float) -> int:

@@ -1,19 +1,19 @@
 """The worker pool: `-j` slots for running tools, shared by all the files of a run."""
 
+import mmap
 import multiprocessing
 import os
 import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from functools import partial
 from multiprocessing import connection
 from multiprocessing.process import BaseProcess
 from typing import TypeVar
 
-from utc.system import process
-from utc.system.process import STOP_SIGNALS
+from utc.system import interrupts, process
 
 _Work = TypeVar("_Work")
 _Result = TypeVar("_Result")
@@ -30,15 +30,28 @@ class Pool:
     def __init__(self, jobs: int = 0) -> None:
         self.jobs = jobs or core_count()
         self.slots: AbstractContextManager[object] = threading.Semaphore(self.jobs)
+        self._has_queue = mmap.mmap(-1, 1)
+        """One byte that the workers share: whether any file is yet to start."""
+        self._is_long_job = True
 
     def map(self, work: Callable[[_Work], _Result], items: Sequence[_Work]) -> list[_Result]:
         """For work that waits for tools. The failure of the earliest item is raised."""
-        if min(self.jobs, len(items)) < 2:
-            return [work(item) for item in items]
+        results: list[_Result] = []
+        for done, item in enumerate(items):
+            # While files queue, they keep the cores busy, and threads would only cost.
+            may_spread = self._is_long_job or not self._has_queue[0]
+            if may_spread and min(self.jobs, len(items) - done) > 1:
+                return results + self._in_threads(work, items[done:])
+            results.append(work(item))
+        return results
+
+    def _in_threads(
+        self, work: Callable[[_Work], _Result], items: Sequence[_Work]
+    ) -> list[_Result]:
         futures: list[Future[_Result]] = []
-        threads = ThreadPoolExecutor(self.jobs, initializer=_accept_signals)
+        threads = ThreadPoolExecutor(self.jobs, initializer=interrupts.accept)
         try:
-            with _signals_held():
+            with interrupts.held():
                 futures += (threads.submit(work, item) for item in items)
             for future in futures:
                 # In short waits: a signal that another thread receives does not wake this one.
@@ -60,7 +73,7 @@ class Pool:
         items: Sequence[_Work],
         if_killed: Callable[[_Work], _Result],
     ) -> Iterator[_Result]:
-        """For work that computes. Items start in order, and results come as they are ready."""
+        """For work that computes. Give the longest first; results come as they are ready."""
         if min(self.jobs, len(items)) < 2:
             yield from map(work, items)
             return
@@ -70,12 +83,16 @@ class Pool:
         workers: dict[connection.Connection, BaseProcess] = {}
         busy: dict[connection.Connection, int] = {}
 
+        def work_at(index: int) -> _Result:
+            self._is_long_job = index < self.jobs  # One command of these may outlast the queue.
+            return work(items[index])
+
         def start_worker() -> connection.Connection:
             ours, theirs = context.Pipe()
-            serve = partial(_serve, theirs, [ours, *workers], lambda index: work(items[index]))
+            serve = partial(_serve, theirs, [ours, *workers], work_at)
             worker = context.Process(target=serve)
             # Until the worker has its own handlers, and is known here, signals must wait.
-            with _signals_held(), theirs:
+            with interrupts.held(), theirs:
                 worker.start()
                 workers[ours] = worker
             return ours
@@ -83,6 +100,7 @@ class Pool:
         def assign(pipe: connection.Connection) -> None:
             if pending:
                 busy[pipe] = pending.pop()
+                self._has_queue[0] = bool(pending)
                 pipe.send(busy[pipe])
 
         try:
@@ -118,26 +136,13 @@ def _serve(
         raise KeyboardInterrupt
 
     # The parent alone hears the terminal and passes it on, so that cleaning up is not interrupted.
-    for number in STOP_SIGNALS:
+    for number in interrupts.STOP_SIGNALS:
         signal.signal(number, lambda number, frame: None)
     signal.signal(signal.SIGTERM, stop_once)
     # With the parent's ends closed here, its death reads as the end of the work.
     for each in inherited:
         each.close()
-    with suppress(EOFError, OSError, KeyboardInterrupt):
-        _accept_signals()
+    with suppress(EOFError, OSError, KeyboardInterrupt), interrupts.deferrable():
+        interrupts.accept()
         while True:
             pipe.send(work(pipe.recv()))
-
-
-@contextmanager
-def _signals_held() -> Iterator[None]:
-    mask = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-
-
-def _accept_signals() -> None:
-    signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
