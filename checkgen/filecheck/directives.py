@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from checkgen.filecheck.pattern import MATCH_ANYTHING, Pattern
@@ -9,7 +10,7 @@ from checkgen.filecheck.pattern import MATCH_ANYTHING, Pattern
 _COMMENT_PREFIXES = ("COM", "RUN")
 _MODIFIERS = r"\{[ \t]*LITERAL[ \t]*(?:,[ \t]*LITERAL[ \t]*)*\}"
 _SUFFIX = rf"(?:-(NEXT|SAME|NOT|DAG|LABEL|EMPTY|COUNT-\d+))?({_MODIFIERS})?"
-_CHECK_LINE = re.compile(r"\s*(?:;|#|//)\s*([^:]+?)(?:-(NEXT|NOT|DAG|LABEL|SAME|EMPTY))?:")
+_BEFORE_COLON = re.compile(r"\s*(?:;|#|//)\s*([^:]+?)(?:-(NEXT|NOT|DAG|LABEL|SAME|EMPTY))?")
 
 
 class Directive(NamedTuple):
@@ -54,11 +55,18 @@ def parse_check_line(line: str) -> tuple[str, str, str] | None:
     This is narrower than what FileCheck reads: `-COUNT-2`, `{LITERAL}` and checks that follow
     code are never generated, so they are never replaced either.
     """
-    found = _CHECK_LINE.match(line)
-    return found and (found[1], found[2] or "", line[found.end() :].strip())
+    start, colon, pattern = line.partition(":")
+    prefix, suffix = _prefix_and_suffix(start) if colon else ("", "")
+    return (prefix, suffix, pattern.strip()) if prefix else None
 
 
 def check_prefix(line: str) -> str:
     """The prefix that `parse_check_line` would give, or an empty string."""
-    found = _CHECK_LINE.match(line)
-    return found[1] if found else ""
+    start, colon, _ = line.partition(":")
+    return colon and _prefix_and_suffix(start)[0]
+
+
+@lru_cache(1 << 10)  # The checks of a test start in only a few ways.
+def _prefix_and_suffix(start: str) -> tuple[str, str]:
+    found = _BEFORE_COLON.fullmatch(start)
+    return (found[1], found[2] or "") if found else ("", "")

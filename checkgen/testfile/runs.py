@@ -233,6 +233,7 @@ def _with_writers(
     return stages
 
 
+@lru_cache(1 << 8)
 def _first_positional(filecheck: Stage) -> str:
     words = filecheck.without(*_FILECHECK_VALUED).args[1:]
     return next((word for word in words if not word.startswith("-")), "")

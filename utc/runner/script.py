@@ -205,6 +205,7 @@ def _default_substitutions(suffix: str) -> list[tuple[str, str]]:
     return list(TestRunner.getDefaultSubstitutions(test, SCRATCH, f"{SCRATCH}/{name}"))
 
 
+@lru_cache(1 << 10)  # With stand-ins for their paths, many tests have the same commands.
 def _parse_command(command: str) -> list[tuple[Any, tuple[Stage, ...]]]:
     if not command.strip():
         return []

@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from checkgen.testfile.options import Filter
 
 _OPENERS = re.compile(r"\{\{+|\[\[+")
+# With a literal first, `re` skips ahead to it; with the look-behind first it tries everywhere.
+_INNER_SPACES = re.compile(r"  (?<=\S  ) *")
 _INNER_BLANKS = re.compile(r"(?<=\S)(?:[ \t]{2,}|\t)")
-_INDENT_BEFORE_ONE_LETTER = re.compile(r"\n[ \t]+(?=\S )")
+_INDENT_BEFORE_ONE_LETTER = re.compile(r"\n[ \t]++(?=\S )")
 _SPACES = re.compile("  +")
 _GROUP = re.compile(r"\(.*?\)")
 _AS_POSIX = {r"\d": "[0-9]", r"\w": "[a-zA-Z0-9_]", "\\\\": "\\\\"}
@@ -62,7 +64,7 @@ def body_lines(body: str) -> list[str]:
 
 def collapse_blanks(body: str) -> str:
     """The whitespace rule of IR and analysis output: indents stay, other blanks collapse."""
-    body = _INNER_BLANKS.sub(" ", body)
+    body = (_INNER_BLANKS if "\t" in body else _INNER_SPACES).sub(" ", body)
     # Quirk: a line whose first word is a single character loses its indent, or on the first
     # line all but one character of it.
     body = _INDENT_BEFORE_ONE_LETTER.sub("\n", body)

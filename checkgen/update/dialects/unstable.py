@@ -7,6 +7,7 @@ escapes or scrubs, and become patterns once the test is whole.
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import reduce
 
 from checkgen.testfile.file import TestFile
 from checkgen.testfile.runs import RealPaths
@@ -21,7 +22,7 @@ KERNEL_NAME = "__omp_offloading_[0-9a-f]+_[0-9a-f]+_"
 _UNNAMED_NODE = re.compile(r"(?<=<)0x[0-9a-f]{6,}(?=>)")
 _HEAP_ADDRESS = re.compile(r"\b0x[5-7a-f][0-9a-f]{11}\b")
 _LONG_NUMBER = re.compile(r"\b0x[0-9a-f]{6,}\b")
-_STRING_LENGTH = re.compile(rf'(?<=\[)\d+(?= x i8\] c"[^"\n]*{ANY})')
+_STRING_LENGTH = re.compile(rf'\[(\d+) x i8\] c"[^"\n]*{ANY}')
 _MC_NUMBER = re.compile(r"(<(?:MCInst #|MCOperand Reg:))(\d+)(?=[>\s]|$)")
 # Only below a diagnostic: a record layout prints its offsets in the same way.
 _SOURCE_QUOTE = re.compile(r"\b(?:error|warning|note|remark): .*(?:\n *\d* \|.*)+")
@@ -48,11 +49,17 @@ def marked(run: Run, test: TestFile) -> str:
     def unless_in_code(found: re.Match[str]) -> str:
         return found[0] if found[1] and is_in_code(found[0]) else ANY + found[2]
 
-    output = _without_lengths(_folders(run.paths).sub(unless_in_code, output))
-    own = re.escape(name)
-    output = re.sub(rf"({ANY}/?{own}:)\d+", rf"\1{NUMBER}", output)
-    # YAML quotes a path, and wraps the line, as the path demands. An empty line allows for that.
-    output = re.sub(rf"(\{{ File: )\S*{own}\S*\s+Line: .*", rf"\1{ANY}\n", output)
+    folders, own = _folders(run.paths), re.escape(name)
+    lines = [
+        folders.sub(unless_in_code, line) if "/" in line or ".tmp" in line else line
+        for line in output.split("\n")
+    ]
+    output = _without_lengths("\n".join(lines))
+    if f"{name}:" in output:
+        output = re.sub(rf"({ANY}/?{own}:)\d+", rf"\1{NUMBER}", output)
+    if "{ File: " in output:
+        # YAML quotes a path, and wraps the line, as the path demands. An empty line allows for it.
+        output = re.sub(rf"(\{{ File: )\S*{own}\S*\s+Line: .*", rf"\1{ANY}\n", output)
     if ".loc" in output and not is_in_code(name):
         # How much of the path a line table has, and as which file, depends on the working folder.
         output = re.sub(rf"(\.file\s+)\d.*?({own}).*", rf"\1{ANY}\2{ANY}", output)
@@ -91,11 +98,11 @@ def _without_lengths(output: str) -> str:
 def _folders(paths: RealPaths) -> re.Pattern[str]:
     """Matches a folder of this run, whole or relative, and then the rest of its path."""
     folder, _, name = paths.test.rpartition("/")
-    steps = folder.split("/")[1:]
-    relative = "|".join(_as_printed("/".join(steps[n:])) for n in range(len(steps)))
+    steps = list(map(_as_printed, folder.split("/")[1:]))
+    relative = reduce(lambda above, step: f"(?:{above}/)?{step}", steps or [""])
     forms = [
         f"{_as_printed(paths.scratch)}(?:/source{_as_printed(folder)})?",
-        *[_as_printed(folder), f"(?:{relative})(?=/{_as_printed(name)})"] * bool(steps),
+        *[_as_printed(folder), f"{relative}(?=/{_as_printed(name)})"] * bool(steps),
     ]
     in_scratch = f"(?={_as_printed(name)}\\.tmp)"
     start = r"(?:(?<![\w./-])|(?<=\\22))"  # `\22` is a quote within a string.

@@ -44,8 +44,10 @@ class Verifier:
 
     def unrepeatable(self, new: Regenerated) -> Problem | None:
         """Text of no known shape may hold timings, so its first checks get a second run."""
-        noted = adopted_prefixes(self._job.test.text)
         texts = [run for run, _ in new.body.spans if run.dialect.whole_file]
+        if not texts:
+            return None
+        noted = adopted_prefixes(self._job.test.text)
         lines = {run.line for run in texts if not noted.issuperset(run.prefixes)}
         for failure in self._session.judge(self._job).run_anew(new.test, lines):
             if failure.how == "rejected":

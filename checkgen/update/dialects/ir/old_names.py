@@ -22,6 +22,7 @@ HOLE = "\0"
 TIGHT_DEFINE = "{{^define .*}}"
 
 _FUNCTION_LABEL = re.compile(rf"(?:define [^@]*)?@({IR_NAME})\(")
+_GENERATED_NAME = re.compile(r"[A-Z0-9_]+")
 _WHOLE_LABEL = re.compile(rf"label %{HOLE}|(?:^|(?<={HOLE})|(?<=\]\])){HOLE}:")
 
 
@@ -70,7 +71,7 @@ def old_line(written: str, whole_labels: bool) -> NamedLine:
 def _is_hole(piece: Piece) -> bool:
     """Quirk: a name in lower case, or a definition that holds a `]`, counts as text."""
     definition = (piece.definition or "").replace(NARROW_PATTERN, "")
-    is_generated = piece.kind == "variable" and re.fullmatch(r"[A-Z0-9_]+", piece.name)
+    is_generated = piece.kind == "variable" and _GENERATED_NAME.fullmatch(piece.name)
     return bool(is_generated) and "]" not in definition
 
 
