@@ -1,5 +1,6 @@
 """Run one program, within limits of time and output, leaving no process behind."""
 
+import fcntl
 import os
 import select
 import signal
@@ -14,6 +15,11 @@ from utc.system import interrupts
 
 DEFAULT_TIMEOUT = 300.0
 MAX_OUTPUT = 256 * 2**20
+
+# A compiler prints 4 KiB at a time, and to wake for each costs more than the reading. So its output
+# gathers in a large pipe, until it ends or a nap is over.
+_PIPE_SIZE = 2**20
+_NAP = 0.1
 
 # No fault of a program raises these.
 _FROM_OUTSIDE = (signal.SIGKILL, *interrupts.STOP_SIGNALS)
@@ -118,24 +124,39 @@ def _communicate(child: "subprocess.Popen[bytes]", stdin: bytes, deadline: float
     if child.stdin:
         os.set_blocking(child.stdin.fileno(), False)
         pending[child.stdin.fileno()] = select.POLLOUT
-    poller, unsent = select.poll(), memoryview(stdin)
-    for descriptor, event in pending.items():
-        poller.register(descriptor, event)
+    unsent, may_nap = memoryview(stdin), all(map(_enlarged, pending))
     while pending:
         if (remaining := deadline - time.monotonic()) <= 0:
             raise TimeoutError
-        for descriptor, _ in poller.poll(1000 * min(remaining, 3600)):
+        if may_nap:
+            _ready({each: event & ~select.POLLIN for each, event in pending.items()}, _NAP)
+        for descriptor in _ready(pending, min(remaining, 3600)):
             if descriptor in received:
-                received[descriptor] += (chunk := os.read(descriptor, 1 << 16))
+                received[descriptor] += (chunk := os.read(descriptor, _PIPE_SIZE))
+                may_nap &= len(chunk) < _PIPE_SIZE // 2
                 is_done = not chunk
             else:
                 is_done = not (unsent := _send(child.stdin, unsent))
             if is_done:
-                poller.unregister(descriptor)
                 del pending[descriptor]
         if sum(map(len, received.values())) > MAX_OUTPUT:
             raise LimitExceeded(f"printed more than the limit of {MAX_OUTPUT >> 20} MiB")
     return [bytes(received[stream.fileno()]) if stream else b"" for stream in streams]
+
+
+def _enlarged(pipe: int) -> bool:
+    """Only Linux can, and only within each user's allowance."""
+    with suppress(AttributeError, OSError):
+        return bool(fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_SIZE))
+    return False
+
+
+def _ready(events: Mapping[int, int], seconds: float) -> list[int]:
+    """The descriptors that have their event, or whose other end is closed, once there are any."""
+    poller = select.poll()
+    for descriptor, event in events.items():
+        poller.register(descriptor, event)
+    return [descriptor for descriptor, _ in poller.poll(1000 * seconds)]
 
 
 def _send(pipe: IO[bytes] | None, data: memoryview) -> memoryview:
@@ -154,9 +175,7 @@ def _wait(child: "subprocess.Popen[bytes]", timeout: float) -> int:
     """`wait` with a timeout naps between looks, which idles a core; Linux can wake us instead."""
     if child.poll() is None:
         with suppress(AttributeError, OSError), open(os.pidfd_open(child.pid), "rb", 0) as ending:
-            poller = select.poll()
-            poller.register(ending, select.POLLIN)
-            poller.poll(10)
+            _ready({ending.fileno(): select.POLLIN}, 0.01)
     return child.wait(timeout)
 
 
