@@ -30,6 +30,11 @@ def shown_path(path: str) -> str:
     return visible(f"./{path}" if path.lstrip().startswith("::") else path)
 
 
+def as_argument(path: str) -> str:
+    """A path for a command line, where it must not read as an option."""
+    return f"./{path}" if path.startswith("-") else path
+
+
 def quote(text: str, limit: int = 120) -> str:
     """Test text for a sentence. Backticks mark it, so that each renderer can escape it."""
     text = text.strip().replace("`", "\N{MODIFIER LETTER GRAVE ACCENT}")

@@ -93,6 +93,16 @@ def tool_setup(arguments: argparse.Namespace) -> Setup:
     )
 
 
+def tool_words(setup: Setup) -> list[str]:
+    """The options that give a command in a hint the same tools."""
+    folders = {"build": setup.build, "llvm-bin": setup.llvm_bin, "lit-config": setup.lit_config}
+    return [
+        *(f"--{name}={folder}" for name, folder in folders.items() if folder),
+        *(f"--{tool}-binary={path}" for tool, path in setup.binaries),
+        *(f"--subst={name}={value}" for name, value in setup.subst),
+    ]
+
+
 def tool_request(arguments: argparse.Namespace, **fields: Any) -> Request:
     """A request with the options of `add_tool_options`, and any other `fields`."""
     return Request(setup=tool_setup(arguments), jobs=arguments.jobs, **fields)

@@ -5,7 +5,7 @@ import os
 
 from checkgen.problems import Message, Problem
 from utc.cli.by_choice import decider
-from utc.cli.common import add_choice_options, add_tool_options, chosen_tests
+from utc.cli.common import add_choice_options, add_tool_options, chosen_tests, tool_words
 from utc.cli.deciding import add_deciding_options, wants_a_say
 from utc.cli.watch import diagnosed, watch
 from utc.commands.fix.batch import Fixed, conclude
@@ -57,7 +57,7 @@ def run(arguments: argparse.Namespace) -> int:
     results = [_noted(each, each.path in chosen.failed) for each in results]
     unrunnable = (Message("error", "lit has failed it, but it has no RUN line"),)
     results += (Fixed(path, "needs-person", unrunnable) for path in chosen.unwanted)
-    report_fixes(results, arguments.format, write)
+    report_fixes(results, arguments.format, write, tool_words(chosen.setup))
     if chosen.has_errors or not all(map(os.path.exists, chosen.paths)):
         return 2
     return int(any(each.still_fails or (each.accepted and not write) for each in results))

@@ -9,6 +9,7 @@ from checkgen.problems import Message, Problem
 from checkgen.testfile.options import OPTIONS, Options, add_option, apply_settings
 from checkgen.testfile.releases import NEWEST_FORMAT
 from checkgen.update.kinds import KINDS
+from checkgen.words import as_argument
 from utc.cli import command_parser
 from utc.cli.common import (
     add_choice_options,
@@ -16,6 +17,7 @@ from utc.cli.common import (
     chosen_tests,
     positive_int,
     tool_request,
+    tool_words,
 )
 from utc.cli.deciding import add_deciding_options, wants_a_say
 from utc.commands.request import FileResult, Request, Subject
@@ -89,8 +91,8 @@ def run(arguments: argparse.Namespace, program: str = "utc update", only_kind: s
     results = [_accounted_for(each, each.path in chosen.failed) for each in updated]
     results += (_left_alone(path, path in chosen.failed) for path in chosen.unwanted)
     stale = [each.path for each in results if each.status == "stale" and os.path.exists(each.path)]
-    arguments.build = chosen.setup.build
-    remedy = _remedy(program, arguments, stale) if stale and arguments.check else ""
+    command = [*program.split(), *tool_words(chosen.setup)]
+    remedy = _remedy(command, arguments, stale) if stale and arguments.check else ""
     report(results, arguments.format, remedy, builds=chosen.builds, failures=chosen.failed)
     if chosen.has_errors or any(result.status == "failed" for result in results):
         return 2
@@ -148,14 +150,10 @@ def _accounted_for(result: FileResult, has_failed: bool) -> FileResult:
     return result._replace(messages=(*result.messages, note))
 
 
-def _remedy(program: str, arguments: argparse.Namespace, stale: list[str]) -> str:
+def _remedy(command: list[str], arguments: argparse.Namespace, stale: list[str]) -> str:
     """The command that updates the stale files, with the options that shape their checks."""
-    words = program.split()
-    valued = {"--kind": arguments.kind, "--release": arguments.release, "--build": arguments.build}
-    valued |= {"--llvm-bin": arguments.llvm_bin, "--lit-config": arguments.lit_config}
-    words += (f"{flag}={value}" for flag, value in valued.items() if value)
-    words += (f"--{tool}-binary={path}" for tool, path in arguments.binaries or ())
-    words += (f"--subst={name}={value}" for name, value in arguments.subst or ())
+    valued = {"--kind": arguments.kind, "--release": arguments.release}
+    words = [*command, *(f"{flag}={value}" for flag, value in valued.items() if value)]
     words += (f"--adopt={prefix}" for prefix in arguments.adopt or ())
     for flag in (
         "--fix-prefixes",
@@ -165,7 +163,7 @@ def _remedy(program: str, arguments: argparse.Namespace, stale: list[str]) -> st
         "--move-failing",
     ):
         words += [flag] * getattr(arguments, flag[2:].replace("-", "_"))
-    words += (os.path.join(".", path) if path.startswith("-") else path for path in stale)
+    words += map(as_argument, stale)
     # These go last, since one that takes a list would swallow the paths.
     for flag, value in arguments.settings:
         if isinstance(value, tuple):

@@ -5,7 +5,7 @@ import os
 import time
 from collections.abc import Sequence
 
-from utc.cli.common import chosen_tests
+from utc.cli.common import chosen_tests, tool_words
 from utc.commands.fix.batch import conclude, diagnose_all
 from utc.commands.fix.decide import Decide, deciding_by_names
 from utc.commands.fix.diagnose import Diagnosis
@@ -35,7 +35,7 @@ def watch(arguments: argparse.Namespace) -> int:
         found = [known[path] for path in chosen.paths]
         watched.add_programs({path for each in found for path in each.programs})
         say(f"\n[{time.strftime('%X')}]")
-        if not _Round(arguments, found).lasts_until_a_change(watched):
+        if not _Round(arguments, found, tool_words(chosen.setup)).lasts_until_a_change(watched):
             return int(any(each.outcome not in ("passing", "skipped") for each in found))
         changed = watched.changed()
         is_rebuilt = not changed.issubset(chosen.paths)
@@ -45,8 +45,10 @@ def watch(arguments: argparse.Namespace) -> int:
 
 
 class _Round:
-    def __init__(self, arguments: argparse.Namespace, found: Sequence[Diagnosis]) -> None:
-        self._arguments, self._found = arguments, found
+    def __init__(
+        self, arguments: argparse.Namespace, found: Sequence[Diagnosis], tool_words: Sequence[str]
+    ) -> None:
+        self._arguments, self._found, self._tool_words = arguments, found, tool_words
         self._offers = [each.offer for each in found if each.offer]
         tests = [each.path for each in found]
         self._decide = deciding_by_names(
@@ -77,7 +79,7 @@ class _Round:
     def _report(self, decide: Decide, write: bool, want_diff: bool = False) -> None:
         rulings = decide(self._offers)
         results = [conclude(each, rulings, write, want_diff) for each in self._found]
-        report_fixes(results, self._arguments.format, write)
+        report_fixes(results, self._arguments.format, write, self._tool_words)
 
     def _invitation(self) -> str:
         keys = "y writes this, i asks about each change, d shows the diff, " * bool(self._offers)

@@ -10,7 +10,7 @@ from typing import get_args
 from checkgen.choice.model import FunctionChange, like_groups
 from checkgen.choice.naming import EQUIVALENT
 from checkgen.review.ranking import Total, summed
-from checkgen.words import counted, printable, shown_path
+from checkgen.words import as_argument, counted, printable, shown_path
 from utc.commands.fix.batch import Fixed
 from utc.commands.fix.diagnose import Outcome
 from utc.report.github import print_annotations
@@ -19,7 +19,9 @@ from utc.report.update import print_diff, print_message
 _MOST_GROUPS = 15
 
 
-def report_fixes(results: Sequence[Fixed], style: str, written: bool) -> None:
+def report_fixes(
+    results: Sequence[Fixed], style: str, written: bool, tool_words: Sequence[str]
+) -> None:
     for result in sorted(results, key=lambda each: each.still_fails):
         for message in result.messages if result.outcome != "skipped" else ():
             print_message(message, result.path)
@@ -32,15 +34,17 @@ def report_fixes(results: Sequence[Fixed], style: str, written: bool) -> None:
     for result in results if has_diffs else ():
         print_diff(result.diff, exact=style == "text" and not sys.stdout.isatty())
     sys.stdout.flush()
-    text = "\n\n".join(filter(None, map("\n".join, _sections(results, written))))
+    text = "\n\n".join(filter(None, map("\n".join, _sections(results, written, tool_words))))
     print(printable(text), file=sys.stderr if has_diffs else sys.stdout, flush=True)
 
 
-def _sections(results: Sequence[Fixed], written: bool) -> Iterator[Iterator[str]]:
+def _sections(
+    results: Sequence[Fixed], written: bool, tool_words: Sequence[str]
+) -> Iterator[Iterator[str]]:
     accepted = [change for each in results for change in each.accepted]
     yield _edits(accepted)
     yield _by_chip(summed(total for each in accepted for total in each.totals))
-    yield _left([each for each in results if each.still_fails])
+    yield _left([each for each in results if each.still_fails], tool_words)
     yield _closing(results, written)
 
 
@@ -71,22 +75,22 @@ def _by_chip(totals: Sequence[Total]) -> Iterator[str]:
         yield f"  {name:{width}}{functions:9,}{better:8,}{worse:7,}  {change}"
 
 
-def _left(results: Sequence[Fixed]) -> Iterator[str]:
+def _left(results: Sequence[Fixed], tool_words: Sequence[str]) -> Iterator[str]:
     yield from ["Still failing"] * bool(results)
     for result in results:
         first = min(result.messages, key=lambda each: each.severity != "error")
         yield f"  {shown_path(result.path)}:{first.line}"
         yield f"    {first.cause.removeprefix('still failing: ')}"
-        yield f"    next: {_next_step(result)}"
+        yield f"    next: {_next_step(result, tool_words)}"
 
 
-def _next_step(result: Fixed) -> str:
-    path = shlex.quote(result.path)
+def _next_step(result: Fixed, tool_words: Sequence[str]) -> str:
+    words = shlex.join([*tool_words, as_argument(result.path)])
     if result.outcome == "crashes":
         return "correct the compiler; the command that reproduces it is above"
     if result.outcome == "rejected" or any(each.flags for each in result.offered):
-        return f"correct the compiler, or accept it with `utc fix -i {path}`"
-    return f"follow the message above, then run `utc fix {path}`"
+        return f"correct the compiler, or accept it with `utc fix -i {words}`"
+    return f"follow the message above, then run `utc fix {words}`"
 
 
 def _closing(results: Sequence[Fixed], written: bool) -> Iterator[str]:

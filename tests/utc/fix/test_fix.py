@@ -110,6 +110,15 @@ def test_every_other_test_is_accounted_for(tree):
     assert account.count("next: ") == 3 and "3 need a person" in account
 
 
+def test_the_next_step_keeps_the_options_that_chose_the_tools(tree):
+    tree.add_build("other build")
+    tree.change_llc("other build/bin", tree.other_atomic)
+    account = tree.run("utc", "fix", "--build", "other build", "llvm/test").stdout
+    hint = account.partition("accept it with `")[2].partition("`")[0]
+    again = tree.run("sh", "-c", hint.replace(" -i ", " --risky "))
+    assert again.returncode == 0 and "1 test: 1 updated." in again.stdout
+
+
 def test_each_compiler_command_runs_once(tree, tools):
     log = tree.top / "calls"
     real = f"'{tools.require('llc')}' \"$@\" | sed '{tree.respelt}'"
