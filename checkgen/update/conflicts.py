@@ -12,9 +12,7 @@ from checkgen.testfile import header
 from checkgen.testfile.conflicts import CONFLICT
 from checkgen.testfile.file import TestFile
 from checkgen.update.model import Job
-from checkgen.update.regenerate import regenerate
-
-_TAG = "utc-conflict-"
+from checkgen.update.survivors import surviving_tags, tagged
 
 
 class _SideChange(NamedTuple):
@@ -54,7 +52,7 @@ class Merge:
     def require_regenerated(self, job: Job) -> None:
         """Refuse if a disputed check is one that an update keeps, and so was written by hand."""
 
-        def tagged(hunk: re.Match[str]) -> list[str]:
+        def with_tags(hunk: re.Match[str]) -> list[str]:
             lines = self._hunks[hunk.start()]
             sides = _lines(hunk["ours"]), _lines(hunk["theirs"])
             checks = [{line for line in side if _is_check(line, job.prefixes)} for side in sides]
@@ -64,17 +62,22 @@ class Merge:
             missing = disputed.difference(lines)
             dropped = (line for line in loose if line in missing)
             lines = lines if job.test.language.is_c else [*lines, *dropped]
-            return [f"{line} {_TAG}{hunk.start()}" if line in disputed else line for line in lines]
+            return [tagged(line, hunk.start()) if line in disputed else line for line in lines]
 
-        regenerated = regenerate(job._replace(test=self._with_hunks(tagged))).test.text
-        if survivor := re.search(rf"{_TAG}(\d+)", regenerated):
-            raise _refusal(self._conflicted.text, int(survivor[1]))
+        if hunks := surviving_tags(job._replace(test=self._with_hunks(with_tags))):
+            raise _refusal(self._conflicted.text, hunks[0])
 
     def _outside_functions(self, side: list[str]) -> list[str]:
         """The checks in a whole function are generated, and go with it if it is deleted."""
-        functions = self._conflicted.with_text("\n".join([*side, ""])).functions
-        inside = {n for f in functions if f.end <= len(side) for n in range(f.start, f.end + 1)}
+        _, inside = self._whole_functions(side)
         return [line for number, line in enumerate(side, 1) if number not in inside]
+
+    def _whole_functions(self, side: list[str]) -> tuple[TestFile, set[int]]:
+        """A side as a test, and the lines of the functions that start and end in it."""
+        # A function that is not closed takes in the empty line.
+        test = self._conflicted.with_text("\n".join([*side, ""]))
+        whole = (each for each in test.functions if each.end <= len(side))
+        return test, {line for each in whole for line in range(each.start, each.end + 1)}
 
     def _with_hunks(self, lines_of: Callable[[re.Match[str]], list[str]]) -> TestFile:
         text = CONFLICT.sub(lambda h: "".join(f"{e}\n" for e in lines_of(h)), self._conflicted.text)
@@ -109,11 +112,9 @@ class Merge:
         """Both sides, if each is whole functions that the other lacks."""
         names = []
         for side in (ours, theirs):
-            # A function that is not closed would take in the empty line.
-            test = self._conflicted.with_text("\n".join([*side, ""]))
-            inside = {n for each in test.functions for n in range(each.start, each.end + 1)}
+            test, inside = self._whole_functions(side)
             code = set(filter(test.is_code, range(1, len(test.lines))))
-            if not inside or len(test.lines) in inside or code - inside:
+            if not inside or code - inside:
                 return None
             names.append({each.name for each in test.functions})
         return None if names[0] & names[1] else ours + theirs

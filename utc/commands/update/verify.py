@@ -9,7 +9,8 @@ from checkgen.testfile.file import TestFile
 from checkgen.testfile.header import adopted_prefixes
 from checkgen.testfile.runs import CheckRun
 from checkgen.update.model import Job
-from checkgen.update.regenerate import Regenerated, regenerate
+from checkgen.update.regenerate import Regenerated
+from checkgen.update.survivors import surviving_tags, tagged
 from utc.commands.update.session import Session
 from utc.runner.judge import FailedLine, Judge, first_lines
 
@@ -17,7 +18,6 @@ _DEMANDING = ("match-full-lines", "strict-whitespace", "implicit-check-not")
 _NEW_LINES = "Line numbers are those of the new text; `utc update --diff --no-verify` shows it."
 _FAILING_CHECK = re.compile(r"^.*:(\d+):\d+: error: [\w-]+: ", re.M)
 _ERROR_LINE = re.compile(r":(\d+):(?:\d+:)? error: ")
-_TAG = "utc-failing-"
 
 
 class Verifier:
@@ -117,10 +117,9 @@ def _generated(job: Job, lines: set[int]) -> set[int]:
     """Those of the lines that an update of every function would write anew."""
     if not lines:
         return lines
-    tagged = (f"{e} {_TAG}{n}" if n in lines else e for n, e in enumerate(job.test.lines, 1))
+    text = "\n".join(tagged(e, n) if n in lines else e for n, e in enumerate(job.test.lines, 1))
     whole = job.options._replace(function="", functions=())
-    kept = regenerate(job._replace(test=job.test.with_text("\n".join(tagged)), options=whole))
-    return lines - {int(number) for number in re.findall(rf"{_TAG}(\d+)", kept.test.text)}
+    return lines - set(surviving_tags(job._replace(test=job.test.with_text(text), options=whole)))
 
 
 def _unverified(failure: FailedLine) -> Message:
