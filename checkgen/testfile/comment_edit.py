@@ -34,7 +34,7 @@ _CLANG_READS_COMMENTS = re.compile(
 # A line that is joined to a comment, or that -verify obeys.
 _COMMENT_WITH_EFFECT = re.compile(r"\\\n\s*//|//(?!\s*RUN:).*\\\n|-(?:error|warning|note) *\{\{")
 
-_WORD_FOR_WORD = re.compile(r"-e|(?:s([/|,#])[\w.%@-]+\1[^\n;]*\1g?;? ?)+")
+_WORD_FOR_WORD = re.compile(r"-e|(?:s([/|,#])[\w.%@()-]+\1[^\n;\\]*\1g?;? ?)+")
 
 
 def _passes_text_on(stage: Stage) -> bool:
