@@ -40,6 +40,10 @@ class Outputs:
                 alike = [each.run for each in self.readings if each.run.dialect is run.dialect]
                 self.dialects[run.dialect] = run.dialect(job, alike)
             self._add(run, functions)
+        self.text_prefixes = {
+            p for run in self.runs if run.dialect.whole_file for p in run.prefixes
+        }
+        """Those of outputs that are checked whole, so that any line may be a generated check."""
 
     def _add(self, run: Run, functions: list[Function]) -> None:
         index = len(self.runs)

@@ -105,11 +105,23 @@ def test_a_test_that_is_its_own_precompiled_header(bench):
     assert f"ret i32 {text.count(chr(10)) - 1}\n" in text
 
 
-@pytest.mark.parametrize("options", [(), ("--include-generated-funcs",)])
-def test_kernel_names_do_not_hold_the_inode(bench, options):
-    run = f"{CC1} -fopenmp -fopenmp-targets=x86_64-linux -emit-llvm -o - %s | FileCheck %s\n"
-    text = bench.update(run + "void f(void) {\n#pragma omp target\n;\n}\n", *options, name="test.c")
-    assert "call void @{{__omp_offloading_[0-9a-f]+_[0-9a-f]+_}}f_l" in text
+@pytest.mark.parametrize(
+    "output, options",
+    [
+        ("-emit-llvm", ""),
+        ("-emit-llvm", "--include-generated-funcs"),
+        ("-emit-llvm -debug-info-kind=limited", "--check-globals=all"),
+        ("-emit-llvm | grep offload", ""),
+        ("-emit-llvm | grep offload", "--include-generated-funcs"),
+        ("-S", ""),
+        ("-S", "--include-generated-funcs"),
+    ],
+)
+def test_kernel_names_do_not_hold_the_inode(bench, output, options):
+    run = f"{CC1} -fopenmp -fopenmp-targets=x86_64-linux -o - %s {output} | FileCheck %s\n"
+    body = "void f(void) {\n#pragma omp target\n;\n}\n"
+    text = bench.update(run + body, *options.split(), name="test.c")
+    assert "{{__omp_offloading_[0-9a-f]+_[0-9a-f]+_}}f_l" in text
 
 
 def test_the_offsets_of_a_record_layout_are_no_line_numbers(bench):

@@ -1,7 +1,7 @@
 """Keep out of every kind's checks what depends on the run: paths, addresses, lines and opcodes.
 
-The output is marked before a dialect cuts it. Marks are single characters, which no dialect
-escapes or scrubs, and become patterns once the test is whole.
+The output is marked before a dialect cuts it. No dialect escapes or scrubs a mark, and
+each becomes a pattern once the test is whole.
 """
 
 import re
@@ -14,10 +14,18 @@ from checkgen.testfile.runs import RealPaths
 from checkgen.update.model import Run
 
 ANY, NUMBER, ADDRESS = "\ufdd1", "\ufdd2", "\ufdd3"
-_PATTERNS = {ANY: "{{.*}}", NUMBER: "{{[0-9]+}}", ADDRESS: "{{0x[0-9a-f]+}}"}
 
 # clang names an OpenMP kernel after the test's device and inode, which even an update changes.
 KERNEL_NAME = "__omp_offloading_[0-9a-f]+_[0-9a-f]+_"
+_KERNEL = "__omp_offloading_fdd4fdd4_fdd4fdd4_"
+"""A mark that is still a symbol, and that a test's `--replace-value-regex` still matches."""
+
+_PATTERNS = {
+    ANY: "{{.*}}",
+    NUMBER: "{{[0-9]+}}",
+    ADDRESS: "{{0x[0-9a-f]+}}",
+    _KERNEL: "{{" + KERNEL_NAME + "}}",
+}
 
 _UNNAMED_NODE = re.compile(r"(?<=<)0x[0-9a-f]{6,}(?=>)")
 _HEAP_ADDRESS = re.compile(r"\b0x[5-7a-f][0-9a-f]{11}\b")
@@ -38,6 +46,8 @@ _IN_ANY_TEXT = (
 def marked(run: Run, test: TestFile) -> str:
     """A run's output, less what would be otherwise under lit. What the code spells out stays."""
     output = _UNNAMED_NODE.sub(ADDRESS, run.output) if "<0x" in run.output else run.output
+    if test.language.is_c and "__omp_offloading_" in output:
+        output = _without_file_identity(output)
     folder, _, name = run.paths.test.rpartition("/")
     if not name or not any(each in output for each in (name, folder, run.paths.scratch)):
         return output
@@ -77,6 +87,11 @@ def marked_as_text(text: str, run: Run) -> str:
     return text.replace(ANY * 2, ANY)
 
 
+def name_in_label(symbol: str) -> str:
+    """The function that a label is read to name, once the symbol's mark is a pattern."""
+    return symbol.removeprefix(_KERNEL)
+
+
 def without_addresses(text: str, any_long_number: bool = False) -> str:
     return (_LONG_NUMBER if any_long_number else _HEAP_ADDRESS).sub(ADDRESS, text)
 
@@ -85,6 +100,14 @@ def spelled(text: str) -> str:
     for mark, pattern in _PATTERNS.items():
         text = text.replace(mark, pattern)
     return text
+
+
+def _without_file_identity(output: str) -> str:
+    """In the kernels' names, in the lengths of those, and in the nodes of `!omp_offload.info`."""
+    output = re.sub(KERNEL_NAME, _KERNEL, output)
+    output = re.sub(rf'\[\d+(?= x i8\] c"{_KERNEL})', f"[{NUMBER}", output)
+    node = r'(= !\{i32 0), i32 -?\d+, i32 -?\d+(?=, !"[^"]*", i32 \d+, i32 \d+)'
+    return re.sub(node, rf"\1, i32 {ANY}, i32 {ANY}", output)
 
 
 def _without_lengths(output: str) -> str:

@@ -19,9 +19,10 @@ def appended_layout(
     for index, line in enumerate(source.lines):
         options = source.changes.get(index, options)
         text = line.strip()
-        if options.enabled and text.startswith(marker) and check_prefix(line) in own:
+        if options.enabled and text.startswith(marker) and (prefix := check_prefix(line)) in own:
             loose.see_check(line)
-            if loose.generated or not (keeps_loose and loose.about_module):
+            generated = loose.generated or prefix in table.text_prefixes
+            if generated or not (keeps_loose and loose.about_module):
                 blocks_stood_at = len(items)
                 continue
             checks_end_at = len(items) + 1

@@ -35,9 +35,10 @@ def c_layout(job: Job, source: Source, table: Outputs) -> list[Placed]:
         if not options.enabled:
             items.append(line)
             continue
-        if check_prefix(line) in own:
+        if (prefix := check_prefix(line)) in own:
             loose.see_check(line)
-            by_hand = keeps_loose and loose.about_module and not loose.generated
+            generated = loose.generated or prefix in table.text_prefixes
+            by_hand = keeps_loose and loose.about_module and not generated
             if by_hand or loose.function:
                 items.append(line)
             continue

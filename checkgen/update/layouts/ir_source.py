@@ -37,7 +37,7 @@ class _IrLayout:
         self._items: list[Placed] = []
         self._checks_globals = for_opt or Ir in table.dialects
         self._needs_leading_globals = self._checks_globals
-        self._whole_file = {p for run in table.runs if run.dialect.whole_file for p in run.prefixes}
+        self._whole_file = table.text_prefixes
         self._loose = LooseChecks(";", [function.name for function in self._functions])
         self._about_functions: set[int] = set()
         if Repair.REPLACE_CHECKS_ABOVE in job.repairs:
