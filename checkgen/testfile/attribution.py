@@ -62,17 +62,12 @@ def label_name(pattern: str) -> str:
     return pattern
 
 
-def symbol_spellings(name: str) -> set[str]:
+@lru_cache(1 << 12)
+def symbol_spellings(name: str) -> tuple[str, ...]:
     """How back ends may spell the IR function `name` in assembly."""
     plain = name.removeprefix("\1")
-    return {
-        plain,
-        f"_{plain}",
-        f"#{plain}",
-        f".L{plain}",
-        f".{plain}",
-        re.sub(r"[^\w$]", "_$_", plain),
-    }
+    marked = (mark + plain for mark in ("", "_", "#", ".L", "."))
+    return *marked, re.sub(r"[^\w$]", "_$_", plain)
 
 
 def by_spelling(names: Collection[str]) -> dict[str, str]:

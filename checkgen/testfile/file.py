@@ -85,7 +85,8 @@ class TestFile:
             assert span.stop <= limit, "edits overlap"
             lines[span], ends[span], limit = edit.lines, [usual] * len(edit.lines), span.start
         ends[-1:] = [""]
-        return _BOM * self.has_bom + "".join(map(str.__add__, lines, ends))
+        saved = "".join(map(str.__add__, lines, ends)) if self._ends else "\n".join(lines)
+        return _BOM * self.has_bom + saved
 
     @cached_property
     def headers(self) -> list[str]:

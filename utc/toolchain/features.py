@@ -1,11 +1,11 @@
 """What an LLVM installation can do: its lit features, and its targets."""
 
 import platform
-import re
 from collections.abc import Mapping, Sequence
 
 from checkgen.targets.triples import is_spelled_right, target_of, triple_of
 from checkgen.testfile.file import TestFile
+from checkgen.testfile.languages.ir import module_triple
 from checkgen.testfile.runs import COMPILERS, Stage, Step
 from utc.system import process
 from utc.toolchain.tools import Toolchain
@@ -18,7 +18,6 @@ PARSE_PROBES: Mapping[str, str] = {
         }""",
 }
 """Features for syntax that only some releases have, each with IR that uses it."""
-_MODULE_TRIPLE = re.compile(r'target triple *= *"([^"\n]*)"')
 
 
 def llvm_features(tools: Toolchain, probes: Mapping[str, str] = PARSE_PROBES) -> set[str]:
@@ -38,13 +37,13 @@ def llvm_features(tools: Toolchain, probes: Mapping[str, str] = PARSE_PROBES) ->
 
 def unbuilt_target(test: TestFile, steps: Sequence[Step], tools: Toolchain, for_opt: bool) -> str:
     """A back end that the steps need and their tool lacks, unless one misspells its triple."""
-    declared = _MODULE_TRIPLE.search(test.text)
+    declared = module_triple(test.text)
     lacking = ""
     for step in steps:
         for count, stage in enumerate(step.stages, 1):
             if not (_needs_back_end(stage) or (for_opt and stage.program == "opt")):
                 continue
-            triple = triple_of(step.stages[:count], declared[1] if declared else "")
+            triple = triple_of(step.stages[:count], declared)
             if not triple:
                 continue
             if not is_spelled_right(triple):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
 
 from checkgen.testfile.languages.base import Language, SourceFunction
@@ -35,6 +36,7 @@ def code_of(line: str) -> str:
     return _STRING_OR_COMMENT.sub("", line)
 
 
+@lru_cache(2)  # Each RUN line asks, and a test that names none is read to its end.
 def module_triple(text: str) -> str:
     for found in _TRIPLE.finditer(text):
         if not text[text.rfind("\n", 0, found.start()) + 1 : found.start()].strip():

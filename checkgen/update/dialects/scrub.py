@@ -15,13 +15,14 @@ _GROUP = re.compile(r"\(.*?\)")
 _AS_POSIX = {r"\d": "[0-9]", r"\w": "[a-zA-Z0-9_]", "\\\\": "\\\\"}
 _TRAILING_BLANKS = re.compile(r" +$", re.M)
 _LIT_KEYWORD = re.compile(r"(RUN|DEFINE|REQUIRES|UNSUPPORTED|XFAIL|ALLOW_RETRIES|UTC_ARGS):")
+_END_OF_KEYWORD = re.compile(r":(?<=[NESDL]:)")
 
 
 def escape_openers(text: str) -> str:
     """Hide `{{` and `[[` from FileCheck, and lit's keywords from lit."""
     if "{{" in text or "[[" in text:
         text = _OPENERS.sub(lambda opener: "{{" + re.escape(opener[0]) + "}}", text)
-    if any(end in text for end in ("N:", "E:", "S:", "D:", "L:")):
+    if _END_OF_KEYWORD.search(text):
         text = _LIT_KEYWORD.sub(r"\1{{:}}", text)
     return text
 
