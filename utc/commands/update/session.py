@@ -14,10 +14,11 @@ from checkgen.update.plan import infer_kind, plan_runs, with_options
 from checkgen.update.regenerate import base_options
 from checkgen.update.repairs import repairs_in_use
 from utc.commands.request import Request
+from utc.commands.update.branches import differing_steps, with_first_branches
 from utc.runner.execute import Captured, Execution
 from utc.runner.judge import Judge
 from utc.runner.project import Project
-from utc.runner.script import Script, branches, is_harmless
+from utc.runner.script import Script, branches
 from utc.runner.shell import Shell
 from utc.toolchain.tools import ToolVersion
 
@@ -64,7 +65,7 @@ class Session:
         version = self._tool_version(commands, kind.tool)
         release = Release(request.release or version.major or _UNKNOWN_RELEASE)
         if release.has(Change.IF_AND_DEFINE):
-            steps = self._with_first_branches(steps, possible, parts)
+            steps = with_first_branches(steps, possible, parts, self._shell)
         options = base_options(test, kind, request.settings, release)
         if options.tool:
             self._shell.alias(options.tool, kind.tool)
@@ -133,33 +134,14 @@ class Session:
     def judges_of_other_branches(self, job: Job) -> list[tuple[Judge, list[CheckRun]]]:
         """For the lines that `%if` makes otherwise elsewhere, as far as they can be run here."""
         judges = []
-        for steps in self._branches(job.test) if self.script.has_branches else ():
-            other = {step.line for step in steps if step not in self._steps}
-            other -= {step.line for step in steps if not is_harmless(step)}
-            set_up = self._execution.stateful_lines
-            steps = [step for step in steps if step.line in other] + [
-                step for step in self._steps if step.line in set_up - other
-            ]
-            if other:
-                steps.sort(key=lambda step: step.line)
+        for branch in self._branches(job.test) if self.script.has_branches else ():
+            if steps := differing_steps(self._steps, branch, self._execution.stateful_lines):
                 judge = Judge(steps, job.test, self._on_copy(job.test, steps))
                 judges.append((judge, check_runs(steps, job.test.part_names)))
         return judges
 
     def _branches(self, test: TestFile) -> list[list[Step]]:
         return branches(test, self._project.substitutions, self._project.recursion_limit)
-
-    def _with_first_branches(
-        self, steps: list[Step], possible: list[Step], parts: Sequence[str]
-    ) -> list[Step]:
-        """LLVM's newest scripts evaluate no `%if`. utc follows them where the tools can."""
-        taken = {step.line for step in steps}
-        others = [step for step in possible if step.line not in taken]
-        lines = {step.line for step in others if step.joiner or not is_harmless(step)}
-        runs = check_runs([step for step in others if step.line not in lines], parts)
-        captured = Execution(self._shell, [run.step for run in runs]).capture(runs)
-        usable = (run.step for run, each in zip(runs, captured, strict=True) if _has_output(each))
-        return sorted([*steps, *usable], key=lambda step: step.line)
 
     def _steps_of(self, job: Job, edited: TestFile) -> list[Step]:
         """With the line numbers that the user sees. Only `%(line)` makes them other steps."""
@@ -202,7 +184,3 @@ class Session:
         version = tools.version_at(path)
         self.llvm = f"LLVM {version.number or 'of unknown version'} ({os.path.dirname(path)})"
         return version
-
-
-def _has_output(captured: Captured | Problem) -> bool:
-    return isinstance(captured, Captured) and bool(captured.output)
