@@ -43,6 +43,9 @@ def regenerate(job: Job) -> Regenerated:
     source = read_source(job, first_line)
     runs = [run._replace(output=unstable.marked(run, job.test)) for run in job.runs]
     body = kind.regenerate(job._replace(runs=runs), source)
+    if job.test.language.is_c:
+        gaps = [each._replace(function=unstable.spelled(each.function)) for each in body.gaps]
+        body = body._replace(emitted=body.emitted | unstable.as_labelled(body.emitted), gaps=gaps)
     final_options = next(reversed(source.changes.values()), job.options)
     dormant = _dormant_prefixes(job)
     unused = (job.prefixes - body.used) | {p for p in dormant if f" {p}: " in source.notes}

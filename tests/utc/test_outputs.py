@@ -124,6 +124,29 @@ def test_kernel_names_do_not_hold_the_inode(bench, output, options):
     assert "{{__omp_offloading_[0-9a-f]+_[0-9a-f]+_}}f_l" in text
 
 
+CALLS_LOCAL = "static int g(int x) { return x; }\nint f(int x) { return g(x); }\n"
+CALLS_ANONYMOUS = "namespace {\nint g(int x) { return x; }\n}\nint f(int x) { return g(x); }\n"
+STATIC_KERNEL = "__attribute__((global)) static void k() {}\n"
+
+
+@pytest.mark.parametrize("options", ["", "--check-globals=all --include-generated-funcs"])
+@pytest.mark.parametrize(
+    "flags, body",
+    [
+        ("-funique-internal-linkage-names -emit-llvm", CALLS_LOCAL),
+        ("-funique-internal-linkage-names -S", CALLS_LOCAL),
+        ("-fprofile-instrument=clang -fcoverage-mapping -emit-llvm", CALLS_LOCAL),
+        ("-triple x86_64-windows-msvc -emit-llvm", CALLS_ANONYMOUS),
+        ("-triple amdgcn-amd-amdhsa -x hip -fcuda-is-device -fgpu-rdc -emit-llvm", STATIC_KERNEL),
+    ],
+    ids=["unique names", "unique names in assembly", "coverage", "msvc", "hip"],
+)
+def test_checks_hold_no_hash_of_where_the_test_is(bench, flags, body, options):
+    run = f"{CC1} {flags} -o - %s | FileCheck %s --allow-unused-prefixes\n"
+    text = bench.update(run + body, *options.split(), name="test.cpp")
+    bench.assert_passes(bench.write(text, "elsewhere/test.cpp"))
+
+
 def test_the_offsets_of_a_record_layout_are_no_line_numbers(bench):
     run = f"{CC1} -fdump-record-layouts -fsyntax-only %s | FileCheck %s\n"
     body = "struct S { int a; char b; };\nint size[sizeof(struct S)];\n"

@@ -6,7 +6,7 @@ from checkgen.targets.assembly import cut_assembly, cut_selection_dump
 from checkgen.targets.triples import target_of, triple_of
 from checkgen.testfile.languages.ir import module_triple
 from checkgen.update.dialects import scrub
-from checkgen.update.dialects.unstable import OpcodeNumbers, name_in_label
+from checkgen.update.dialects.unstable import OpcodeNumbers
 from checkgen.update.model import Dialect, Function, Job, Run, Site
 from checkgen.update.repairs import Repair
 
@@ -35,7 +35,6 @@ class Assembly(Dialect):
         options = self.job.options
         functions = []
         for name, label, raw, position, uncut in found:
-            name = name_in_label(name)
             raw = uncut if uncut and self.job.may_complete(run) else raw
             filtered = scrub.apply_filters(scrub.escape_openers(raw), options.filters)
             whole = scrub.strip_line_ends(

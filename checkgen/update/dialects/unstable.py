@@ -6,25 +6,20 @@ each becomes a pattern once the test is whole.
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import reduce
 
 from checkgen.testfile.file import TestFile
 from checkgen.testfile.runs import RealPaths
+from checkgen.update.dialects import hashed_names
 from checkgen.update.model import Run
 
 ANY, NUMBER, ADDRESS = "\ufdd1", "\ufdd2", "\ufdd3"
-
-# clang names an OpenMP kernel after the test's device and inode, which even an update changes.
-KERNEL_NAME = "__omp_offloading_[0-9a-f]+_[0-9a-f]+_"
-_KERNEL = "__omp_offloading_fdd4fdd4_fdd4fdd4_"
-"""A mark that is still a symbol, and that a test's `--replace-value-regex` still matches."""
-
 _PATTERNS = {
     ANY: "{{.*}}",
     NUMBER: "{{[0-9]+}}",
     ADDRESS: "{{0x[0-9a-f]+}}",
-    _KERNEL: "{{" + KERNEL_NAME + "}}",
+    **hashed_names.PATTERNS,
 }
 
 _UNNAMED_NODE = re.compile(r"(?<=<)0x[0-9a-f]{6,}(?=>)")
@@ -46,8 +41,8 @@ _IN_ANY_TEXT = (
 def marked(run: Run, test: TestFile) -> str:
     """A run's output, less what would be otherwise under lit. What the code spells out stays."""
     output = _UNNAMED_NODE.sub(ADDRESS, run.output) if "<0x" in run.output else run.output
-    if test.language.is_c and "__omp_offloading_" in output:
-        output = _without_file_identity(output)
+    if test.language.is_c:
+        output = _without_file_identity(hashed_names.marked_names(output, test))
     folder, _, name = run.paths.test.rpartition("/")
     if not name or not any(each in output for each in (name, folder, run.paths.scratch)):
         return output
@@ -87,11 +82,6 @@ def marked_as_text(text: str, run: Run) -> str:
     return text.replace(ANY * 2, ANY)
 
 
-def name_in_label(symbol: str) -> str:
-    """The function that a label is read to name, once the symbol's mark is a pattern."""
-    return symbol.removeprefix(_KERNEL)
-
-
 def without_addresses(text: str, any_long_number: bool = False) -> str:
     return (_LONG_NUMBER if any_long_number else _HEAP_ADDRESS).sub(ADDRESS, text)
 
@@ -102,12 +92,26 @@ def spelled(text: str) -> str:
     return text
 
 
+def as_labelled(names: Iterable[str]) -> set[str]:
+    """What the labels of these functions are read to name: IR's keep patterns, and others don't."""
+    return {form for name in names for form in (spelled(name), _without_marks(name))}
+
+
+def _without_marks(name: str) -> str:
+    return reduce(lambda text, mark: text.replace(mark, ""), _PATTERNS, name)
+
+
 def _without_file_identity(output: str) -> str:
-    """In the kernels' names, in the lengths of those, and in the nodes of `!omp_offload.info`."""
-    output = re.sub(KERNEL_NAME, _KERNEL, output)
-    output = re.sub(rf'\[\d+(?= x i8\] c"{_KERNEL})', f"[{NUMBER}", output)
-    node = r'(= !\{i32 0), i32 -?\d+, i32 -?\d+(?=, !"[^"]*", i32 \d+, i32 \d+)'
-    return re.sub(node, rf"\1, i32 {ANY}, i32 {ANY}", output)
+    """The data in which clang's IR holds the test's inode or folder."""
+    if hashed_names.KERNEL_MARK in output:
+        output = re.sub(rf'\[\d+(?= x i8\] c"{hashed_names.KERNEL_MARK})', f"[{NUMBER}", output)
+        offload_info = r'(= !\{i32 0), i32 -?\d+, i32 -?\d+(?=, !"[^"]*", i32 \d+, i32 \d+)'
+        output = re.sub(offload_info, rf"\1, i32 {ANY}, i32 {ANY}", output)
+    if "@__llvm_coverage_mapping = " in output:
+        output = re.sub(r"(@__llvm_coverage_mapping = private constant ).*", rf"\1{ANY}", output)
+        record = r"(@__covrec_\w+ = .*?<\{ i64 -?\d+, i32 \d+, i64 -?\d+, i64 )-?\d+"
+        output = re.sub(record, rf"\1{ANY}", output)
+    return output
 
 
 def _without_lengths(output: str) -> str:

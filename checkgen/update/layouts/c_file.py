@@ -6,6 +6,7 @@ from collections import defaultdict
 from checkgen.filecheck.directives import check_prefix
 from checkgen.problems import Problem
 from checkgen.testfile.options import Options
+from checkgen.update.dialects.hashed_names import marked_names
 from checkgen.update.dialects.plain import Diagnostics
 from checkgen.update.layouts.appended import appended_layout, overlooked_functions
 from checkgen.update.layouts.clang_ast import Definition, ast_command, definitions
@@ -89,7 +90,9 @@ def _locate(job: Job, table: Outputs) -> dict[int, list[Definition]]:
                     if 0 < line <= len(lines) and each.word in lines[line - 1]
                 )
                 if line := next(fitting, 0):
-                    found.setdefault((line, each.symbol), each._replace(line=line, part=run.part))
+                    symbol = marked_names(each.symbol, job.test)
+                    placed = each._replace(line=line, symbol=symbol, part=run.part)
+                    found.setdefault((line, symbol), placed)
         except (ValueError, RecursionError) as error:
             raise Problem(f"cannot read clang's syntax tree: {error}", run.line) from None
     # A declaration with an attribute is listed too, but one function has one place.

@@ -8,7 +8,7 @@ from functools import cached_property
 from checkgen.targets.ir import IrFunction, cut_ir
 from checkgen.testfile.languages.ir import unquote
 from checkgen.testfile.releases import Change
-from checkgen.update.dialects import scrub, unstable
+from checkgen.update.dialects import scrub
 from checkgen.update.dialects.ir import old_names
 from checkgen.update.dialects.ir.module_lines import ModuleLines
 from checkgen.update.dialects.ir.old_names import HOLE, TIGHT_DEFINE, NamedLine
@@ -55,7 +55,6 @@ class Ir(Dialect):
             body = _TRAILING_ATTRIBUTES.sub("", body)
         name, spelling = function.name, scrub.escape_openers(function.spelling)
         varying = options.replace_value_regex
-        varying += (unstable.KERNEL_NAME,) if self.job.test.language.is_c else ()
         if any(re.match(pattern, name) for pattern in varying):
             spelling = scrub.replace_values(spelling, varying)
             name = unquote(spelling) if options.include_generated_funcs else name
