@@ -29,6 +29,11 @@ def test_a_function_that_the_optimiser_deletes_does_not_lose_its_checks_silently
     )
 
 
+def test_lost_generated_checks_are_not_called_hand_written(bench):
+    said = bench.refuse(bench.update(source(X86, f"{X86} -O2")).replace("-O2", "-O0 -march=x86"))
+    assert "`negate` would lose" in said and "hand-written" not in said
+
+
 def test_a_generated_function_does_not_stand_in_for_a_lost_one(bench):
     old = bench.update(source(OPT), "--include-generated-funcs")
     assert "`negate` would lose" in bench.refuse(

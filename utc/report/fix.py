@@ -90,6 +90,8 @@ def _next_step(result: Fixed, tool_words: Sequence[str]) -> str:
         return "correct the compiler; the command that reproduces it is above"
     if result.outcome == "rejected" or any(each.flags for each in result.offered):
         return f"correct the compiler, or accept it with `utc fix -i {words}`"
+    if any("no check strings found" in each.cause + each.detail for each in result.messages):
+        return f"give it checks with `utc update {words}`"
     return f"follow the message above, then run `utc fix {words}`"
 
 

@@ -53,6 +53,9 @@ def lost_assertions(job: Job, new: Regenerated, allow_losses: bool) -> Iterator[
         if (each.suffix[:5] in ("", "COUNT") and not is_module_level(each.pattern))
         or (not job.test.header and each.suffix not in ("NOT", "DAG", "LABEL"))
     ]
+    if left_out := {gap.function for gap in new.body.gaps} - {""}:  # Reported as such.
+        theirs = {c.directive.line for c in job.test.checks(job.prefixes) if c.function in left_out}
+        plain = [each for each in plain if each.line not in theirs]
     now = new.test.directives(job.prefixes)
     if job.test.header:
         yield from _lost_on_module(job, on_module, now, outputs, allow_losses)

@@ -117,8 +117,13 @@ def _explain(gap: Gap | None, filtered: bool = False) -> tuple[str, str]:
     if gap is None or gap.silent:
         return "nothing in the output takes their place", ""
     if gap.overlooked:
-        return "LLVM's script leaves out quoted names", "--fix-prefixes adds its checks."
-    advice = "Give the RUN lines prefixes of their own, or let --fix-prefixes add them."
+        return (
+            "LLVM's script leaves out quoted names",
+            "`utc update --fix-prefixes` adds its checks.",
+        )
+    advice = (
+        "Give the RUN lines prefixes of their own, or let `utc update --fix-prefixes` add them."
+    )
     return "the RUN lines that share a prefix disagree", advice
 
 

@@ -119,6 +119,12 @@ def test_the_next_step_keeps_the_options_that_chose_the_tools(tree):
     assert again.returncode == 0 and "1 test: 1 updated." in again.stdout
 
 
+def test_a_test_without_checks_is_sent_to_update(tree):
+    tree.test("new.ll").write_text(source(LLC))
+    account = tree.run("utc", "fix", "llvm/test").stdout
+    assert "next: give it checks with `utc update llvm/test/new.ll`" in account
+
+
 def test_each_compiler_command_runs_once(tree, tools):
     log = tree.top / "calls"
     real = f"'{tools.require('llc')}' \"$@\" | sed '{tree.respelt}'"
