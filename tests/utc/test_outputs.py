@@ -147,6 +147,20 @@ def test_checks_hold_no_hash_of_where_the_test_is(bench, flags, body, options):
     bench.assert_passes(bench.write(text, "elsewhere/test.cpp"))
 
 
+@pytest.mark.parametrize(
+    "flags, body",
+    [
+        ("-S", "int f(void) { return sizeof __FILE__; }\n"),
+        ("-fprofile-instrument=llvm -emit-llvm", CALLS_LOCAL),
+    ],
+    ids=["length", "profile names"],
+)
+def test_checks_that_suit_only_this_folder_get_a_warning(bench, flags, body):
+    text = f"{CC1} {flags} -o - %s | FileCheck %s\n{body}"
+    assert "RUN line 1 would fail in another folder" in bench.refuse(text, "--strict", name="a.c")
+    bench.update(text.replace("-o - %s", "-o - -x c < %s"), "--strict", name="a.c")
+
+
 def test_the_offsets_of_a_record_layout_are_no_line_numbers(bench):
     run = f"{CC1} -fdump-record-layouts -fsyntax-only %s | FileCheck %s\n"
     body = "struct S { int a; char b; };\nint size[sizeof(struct S)];\n"

@@ -87,13 +87,17 @@ class Judge:
             found += self._set_up_failures(set_up)
         return sorted({each.line: each for each in found}.values())
 
-    def run_anew(self, test: TestFile, lines: Set[int]) -> list[FailedLine]:
+    def run_anew(
+        self, test: TestFile, lines: Set[int], elsewhere: bool = False
+    ) -> list[FailedLine]:
         """Run these lines on a copy of `test`, after those that set them up."""
         if not lines:
             return []
         stateful = self._execution.stateful_lines
         in_turn = [line for line in self._lines if line in stateful] if lines & stateful else []
         with closing(self._shell.for_copy(bytes(test))) as shell:
+            if elsewhere:
+                shell.leave_folder()
             run = partial(self._run_line, shell)
             found = shell.pool.map(run, sorted(lines - stateful)) + list(map(run, in_turn))
         return [each for each in found if each and each.line in lines]

@@ -122,6 +122,10 @@ class Shell:
         shell.substitute_test(data)
         return shell
 
+    def leave_folder(self) -> None:
+        """Let even clang take the substitute for the real test, as in another checkout."""
+        self._on_disk = self.test_path
+
     def alias(self, name: str, tool: str) -> None:
         """Let the program that the user named for `tool`, if any, stand in for `name` too."""
         if self.tools.overrides(tool):

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Sequence
 from functools import reduce
 
 from checkgen.testfile.file import TestFile
+from checkgen.testfile.languages.mlir import MLIR
 from checkgen.testfile.runs import RealPaths
 from checkgen.update.dialects import hashed_names
 from checkgen.update.model import Run
@@ -64,13 +65,22 @@ def marked(run: Run, test: TestFile) -> str:
         output = re.sub(rf"({ANY}/?{own}:)\d+", rf"\1{NUMBER}", output)
     if "{ File: " in output:
         # YAML quotes a path, and wraps the line, as the path demands. An empty line allows for it.
-        output = re.sub(rf"(\{{ File: )\S*{own}\S*\s+Line: .*", rf"\1{ANY}\n", output)
+        output = re.sub(rf"(\{{ File: )\S*{own}\S*\s+Line: [^}}]*\}}", rf"\1{ANY}\n", output)
     if ".loc" in output and not is_in_code(name):
         # How much of the path a line table has, and as which file, depends on the working folder.
         output = re.sub(rf"(\.file\s+)\d.*?({own}).*", rf"\1{ANY}\2{ANY}", output)
         place = rf"(\.loc\s+)\d+ \d+(.*\s)\S*({own}):[\d{NUMBER}]+"
         output = re.sub(place, rf"\1{NUMBER} {NUMBER}\2{ANY}\3:{NUMBER}", output)
     return output
+
+
+def may_depend_on_folder(run: Run, test: TestFile) -> bool:
+    """Whether the output may be made from the test's folder in ways that `marked` cannot undo."""
+    words = re.findall("[A-Za-z0-9]+", run.paths.test.rpartition("/")[0])
+    if not words or test.language is MLIR:  # Its tools only copy a path.
+        return False
+    in_any_spelling = rf"(?m)^(?!; ModuleID|source_filename|.*!DIFile).*{'.{1,2}'.join(words)}"
+    return "__FILE__" in test.text or bool(re.search(in_any_spelling, run.output))
 
 
 def marked_as_text(text: str, run: Run) -> str:

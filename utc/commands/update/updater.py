@@ -46,6 +46,8 @@ class Updater:
             job, new = self._settled(job, new)
             if request.verify and new.test.text != on_disk.text:
                 new, rejection = self._verified(job, new)
+                if newly_owned and not rejection:
+                    self.messages += Verifier(session, job).bound_to_folder(new, newly_owned)
             rules.require_source_kept(job, new)
             self.messages += lost_assertions(job, new, request.allow_lost_checks)
         elif request.verify and not request.write:

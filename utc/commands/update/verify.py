@@ -1,13 +1,14 @@
 """Hold a regenerated test to what lit would say of it, before and after."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from functools import cached_property
 
 from checkgen.problems import Message, Problem
 from checkgen.testfile.file import TestFile
 from checkgen.testfile.header import adopted_prefixes
 from checkgen.testfile.runs import CheckRun
+from checkgen.update.dialects.unstable import may_depend_on_folder
 from checkgen.update.model import Job
 from checkgen.update.regenerate import Regenerated
 from checkgen.update.survivors import surviving_tags, tagged
@@ -55,6 +56,17 @@ class Verifier:
                 advice = "Leave out what varies with --filter-out, or check it by hand."
                 return Problem(cause, failure.line, "\n".join([*first_lines(failure.said), advice]))
         return None
+
+    def bound_to_folder(self, new: Regenerated, first_time: Set[str]) -> Iterator[Message]:
+        """A warning if the first checks of these prefixes fail in a copy at another path."""
+        runs = (run for run in self._job.runs if not first_time.isdisjoint(run.prefixes))
+        lines = {run.line for run in runs if may_depend_on_folder(run, self._job.test)}
+        failures = self._session.judge(self._job).run_anew(new.test, lines, elsewhere=True)
+        if failure := next((each for each in failures if each.how == "rejected"), None):
+            cause = f"RUN line {failure.line} would fail in another folder"
+            advice = "Its output is made from the test's path. Pass the test as `< %s`."
+            detail = "\n".join([*first_lines(failure.said)[:2], advice])
+            yield Message("warning", cause, failure.line, detail)
 
     def _rejection_elsewhere(self, edited: TestFile) -> Problem | None:
         owned = self._job.prefixes
