@@ -20,7 +20,7 @@ _ASKS_FOR_ITS_LINE = re.compile(
 # Debug information, OpenMP's kernel names and locations, sanitisers, coverage and inline assembly.
 _HOLDS_POSITIONS = re.compile(
     r"[Ll]ine: ?\d|\.(?:cv_)?loc\s|_l\d+\b|;\d+;\d+;;"
-    r"|__ubsan_handle|__covrec|gcov|!srcloc|annotation"
+    r"|__ubsan_handle|__covrec|gcov|!srcloc|annotation|DW_AT_\w+_line|Line +Column"
 )
 # Locations, and what becomes of them in LLVM IR: debug information and OpenMP's names.
 _MLIR_POSITIONS = re.compile(r"\.mlir(?![\w.])|<stdin>|:\d++:\d|line(?::| =) \d|_l\d++\b")

@@ -73,11 +73,19 @@ class TestFile:
         return TestFile(self._saved_with(edits), self.suffix)
 
     def with_text(self, text: str) -> "TestFile":
-        return TestFile(text, self.suffix)
+        """Saved as this test is, since a tool may count bytes."""
+        other = TestFile(text, self.suffix)
+        other.has_bom |= self.has_bom and self.language.is_c
+        if self._ends and not other._ends:
+            other._ends = [self._usual_end] * (len(other.lines) - 1)
+        return other
+
+    @property
+    def _usual_end(self) -> str:
+        return "\r\n" if 2 * self._ends.count("\r\n") > len(self._ends) else "\n"
 
     def _saved_with(self, edits: Iterable[Edit]) -> str:
-        lines, ends = list(self.lines), list(self._ends)
-        usual = "\r\n" if 2 * ends.count("\r\n") > len(ends) else "\n"
+        lines, ends, usual = list(self.lines), list(self._ends), self._usual_end
         ends += [usual] * (len(lines) - len(ends))
         limit = len(lines)
         for edit in sorted(edits, key=lambda each: (each.line, each.replaced > 0))[::-1]:

@@ -161,6 +161,30 @@ def test_checks_that_suit_only_this_folder_get_a_warning(bench, flags, body):
     bench.update(text.replace("-o - %s", "-o - -x c < %s"), "--strict", name="a.c")
 
 
+def test_checks_that_name_the_scratch_copy_are_refused(bench):
+    run = "# RUN: llvm-mc -triple=x86_64 -g -filetype=obj %s | llvm-dwarfdump - | FileCheck %s\n"
+    assert "error: RUN line 1 would fail" in bench.refuse(f"{run}nop\n", name="test.s")
+
+
+def test_line_numbers_in_an_object_file_settle(bench):
+    run = f"{CC1} -debug-info-kind=limited -emit-obj -o - < %s | llvm-dwarfdump - | FileCheck %s\n"
+    text = bench.update(f"{run}int v;\n", name="test.c")
+    assert f"DW_AT_decl_line ({text.count(chr(10))})" in text
+
+
+@pytest.mark.parametrize("start, end", [("", "\r\n"), ("\ufeff", "\n")])
+def test_byte_offsets_are_those_of_the_file_as_it_is_saved(bench, start, end):
+    run = f"{start}{CC1} -ast-dump=json -ast-dump-filter foo %s | grep offset | FileCheck %s{end}"
+    text = bench.update(f"{run}int foo;{end}".encode(), name="test.c")
+    assert f'"offset": {text.encode().index(b"foo;")},' in text
+
+
+def test_no_checks_go_into_a_string_that_ends_on_a_functions_line(bench):
+    code = 'const char *r = R"(\nx)"; int c() { return 2; }\n'
+    text = bench.update(f"{CC1} -emit-llvm -o - %s | FileCheck %s\n{code}", name="test.cpp")
+    assert text.endswith(code) and "ret i32 2" in text
+
+
 def test_the_offsets_of_a_record_layout_are_no_line_numbers(bench):
     run = f"{CC1} -fdump-record-layouts -fsyntax-only %s | FileCheck %s\n"
     body = "struct S { int a; char b; };\nint size[sizeof(struct S)];\n"

@@ -123,8 +123,10 @@ class Shell:
         return shell
 
     def leave_folder(self) -> None:
-        """Let even clang take the substitute for the real test, as in another checkout."""
-        self._on_disk = self.test_path
+        """Move the substitute, and let even clang take it for the test, as in another checkout."""
+        folder = f"{self.scratch}/another-checkout{self._folder}"
+        os.makedirs(folder)
+        self._on_disk = self.test_path = shutil.copy(self.test_path, folder)
 
     def alias(self, name: str, tool: str) -> None:
         """Let the program that the user named for `tool`, if any, stand in for `name` too."""

@@ -90,6 +90,8 @@ def _locate(job: Job, table: Outputs) -> dict[int, list[Definition]]:
                     if 0 < line <= len(lines) and each.word in lines[line - 1]
                 )
                 if line := next(fitting, 0):
+                    while line in job.test.string_lines:  # Checks there would join the string.
+                        line -= 1
                     symbol = marked_names(each.symbol, job.test)
                     placed = each._replace(line=line, symbol=symbol, part=run.part)
                     found.setdefault((line, symbol), placed)

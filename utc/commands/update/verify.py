@@ -66,7 +66,9 @@ class Verifier:
             cause = f"RUN line {failure.line} would fail in another folder"
             advice = "Its output is made from the test's path. Pass the test as `< %s`."
             detail = "\n".join([*first_lines(failure.said)[:2], advice])
-            yield Message("warning", cause, failure.line, detail)
+            # Checks that name utc's own copy do not even hold where the test is.
+            names_copy = any(f"source{run.paths.test}" in new.test.text for run in self._job.runs)
+            yield Message("error" if names_copy else "warning", cause, failure.line, detail)
 
     def _rejection_elsewhere(self, edited: TestFile) -> Problem | None:
         owned = self._job.prefixes
