@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
@@ -25,21 +26,17 @@ _EXPECTATION = re.compile(
 )
 
 
+@dataclass(slots=True)
 class Operation:
     """Its lines are `start` up to `stop`, counted from 0."""
 
-    def __init__(
-        self,
-        name: str,
-        start: int,
-        stop: int,
-        depth: int,
-        symbol: str = "",
-        is_callable: bool = False,
-    ) -> None:
-        self.name, self.start, self.stop, self.depth = name, start, stop, depth
-        self.symbol, self.is_callable = symbol, is_callable
-        self.children: list[Operation] = []
+    name: str
+    start: int
+    stop: int
+    depth: int
+    symbol: str = ""
+    is_callable: bool = False
+    children: "list[Operation]" = field(default_factory=list)
 
     @property
     def is_module(self) -> bool:

@@ -2,29 +2,24 @@
 
 import re
 from collections import Counter
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 _PLAIN_NAME = re.compile(r"[a-z0-9_]+")
 _LONGEST_STEM = 16
 
 
+@dataclass(eq=False, slots=True)
 class Variable:
     """A value, a block or an alias. Its sigil is part of the text around it."""
 
-    def __init__(
-        self,
-        printed: str,
-        stem: str,
-        lasts: bool = False,
-        is_argument: bool = False,
-        is_always_numbered: bool = False,
-    ) -> None:
-        self.printed = printed
-        self.stem = stem
-        """What it would be called if it were the only one of its sort."""
-        self.lasts = lasts
-        """Whether it must outlive a label."""
-        self.is_argument, self.is_always_numbered = is_argument, is_always_numbered
+    printed: str
+    stem: str
+    """What it would be called if it were the only one of its sort."""
+    lasts: bool = False
+    """Whether it must outlive a label."""
+    is_argument: bool = False
+    is_always_numbered: bool = False
 
     @property
     def pattern(self) -> str:
