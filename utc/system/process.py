@@ -17,9 +17,9 @@ DEFAULT_TIMEOUT = 300.0
 MAX_OUTPUT = 256 * 2**20
 
 # A compiler prints 4 KiB at a time, and to wake for each costs more than the reading. So its output
-# gathers in a large pipe, until it ends or a nap is over.
-_PIPE_SIZE = 2**20
-_NAP = 0.1
+# gathers in a large pipe, until it ends or a nap is over. All of a user's pipes share 64 MiB.
+_PIPE_SIZE = 2**18
+_NAP = 0.02
 
 # No fault of a program raises these.
 _FROM_OUTSIDE = (signal.SIGKILL, *interrupts.STOP_SIGNALS)
