@@ -1,0 +1,1 @@
+"""Tells whether a compiler's output still does what its input did, by running both."""

@@ -1,0 +1,1 @@
+"""Reads LLVM IR, as people write it and as `opt` prints it."""
