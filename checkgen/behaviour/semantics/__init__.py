@@ -1,0 +1,1 @@
+"""Arithmetic, memory and choices: what any executor is built from."""
