@@ -1,0 +1,1 @@
+"""Looks for an input on which a target does not refine its source."""
