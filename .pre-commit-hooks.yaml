@@ -2,7 +2,7 @@
   name: regenerate FileCheck assertions
   entry: utc update --update-only
   language: python
-  files: &tests '\.(ll|mir|s|txt|c|cc|cpp|cl|clcpp|cu|hip|hlsl|m|mm)$'
+  files: &tests '\.(ll|mir|mlir|s|txt|c|cc|cpp|cl|clcpp|cu|hip|hlsl|m|mm)$'
   require_serial: true # utc uses every core itself.
 - id: utc-check
   name: FileCheck assertions are up to date

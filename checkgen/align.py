@@ -108,3 +108,10 @@ def _longest_common(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tu
         else:
             i -= 1
     return found[::-1]
+
+
+def is_one_slip(written: str, meant: str) -> bool:
+    """Whether one letter was added, dropped or mistyped, or two were swapped."""
+    head, tail = common_ends(written, meant)
+    was, now = (word[head : len(word) - tail] for word in (written, meant))
+    return max(len(was), len(now)) == 1 or (len(was) == 2 and was == now[::-1])

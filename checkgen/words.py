@@ -1,7 +1,6 @@
 """Phrases that every message and report shares."""
 
 import re
-from zlib import crc32
 
 # Controls, line separators, marks that reverse the direction of text, and undecodable bytes.
 _UNSAFE = re.compile(
@@ -43,8 +42,3 @@ def quote(text: str, limit: int = 120) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
-def group_id(summary: str) -> str:
-    """The same for the same edit, in any test and on any day."""
-    return f"{crc32(summary.encode(errors='replace')):08x}"

@@ -12,10 +12,10 @@ cp -R "$root/fixtures/demo" tests
 mkdir bin
 export UTC_LLVM_BIN="$scratch/bin"
 
-# Rebuilding LLVM would take an hour, so the "new" llc is the real one with its output edited.
-build_llc() {
-    printf '#!/bin/sh\n"%s" "$@" | sed -e "%s"\n' "$llvm/llc" "$1" >bin/llc
-    chmod +x bin/llc
+# Rebuilding LLVM would take an hour, so a "new" tool is the real one with its output edited.
+build() {
+    printf '#!/bin/sh\n"%s" "$@" | sed -e "%s"\n' "$llvm/$1" "$2" >"bin/$1"
+    chmod +x "bin/$1"
 }
 
 show() {
@@ -23,18 +23,21 @@ show() {
     "$@" || true
 }
 
-build_llc ''
+build llc ''
+build opt ''
 utc update tests 2>/dev/null
 show lit -q tests
 
-printf '\n# The compiler changes: it spells loads of parameters otherwise, and has a bug.\n'
+printf '\n# The compiler changes: it spells loads of parameters otherwise, and has two bugs.\n'
 respelt='s/ld.param.b/ld.param.u/'
-build_llc "$respelt; s/ld.acquire/ld.relaxed/"
+build llc "$respelt; s/ld.acquire/ld.relaxed/"
+build opt 's/icmp sgt/icmp ugt/'
 show lit -q tests
 show utc fix tests
 
-printf '\n# The bug is corrected.\n'
-build_llc "$respelt"
+printf '\n# The bugs are corrected.\n'
+build llc "$respelt"
+build opt ''
 show utc fix tests
 printf '\n$ lit -q tests\n'
 lit -q tests

@@ -10,8 +10,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from utc.toolchain.config import Config
-from utc.toolchain.tools import Toolchain, find_llvm
+from utc.workspace.tools import Toolchain, find_llvm
 
 ROOT = Path(__file__).resolve().parent.parent
 TOOLS = ("llc", "opt", "clang")
@@ -65,7 +64,7 @@ def get_clang(version: str, prefix: Path) -> None:
     name = f"clang-{version.partition('.')[0]}"
 
     def find() -> str | None:
-        return Toolchain(config=Config(str(ROOT / "utc.toml"))).find(name)
+        return Toolchain(os.environ.get("UTC_LLVM_BIN", ""), str(ROOT)).find(name)
 
     if find() or any(map(run, conda_commands(prefix, [f"{name}={version}"]))):
         print(os.path.dirname(find() or ""))

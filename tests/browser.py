@@ -77,9 +77,10 @@ class Page:
         for domain in ("Page", "Runtime", "Network"):
             self.call(f"{domain}.enable")
 
-    def load(self, path):
+    def load(self, path, fragment=""):
+        self.call("Page.navigate", url="about:blank")
         self._events.clear()
-        self.call("Page.navigate", url=Path(path).resolve().as_uri())
+        self.call("Page.navigate", url=Path(path).resolve().as_uri() + fragment)
         while not self.evaluate(
             "location.protocol == 'file:' && document.readyState == 'complete'"
         ):
@@ -94,15 +95,14 @@ class Page:
         return answer["result"].get("value")
 
     def visible_texts(self, selector):
-        # Under `content-visibility: auto`, what has just been shown has no text until it is drawn.
-        for _ in range(3):
-            self.evaluate("new Promise(requestAnimationFrame)")
+        self.settle()
         return self.evaluate(
             f"[...document.querySelectorAll({json.dumps(selector)})]"
             ".filter(each => each.checkVisibility()).map(each => each.innerText.trim())"
         )
 
     def click(self, selector):
+        self.settle()
         x, y = self.evaluate(
             f"(each => {{ each.scrollIntoView({{block: 'center', inline: 'center'}});"
             " const box = each.getBoundingClientRect();"
@@ -117,6 +117,48 @@ class Page:
         field = f"document.querySelector({json.dumps(selector)})"
         self.evaluate(f"{field}.focus(); {field}.select()")
         self.call("Input.insertText", text=text)
+
+    def press(self, key):
+        """`Tab`, `Enter` or `Escape`."""
+        code = {"Tab": 9, "Enter": 13, "Escape": 27}[key]
+        text = {"text": "\r"} if key == "Enter" else {}
+        for kind, more in (("keyDown", text), ("keyUp", {})):
+            self.call(
+                "Input.dispatchKeyEvent", type=kind, key=key, windowsVirtualKeyCode=code, **more
+            )
+
+    def back(self):
+        self.evaluate("new Promise(done => { onpopstate = () => done(); history.back() })")
+
+    def reload(self):
+        self.settle()
+        self._events.clear()
+        self.call("Page.reload")
+        while not self.events("Page.loadEventFired"):
+            self._events.append(self._receive())
+
+    def narrow(self, width):
+        self.call(
+            "Emulation.setDeviceMetricsOverride",
+            width=width,
+            height=700,
+            deviceScaleFactor=1,
+            mobile=False,
+        )
+
+    def settle(self):
+        # Under `content-visibility: auto`, what has just been shown has no text until it is drawn.
+        for _ in range(6):
+            self.evaluate("new Promise(requestAnimationFrame)")
+
+    def is_in_sight(self, element):
+        """Whether nothing covers the start of the element that this expression gives."""
+        self.settle()
+        return self.evaluate(
+            "(each => { const box = each.getBoundingClientRect();"
+            " return each.contains(document.elementFromPoint(box.x + 4, box.y + 4)); })"
+            f"({element})"
+        )
 
     def screenshot(self, path):
         Path(path).write_bytes(base64.b64decode(self.call("Page.captureScreenshot")["data"]))

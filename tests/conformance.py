@@ -14,12 +14,12 @@ from pathlib import Path
 from checkgen.filecheck.directives import parse_check_line
 from checkgen.filecheck.pattern import MATCH_ANYTHING
 from checkgen.problems import Problem
+from checkgen.repair.generated.kinds import kind_of_script
+from checkgen.repair.generated.model import Job
+from checkgen.repair.generated.plan import plan_runs
 from checkgen.testfile.edits import Edit
 from checkgen.testfile.header import ARGUMENTS, TRAILER, header_script
 from checkgen.testfile.options import Options
-from checkgen.update.kinds import kind_of_script
-from checkgen.update.model import Job
-from checkgen.update.plan import plan_runs
 from utc import api
 from utc.commands import selection
 from utc.runner.script import possible_runs
@@ -39,7 +39,7 @@ def without_generated_checks(test, kind):
         prefix, _, pattern = parse_check_line(line) or ("", "", "")
         if prefix in own:
             generated = number in in_functions or pattern == MATCH_ANYTHING
-            removing = removing or generated or kind.dialect.line_by_line
+            removing = removing or generated or kind.output_format.line_by_line
         else:
             bare = line.strip() in (";", "//")
             removing = (removing and bare) or line.strip() in (";.", "//.") or TRAILER in line

@@ -1,13 +1,14 @@
 import os
+import shutil
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-from utc.toolchain.config import Config
-from utc.toolchain.tools import Toolchain, require_llvm
+from utc.workspace.tools import Toolchain, find_llvm, require_llvm
 
 ROOT = Path(__file__).resolve().parent.parent
 SCRIPTS = Path(sys.executable).parent
@@ -31,8 +32,16 @@ def llvm_bin():
 @pytest.fixture(scope="session")
 def clang_23():
     """Its path. `make test` installs it where it can."""
-    found = Toolchain(config=Config(str(ROOT / "utc.toml"))).find("clang-23")
+    found = Toolchain(os.environ.get("UTC_LLVM_BIN", ""), str(ROOT)).find("clang-23")
     return Path(found or pytest.skip("no clang-23"))
+
+
+@pytest.fixture(scope="session")
+def mlir_bin():
+    tool = shutil.which("mlir-opt", path=find_llvm(21, str(ROOT))) or shutil.which("mlir-opt")
+    if not tool:
+        pytest.skip("MLIR is not installed: scripts/get_llvm.py --mlir 21.1.8")
+    return os.path.dirname(tool)
 
 
 @pytest.fixture(scope="session")
@@ -76,9 +85,13 @@ def utc(command):
 class Bench:
     """A folder in which to write tests, update them and run them under lit."""
 
-    def __init__(self, folder, command):
+    def __init__(self, folder, command, search_path):
         self.folder = folder
-        self._command = command
+        self.env = {"PATH": search_path}
+        self._command = partial(command, env=self.env)
+
+    def add_to_path(self, folder):
+        self.env["PATH"] += f"{os.pathsep}{folder}"
 
     def write(self, text, name="test.ll"):
         path = self.folder / name
@@ -114,12 +127,12 @@ class Bench:
 
     def assert_passes(self, path):
         configure = "litsuite.configure(config, lit_config, __file__)"
-        suffixes = "config.suffixes = ['.ll', '.c', '.cpp', '.mir', '.s', '.txt']"
+        suffixes = "config.suffixes = ['.ll', '.c', '.cpp', '.mir', '.mlir', '.s', '.txt']"
         self.write(f"from utc import litsuite\n{configure}\n{suffixes}\n", "lit.cfg.py")
-        done = self._command("lit", "-v", path, env={"LLVM_PTXAS_EXECUTABLE": ""})
+        done = self._command("lit", "-v", path, env=self.env | {"LLVM_PTXAS_EXECUTABLE": ""})
         assert done.returncode == 0 and "PASS" in done.stdout, done.stdout + done.stderr
 
 
 @pytest.fixture
-def bench(tmp_path, command):
-    return Bench(tmp_path, command)
+def bench(tmp_path, command, user_env):
+    return Bench(tmp_path, command, user_env["PATH"])

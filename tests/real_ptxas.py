@@ -2,7 +2,7 @@
 
 import pytest
 
-from utc.toolchain.ptxas import find_ptxas
+from utc.workspace.ptxas import find_ptxas
 
 # With no PATH and no variable, only NVIDIA's wheels are left to find.
 PTXAS = find_ptxas({"PATH": ""})

@@ -6,18 +6,20 @@ from contextlib import closing
 from hashlib import sha256
 from pathlib import Path
 
+from checkgen.repair.generated.model import Answer, Job
+from checkgen.repair.generated.plan import infer_kind, plan_runs
+from checkgen.repair.generated.regenerate import base_options, regenerate
 from checkgen.testfile.releases import Release
 from checkgen.testfile.runs import check_runs
-from checkgen.update.model import Answer, Job
-from checkgen.update.plan import infer_kind, plan_runs
-from checkgen.update.regenerate import base_options, regenerate
-from utc.commands.request import Request
-from utc.commands.update.session import Session
-from utc.runner.project import Projects, Setup
+from utc.pipeline.repairers.generated.jobs import Planner, with_outputs
+from utc.pipeline.request import Request
+from utc.runner.project import Workspace
 from utc.runner.script import read_script
+from utc.runner.testrun import TestRun
 from utc.system import files
 from utc.system.workers import Pool
-from utc.toolchain.tools import require_llvm
+from utc.workspace.config import Setup
+from utc.workspace.tools import require_llvm
 
 FOLDER = Path(__file__).resolve().parent.parent / "fixtures" / "recorded"
 TESTS = sorted(path for path in FOLDER.iterdir() if path.suffix not in (".json", ".expected"))
@@ -43,14 +45,17 @@ def recording_of(path):
 
 
 def _key(question):
-    return sha256(repr((question.stages, question.stdin)).encode()).hexdigest()[:12]
+    return sha256(
+        repr(([stage.words for stage in question.stages], question.stdin)).encode()
+    ).hexdigest()[:12]
 
 
 def _record(path, project):
     answers = {}
     with closing(project.shell(str(path), Pool())) as shell:
-        session = Session(project, shell, Request())
-        job = session.execute(session.plan(files.read(str(path)), None))
+        test = files.read(str(path))
+        run = TestRun(test, project.read_steps(test), shell)
+        job = with_outputs(Planner(run, None, project, Request()).plan(run), run)
 
         def ask(questions):
             given = job.ask(questions)
@@ -71,6 +76,6 @@ def _portable(output):
 
 
 if __name__ == "__main__":
-    projects = Projects(Setup(require_llvm(22, str(FOLDER))))
+    workspace = Workspace(Setup(require_llvm(22, str(FOLDER))))
     for path in TESTS:
-        _record(path, projects.for_test(str(path)))
+        _record(path, workspace.for_test(str(path)))

@@ -1,4 +1,4 @@
-"""docs/lowering-table.md is what `utc lowering` says of the suites today."""
+"""suites/lowering-table.md is what `utc lowering` says of the suites today."""
 
 import re
 from pathlib import Path
@@ -28,6 +28,6 @@ def test_the_table_is_current(utc, ptxas, clang_23):
     env = {"LLVM_PTXAS_EXECUTABLE": ptxas}
     done = utc("lowering", "suites", "--brief", "--format", "markdown", cwd=ROOT, env=env)
     assert done.returncode == 0, done.stderr
-    page = tables((ROOT / "docs" / "lowering-table.md").read_text())
+    page = tables((ROOT / "suites" / "lowering-table.md").read_text())
     expected = page if ptxas else without_verdicts(page)
     assert tables(done.stdout).split("\n") == expected.split("\n"), "regenerate it as its top says"

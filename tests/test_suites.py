@@ -118,7 +118,7 @@ def test_the_demo_goes_from_red_to_green_as_the_readme_tells(command, tmp_path):
     done = command("sh", ROOT / "scripts/demo.sh", env={"TMPDIR": str(tmp_path)})
     assert done.returncode == 0, done.stderr
     _, green, red, fixed, _, green_again = re.split(r"\n\$ .*\n", done.stdout)
-    assert "Failed: 3" in red and "Failed" not in green + green_again
+    assert "Failed: 4" in red and "Failed" not in green + green_again
     told = (ROOT / "README.md").read_text().partition("$ utc fix tests\n")[2].partition("```")[0]
-    assert all(piece in fixed for piece in told.split("...\n")) and "held back" in told
+    assert all(piece in fixed for piece in told.split("...\n")) and "Held back" in told
     assert not list(tmp_path.iterdir())

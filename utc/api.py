@@ -5,31 +5,37 @@ import shlex
 from collections.abc import Iterable
 
 from checkgen.problems import Message, Problem
-from checkgen.review.model import Review
+from checkgen.repair.generated.kinds import KINDS
 from checkgen.testfile.options import OPTIONS, SHARED_OPTIONS, parse_settings
-from checkgen.update.kinds import KINDS
-from utc.commands.audit import Audit, DeadCheck, Hole, audit_paths
-from utc.commands.mend.batch import mend_files
-from utc.commands.mend.results import MendRequest, MendResult
-from utc.commands.request import FileResult, Request, Subject
-from utc.commands.review.compare import review
+from utc.commands.audit.reading import Audit, DeadCheck, Hole, audit_paths
+from utc.commands.mend import MEND
 from utc.commands.selection import Choice, has_header, has_run_line, select
-from utc.commands.update.batch import update_files
-from utc.runner.project import Setup
+from utc.commands.update import FileResult, update_files
+from utc.commands.validate import ValidateResult, validate_files
+from utc.pipeline.batch import repair_all
+from utc.pipeline.request import Request, Subject
+from utc.pipeline.result import FunctionResult
+from utc.pipeline.select import selecting_by_names, write_selected
+from utc.report.mend import MendResult, mend_result
+from utc.review import Review, review
+from utc.workspace.config import Setup
 
 __all__ = [
     "Audit",
     "DeadCheck",
     "FileResult",
+    "FunctionResult",
     "Hole",
     "MendResult",
     "Message",
     "Problem",
     "Review",
+    "ValidateResult",
     "audit",
     "mend",
     "review",
     "update",
+    "validate",
 ]
 
 _Path = str | os.PathLike[str]
@@ -41,6 +47,7 @@ def update(
     check: bool = False,
     diff: bool = False,
     verify: bool = True,
+    validate: bool = True,
     strict: bool = False,
     allow_lost_checks: bool = False,
     fix_prefixes: bool = False,
@@ -73,6 +80,7 @@ def update(
     request = Request(
         write=not (check or diff),
         verify=verify,
+        validate=validate,
         strict=strict,
         allow_lost_checks=allow_lost_checks,
         fix_prefixes=fix_prefixes,
@@ -81,12 +89,13 @@ def update(
         kind=kind,
         settings=parse_settings(shlex.join(options), flags, 1),
         release=release,
-        setup=chosen.setup,
         jobs=jobs,
         want_diff=diff,
     )
     tests = chosen.paths
-    results = {each.path: each for each in update_files([*map(Subject, tests)], request)}
+    results = {
+        each.path: each for each in update_files([*map(Subject, tests)], request, chosen.workspace)
+    }
     return [results[path] for path in tests]
 
 
@@ -96,6 +105,7 @@ def mend(
     check: bool = False,
     diff: bool = False,
     risky: bool = False,
+    validate: bool = True,
     build: _Path = "",
     llvm_bin: _Path = "",
     lit_config: _Path = "",
@@ -105,8 +115,28 @@ def mend(
     """As `utc mend`: one result for each test, in order. Trouble with one file is in its result."""
     setup = Setup(os.fspath(llvm_bin), (), os.fspath(lit_config), (), timeout, os.fspath(build))
     chosen = select(Choice(tuple(_strings(paths))), setup, has_run_line)
-    request = MendRequest(not (check or diff), risky, diff, chosen.setup, jobs)
-    results = {each.path: each for each in mend_files(chosen.paths, request)}
+    request = Request(not (check or diff), validate=validate, jobs=jobs, want_diff=diff)
+    proposed = list(repair_all([*map(Subject, chosen.paths)], MEND, request, chosen.workspace))
+    written = write_selected(
+        proposed, selecting_by_names((), (), (), risky), request, chosen.workspace
+    )
+    results = {result.path: mend_result(result) for result in written}
+    return [results[path] for path in chosen.paths]
+
+
+def validate(
+    paths: _Path | Iterable[_Path],
+    *,
+    build: _Path = "",
+    llvm_bin: _Path = "",
+    lit_config: _Path = "",
+    jobs: int = 0,
+    timeout: float = 0,
+) -> list[ValidateResult]:
+    """As `utc validate`: one result for each test, in order."""
+    setup = Setup(os.fspath(llvm_bin), (), os.fspath(lit_config), (), timeout, os.fspath(build))
+    chosen = select(Choice(tuple(_strings(paths))), setup, has_run_line)
+    results = {done.path: done for done in validate_files(chosen.paths, jobs, chosen.workspace)}
     return [results[path] for path in chosen.paths]
 
 

@@ -13,10 +13,11 @@ from checkgen.problems import Problem
 from checkgen.testfile.runs import COMPILERS
 from utc.runner import hook
 from utc.runner.litconfig import internal_shell
-from utc.toolchain import ptxas
-from utc.toolchain.config import ConfigFinder
-from utc.toolchain.features import PARSE_PROBES, llvm_features
-from utc.toolchain.tools import Toolchain, choose_filecheck
+from utc.workspace import ptxas
+from utc.workspace.config import config_for
+from utc.workspace.features import PARSE_PROBES, llvm_features
+from utc.workspace.origin import named_tools
+from utc.workspace.tools import Toolchain, choose_filecheck
 
 SUFFIXES = (".ll", ".mir", ".s", ".c", ".cpp", ".cl", ".cu", ".hip", ".test")
 
@@ -60,8 +61,8 @@ def configure(
 
 
 def _toolchain(config: Any, lit_config: Any, folder: str, llvm_bin: str) -> Toolchain:
-    settings = ConfigFinder().for_folder(folder)
-    tools = Toolchain(llvm_bin=llvm_bin, config=settings, search_path=config.environment["PATH"])
+    settings = config_for(folder)
+    tools = Toolchain(named_tools(llvm_bin, settings), settings.folder, config.environment["PATH"])
     compiler = next(filter(tools.find, COMPILERS), None)
     if tools.folder and not compiler:
         tools.require("llc")

@@ -6,18 +6,18 @@ from collections.abc import Collection, Iterator, Sequence
 from difflib import get_close_matches
 from typing import NamedTuple
 
+from checkgen.filecheck.directives import SUFFIXES
 from checkgen.filecheck.pattern import MATCH_ANYTHING
 from checkgen.testfile.file import TestFile
 from checkgen.testfile.runs import Step
 from checkgen.words import quote
 
-_SUFFIXES = ("NEXT", "SAME", "NOT", "DAG", "LABEL", "EMPTY")
 _COMMENT = re.compile(
     r"(?:\s*(?:[;#@!]+|//+)\s*|[^;#/\"]*+;?\s*+(?<=\s)(?:;|#|//) (?=[A-Z][A-Z\d]))"
     r"(?P<name>[A-Za-z][\w-]*)(?:\{\w+\})?(?P<colon>:(?!:))?(?P<rest>.*)"
 )
 """On a line of its own or, in capitals, after code."""
-_NAME = re.compile(rf"(.+?)(-(?:{'|'.join(_SUFFIXES)}|COUNT-\d+))?")
+_NAME = re.compile(rf"(.+?)(-(?:{'|'.join(SUFFIXES)}|COUNT-\d+))?")
 _REMARK = re.compile(
     r"TODO|FIXME|XXX|(?:^|[-_])(?:COM|NOTES?|NB|HACK|BUG|RUN|REQUIRES|UNSUPPORTED|XFAIL|(?:RE)?DEFINE"
     r"|UTC_ARGS|ALLOW_RETRIES|SPDX-.*|PR\d+)$",
@@ -62,16 +62,33 @@ class _Readers(NamedTuple):
     """The prefixes that a substitution, or a program other than FileCheck, may be reading."""
 
 
-def find_dead(test: TestFile, steps: Sequence[Step]) -> Iterator[DeadLine]:
-    """A file without RUN lines has none, since it is another test's input."""
+def has_hidden_commands(steps: Sequence[Step], config: str) -> bool:
+    """Whether a word may stand for a whole pipeline. `config` is the text that would define it."""
+    programs = {stage.args[0] for step in steps for stage in step.stages if not stage.is_filecheck}
+    definitions = (
+        rf"""["']{re.escape(name)}["']\s*,[^\n]*\n?[^\n]*(?:\||%s)""" for name in programs
+    )
+    is_defined = any(re.search(definition, config) for definition in definitions)
+    return is_defined or any(re.fullmatch(r"[A-Z][A-Z\d_]+", name) for name in programs)
+
+
+def find_dead(test: TestFile, steps: Sequence[Step], is_hidden: bool = False) -> Iterator[DeadLine]:
+    """A file without RUN lines has none, since it is another test's input.
+
+    If FileCheck `is_hidden`, any prefix may be read.
+    """
     if not steps:
         return
     readers = _readers(test, steps)
-    live = {each.line for each in test.directives(readers.prefixes)}
-    skipped = live | {each.line for each in test.lit_lines} | test.string_lines
-    comments = [each for each in _comments(test) if each.line not in skipped]
-    as_checks = Counter(e.prefix for e in comments if e.has_colon and not e.is_prose)
-    with_suffix = {each.prefix for each in comments if each.has_colon and each.suffix}
+    if is_hidden:
+        readers = _Readers(readers.prefixes | {"CHECK"}, re.compile(".*"))
+    live = {check.line for check in test.directives(readers.prefixes)}
+    skipped = live | {lit_line.line for lit_line in test.lit_lines} | test.string_lines
+    comments = [comment for comment in _comments(test) if comment.line not in skipped]
+    as_checks = Counter(
+        comment.prefix for comment in comments if comment.has_colon and not comment.is_prose
+    )
+    with_suffix = {comment.prefix for comment in comments if comment.has_colon and comment.suffix}
     for comment in comments:
         among_checks = comment.line - 1 in live or comment.line + 1 in live
         if comment.prefix in readers.prefixes:
@@ -84,11 +101,16 @@ def find_dead(test: TestFile, steps: Sequence[Step]) -> Iterator[DeadLine]:
                 yield DeadLine(comment.line, f"{cause}; write {quote(comment.name + ':')}")
         elif comment.has_colon and not readers.possible.fullmatch(comment.prefix):
             is_certain = comment.prefix in with_suffix or comment.prefix.startswith("CHECK")
-            is_kin = any(_stem(comment.prefix) == _stem(each) for each in readers.prefixes)
-            has_company = among_checks or is_kin or as_checks[comment.prefix] > 2
+            is_kin = any(_stem(comment.prefix) == _stem(prefix) for prefix in readers.prefixes)
+            is_near = among_checks or _is_one_comment_away(test, comment.line, live)
+            has_company = is_near or is_kin or as_checks[comment.prefix] > 2
             is_remark = comment.is_prose or test.lines[comment.line - 1].lstrip().startswith("///")
             is_likely = has_company and not is_remark
             yield from _unread(comment, readers.prefixes, is_certain, is_likely)
+
+
+def _is_one_comment_away(test: TestFile, line: int, live: Collection[int]) -> bool:
+    return any(line + step in test.comment_lines and line + 2 * step in live for step in (-1, 1))
 
 
 def _stem(prefix: str) -> str:
@@ -111,18 +133,21 @@ def _comments(test: TestFile) -> Iterator[_Comment]:
 def _readers(test: TestFile, steps: Sequence[Step]) -> _Readers:
     named: set[str] = set()
     # Any word of a RUN line may reach FileCheck, by `sed` or through a script.
-    possible = set(re.findall(r"\b[A-Z][\w-]+", " ".join(each.rest for each in test.lit_lines)))
+    possible = set(
+        re.findall(r"\b[A-Z][\w-]+", " ".join(lit_line.rest for lit_line in test.lit_lines))
+    )
     patterns = [re.escape(word) for word in possible]
     for stage in (stage for step in steps for stage in step.stages):
         lists = stage.values("check-prefix", "check-prefixes")
         if stage.is_filecheck or lists:
-            named.update(p for each in lists or ["CHECK"] for p in each.split(",") if p)
+            named.update(p for listed in lists or ["CHECK"] for p in listed.split(",") if p)
         hidden = any(word[:1] == "%" and "check" in word.lower() for word in stage.args)
         wrapped = not stage.is_filecheck and any("filecheck" in w.lower() for w in stage.args)
         unknown_options = stage.is_filecheck and any(word[:1] == "%" for word in stage.args)
-        patterns += [".*"] * (hidden or wrapped or unknown_options)
+        if hidden or wrapped or unknown_options:
+            patterns.append(".*")
     patterns += (".*".join(map(re.escape, _SUBSTITUTION.split(p))) for p in named if "%" in p)
-    known = frozenset(each for each in named if "%" not in each)
+    known = frozenset(prefix for prefix in named if "%" not in prefix)
     return _Readers(known, re.compile("|".join(patterns) or "(?!)"))
 
 
@@ -165,16 +190,16 @@ def _misspelt_directive(name: str, prefixes: Collection[str]) -> str:
         if name.startswith(prefix) and (written := name[len(prefix) :].strip("-_").upper()):
             if count := re.fullmatch(r"COUNT[-_]?(\d*)", written):
                 return f"{prefix}-COUNT-{count[1] or 'n'}"
-            shuffled = [each for each in _SUFFIXES if sorted(each) == sorted(written)]
-            if close := shuffled or get_close_matches(written, _SUFFIXES, 1, 0.75):
+            shuffled = [suffix for suffix in SUFFIXES if sorted(suffix) == sorted(written)]
+            if close := shuffled or get_close_matches(written, SUFFIXES, 1, 0.75):
                 return f"{prefix}-{close[0]}"
     return ""
 
 
 def _misspelt_prefix(written: str, prefixes: Collection[str]) -> str:
-    plain = {each.upper().replace("_", "-"): each for each in sorted(prefixes)}
+    plain = {prefix.upper().replace("_", "-"): prefix for prefix in sorted(prefixes)}
     written = written.upper().replace("_", "-")
-    shuffled = [each for each in plain if sorted(each) == sorted(written)]
+    shuffled = [spelling for spelling in plain if sorted(spelling) == sorted(written)]
     close = shuffled or get_close_matches(written, plain, 1, 0.8)
     # `GFX8` beside `GFX9` is a prefix that lost its RUN line, not a slip of the finger.
     is_other = close and re.findall(r"\d+", close[0]) != re.findall(r"\d+", written)

@@ -1,1 +1,1 @@
-"""FileCheck's syntax: directives, and the patterns in them."""
+"""FileCheck's directives and patterns, and a model of where they match."""

@@ -5,12 +5,31 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from checkgen.filecheck.options import FileCheckOptions
 from checkgen.filecheck.pattern import MATCH_ANYTHING, Pattern
 
-_COMMENT_PREFIXES = ("COM", "RUN")
+CHAINED = ("NEXT", "EMPTY")
+"""These match the line after the check before them."""
+ATTACHED = (*CHAINED, "SAME")
+
+_DEFAULTS = FileCheckOptions()
 _MODIFIERS = r"\{[ \t]*LITERAL[ \t]*(?:,[ \t]*LITERAL[ \t]*)*\}"
-_SUFFIX = rf"(?:-(NEXT|SAME|NOT|DAG|LABEL|EMPTY|COUNT-\d+))?({_MODIFIERS})?"
-_BEFORE_COLON = re.compile(r"\s*(?:;|#|//)\s*([^:]+?)(?:-(NEXT|NOT|DAG|LABEL|SAME|EMPTY))?")
+SUFFIXES = ("NEXT", "SAME", "NOT", "DAG", "LABEL", "EMPTY")
+"""All but `COUNT-n`."""
+_SUFFIX = rf"(?:-({'|'.join(SUFFIXES)}|COUNT-\d+))?({_MODIFIERS})?"
+_BEFORE_COLON = re.compile(rf"\s*(?:;|#|//)\s*([^:]+?)(?:-({'|'.join(SUFFIXES)}))?")
+
+ANY_DIRECTIVE = rf"([\w-]+?){_SUFFIX}:"
+"""A regular expression for one under any prefix, which is its first group."""
+
+
+class Spans(NamedTuple):
+    """Where the parts of a directive stand in its line."""
+
+    name: slice
+    """The prefix with its suffix."""
+    after_colon: slice
+    pattern: slice
 
 
 class Directive(NamedTuple):
@@ -26,27 +45,48 @@ class Directive(NamedTuple):
         return Pattern.parse(self.pattern, self.literal)
 
     @property
+    def times(self) -> int:
+        """How often it must match."""
+        return int(self.suffix.removeprefix("COUNT-")) if self.suffix.startswith("COUNT-") else 1
+
+    @property
     def is_stub(self) -> bool:
         """Whether it is there only so that FileCheck finds its prefix in use."""
         return self.pattern == MATCH_ANYTHING
 
+    def spans(self, line: str) -> Spans:
+        """Found on demand, since a generated test has many directives and few are ever cut."""
+        found = _finder(frozenset([self.prefix]), ()).search(line)
+        assert found
+        name = slice(found.start(), max(found.end(1), found.end(2)))
+        start = line.index(self.pattern, found.start(4))
+        return Spans(name, slice(*found.span(4)), slice(start, start + len(self.pattern)))
 
-def parse_directives(text: str, prefixes: Iterable[str]) -> Iterator[Directive]:
+
+def parse_directives(
+    text: str, prefixes: Iterable[str], options: FileCheckOptions = _DEFAULTS
+) -> Iterator[Directive]:
     """Every directive that FileCheck would read in `text` under these prefixes."""
-    wanted = set(prefixes)
-    names = sorted(wanted.union(_COMMENT_PREFIXES), key=lambda name: (-len(name), name))
+    wanted = frozenset(prefixes)
+    pieces = _finder(wanted, options.comment_prefixes).split(text)
+    line, keeps_blanks = 1, options.keeps_blanks
+    for gap, prefix, suffix, literal, pattern in zip(*[iter(pieces)] * 5, strict=False):
+        line += gap.count("\n")
+        if prefix in wanted:
+            pattern = pattern.removesuffix("\r") if keeps_blanks else pattern.strip()
+            yield Directive(line, prefix, suffix or "", pattern, literal is not None)
+
+
+@lru_cache(1 << 8)
+def _finder(wanted: frozenset[str], comment_prefixes: tuple[str, ...]) -> re.Pattern[str]:
+    """Its groups are the prefix, the suffix, the modifiers and the rest of the line."""
+    names = sorted(wanted.union(comment_prefixes), key=lambda name: (-len(name), name))
     # With a literal first, `re` skips ahead to it; with the look-behind first it tries everywhere.
     starts = "|".join(
         rf"{re.escape(name)}(?<![\w-]{re.escape(name)}){'' if name in wanted else '(?=:)'}"
         for name in names
     )
-    finder = re.compile(rf"({starts}){_SUFFIX}:(.*)", re.A)
-    pieces = finder.split(text)
-    line = 1
-    for gap, prefix, suffix, literal, pattern in zip(*[iter(pieces)] * 5, strict=False):
-        line += gap.count("\n")
-        if prefix in wanted:
-            yield Directive(line, prefix, suffix or "", pattern.strip(), literal is not None)
+    return re.compile(rf"({starts}){_SUFFIX}:(.*)", re.A)
 
 
 def parse_check_line(line: str) -> tuple[str, str, str] | None:

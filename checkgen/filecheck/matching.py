@@ -1,29 +1,19 @@
 """Where FileCheck would find a pattern. This serves to plan edits; FileCheck has the last word."""
 
-import re
 from bisect import bisect_right
+from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
 from checkgen.filecheck.numbers import Number, Numeric, Values
+from checkgen.filecheck.options import FileCheckOptions
 from checkgen.filecheck.pattern import Pattern, Piece
-from checkgen.filecheck.posix import in_python, may_cross_lines
+from checkgen.filecheck.positions import Atom, Part, Text, search
+from checkgen.filecheck.posix import may_cross_lines, parse
 
-_BLANKS = re.compile(r"[ \t]{2,}|\t")
-
-
-class MatchOptions(NamedTuple):
-    """FileCheck's options of the same names."""
-
-    strict_whitespace: bool = False
-    match_full_lines: bool = False
-    ignore_case: bool = False
-    enable_var_scope: bool = False
-    allow_deprecated_dag_overlap: bool = False
-
-    def canonical(self, text: str) -> str:
-        return text if self.strict_whitespace else _BLANKS.sub(" ", text)
+_FIRST_WINDOW = 256
 
 
 class Hit(NamedTuple):
@@ -31,22 +21,27 @@ class Hit(NamedTuple):
     end: int
     defined: tuple[tuple[str, str | Number], ...] = ()
 
+    def ends_of_overlapping(self, others: Iterable["Hit"]) -> list[int]:
+        return [other.end for other in others if other.start < self.end and self.start < other.end]
 
-class _Form(NamedTuple):
+
+@dataclass(frozen=True, eq=False)
+class _Form:
     """A pattern whose variables have values."""
 
     literals: tuple[str, ...]
     """The texts that a match holds, in order."""
-    regex: str
+    parts: tuple[Part, ...]
     """Empty if the one literal is all."""
-    definitions: tuple[Piece, ...]
+    definitions: tuple[tuple[int, Piece], ...]
+    """Each with the index of its part."""
     crosses_lines: bool
 
 
 class Input:
     """What FileCheck reads. Positions are those in `text`, and rows count from 0."""
 
-    def __init__(self, output: str, options: MatchOptions) -> None:
+    def __init__(self, output: str, options: FileCheckOptions) -> None:
         self.options = options
         self.printed = output.replace("\r\n", "\n").split("\n")
         self.text = options.canonical(output.replace("\r\n", "\n"))
@@ -61,17 +56,31 @@ class Input:
 
     def find(self, pattern: Pattern, values: Values, line: int, start: int, end: int) -> Hit | None:
         """The first match between two positions. `line` is the value of `@LINE`."""
-        known = tuple([_value(each, values, line) for each in substitutions(pattern)])
-        form = _form(pattern, known, self.options)
+        return self._find(_form(pattern, _known(pattern, values, line), self.options), start, end)
+
+    def find_forbidden(
+        self, pattern: Pattern, values: Values, line: int, start: int, end: int
+    ) -> Hit | None:
+        """As `find`, for a `-NOT`, which `--match-full-lines` does not anchor."""
+        options = self.options._replace(match_full_lines=False)
+        return self._find(_form(pattern, _known(pattern, values, line), options), start, end)
+
+    def find_empty_line(self, start: int, end: int) -> Hit | None:
+        """The first below the row of `start`."""
+        rows = range(self.row_at(start) + 1, self.row_at(end) + 1)
+        blank = next((self.starts[row] for row in rows if not self.rows[row]), None)
+        return None if blank is None else Hit(blank, blank)
+
+    def _find(self, form: _Form | None, start: int, end: int) -> Hit | None:
         if not form or start > end:
             return None
         text = self.text
-        if not form.regex:
+        if not form.parts:
             at = text.find(form.literals[0], start, end)
             return Hit(at, at + len(form.literals[0])) if at >= 0 else None
         if form.crosses_lines or not form.literals:
             return self._search(form, start, end)
-        # Wildcards make a failing search slow, and so does compiling: look for the texts first.
+        # Most rows lack the texts, which are far quicker to look for.
         while start <= end:
             stop = start
             for literal in form.literals:
@@ -88,25 +97,35 @@ class Input:
         return None
 
     def _search(self, form: _Form, start: int, end: int) -> Hit | None:
-        regex = compiled(form.regex)
-        # To FileCheck, the place where it resumes is the start of a line.
-        text, offset = (self.text[start:end], start) if "^" in form.regex else (self.text, 0)
-        if not (found := regex.search(text, start - offset, end - offset)):
+        # The match is usually near, and the end may be far.
+        size = _FIRST_WINDOW
+        while True:
+            window = self.text[start : min(start + size, end)]
+            look = _remembered if size == _FIRST_WINDOW else _bounds_in
+            bounds, is_exhausted = look(form, window, self.options.ignore_case)
+            if start + size >= end or (bounds and not is_exhausted):
+                break
+            size *= 4
+        if not bounds:
             return None
         defined = [
-            (each.name, Numeric.parse(each.written).read(text) if each.kind == "number" else text)
-            for each, text in zip(form.definitions, found.groups(), strict=False)
+            (piece.name, _captured(piece, window[bounds[index] : bounds[index + 1]]))
+            for index, piece in form.definitions
         ]
-        return Hit(found.start() + offset, found.end() + offset, tuple(defined))
+        return Hit(start + bounds[0], start + bounds[-1], tuple(defined))
 
 
-@lru_cache(1 << 13)
-def compiled(regex: str) -> re.Pattern[str]:
-    """What Python cannot read matches nothing."""
-    try:
-        return re.compile(regex, re.M | re.A)
-    except (re.error, OverflowError):
-        return re.compile("(?!)")
+def _bounds_in(form: _Form, window: str, ignore_case: bool) -> tuple[list[int] | None, bool]:
+    text = Text(window, ignore_case)
+    return search(form.parts, text), text.is_exhausted
+
+
+_remembered = lru_cache(1 << 13)(_bounds_in)
+"""Planning, judging and verifying an edit all try the same pattern on the same line."""
+
+
+def _captured(definition: Piece, text: str) -> str | Number:
+    return Numeric.parse(definition.written).read(text) if definition.kind == "number" else text
 
 
 def regex_of(piece: Piece) -> str | None:
@@ -132,8 +151,8 @@ def substitutions(pattern: Pattern) -> tuple[Piece, ...]:
 def names_used(pattern: Pattern) -> list[str]:
     return [
         name
-        for each in substitutions(pattern)
-        for name in (Numeric.parse(each.written).uses if each.kind == "number" else [each.name])
+        for piece in substitutions(pattern)
+        for name in (Numeric.parse(piece.written).uses if piece.kind == "number" else [piece.name])
     ]
 
 
@@ -141,6 +160,10 @@ def text_for(piece: Piece, values: Values, line: int) -> str | None:
     """What a substitution matches; None if it uses an undefined variable."""
     value = _value(piece, values, line)
     return None if value is None else str(value)
+
+
+def _known(pattern: Pattern, values: Values, line: int) -> tuple[str | Number | None, ...]:
+    return tuple([_value(piece, values, line) for piece in substitutions(pattern)])
 
 
 def _value(piece: Piece, values: Values, line: int) -> str | Number | None:
@@ -151,37 +174,40 @@ def _value(piece: Piece, values: Values, line: int) -> str | Number | None:
 
 @lru_cache(1 << 14)
 def _form(
-    pattern: Pattern, known: tuple[str | Number | None, ...], options: MatchOptions
+    pattern: Pattern, known: tuple[str | Number | None, ...], options: FileCheckOptions
 ) -> _Form | None:
     if None in known:
         return None
     value_of = dict(zip(substitutions(pattern), known, strict=True))
-    literals, parts = [""], []
-    definitions: list[Piece] = []
-    groups: dict[str, int] = {}
-    crosses = False
+    blanks = "" if options.strict_whitespace else " *"
+    literals, crosses = [""], False
+    parts: list[Part] = [parse(f"^{blanks}")] if options.match_full_lines else []
+    definitions: list[tuple[int, Piece]] = []
+    defined_at: dict[str, int] = {}
     for piece in pattern.pieces:
         value, regex = value_of.get(piece), regex_of(piece)
-        if piece.kind == "text" or (value is not None and piece.name not in groups):
+        if piece.kind == "text" or (value is not None and piece.name not in defined_at):
             text = options.canonical(piece.written) if value is None else str(value)
             literals[-1] += text
-            part, crosses = re.escape(text), crosses or "\n" in text
+            parts.append(Atom("text", text))
+            crosses = crosses or "\n" in text
         else:
             literals.append("")
+            parts.append(
+                defined_at[piece.name]
+                if regex is None
+                else parse(options.regex(options.canonical(regex)))
+            )
             crosses = crosses or may_cross_lines(regex or "")
-            part = in_python(options.canonical(regex or ""))
-            part = f"(?:\\{groups.get(piece.name)})" if regex is None else part
         if piece.name and piece.definition is not None:
             if isinstance(value, Number):
                 piece = piece._replace(written=f"[[#%{value.format},{piece.name}:]]")
-            definitions.append(piece)
-            part, groups[piece.name] = f"({part})", len(definitions)
-        parts.append(part)
-    whole = "".join(parts)
+            defined_at[piece.name] = len(parts) - 1
+            definitions.append((len(parts) - 1, piece))
     if options.match_full_lines:
-        whole = f"^{whole}$" if options.strict_whitespace else f"^ *{whole} *$"
+        parts.append(parse(f"{blanks}$"))
     if options.ignore_case:
-        return _Form((), f"(?i){whole}", tuple(definitions), crosses)
+        return _Form((), tuple(parts) or (Atom("text"),), tuple(definitions), crosses)
     if len(literals) == 1 and not (definitions or options.match_full_lines):
-        return _Form(tuple(literals), "", (), crosses)
-    return _Form(tuple(filter(None, literals)), whole, tuple(definitions), crosses)
+        return _Form(tuple(literals), (), (), crosses)
+    return _Form(tuple(filter(None, literals)), tuple(parts), tuple(definitions), crosses)

@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -14,11 +14,11 @@ _FUNCTIONS: dict[str, Callable[[int, int], int]] = {
     "add": operator.add,
     "sub": operator.sub,
     "mul": operator.mul,
-    "div": operator.floordiv,
+    "div": lambda left, right: left // right if left * right >= 0 else -(-left // right),
     "min": min,
     "max": max,
 }
-_DIGITS = {"u": "[0-9]+", "d": "-?[0-9]+", "x": "[0-9a-f]+", "X": "[0-9A-F]+"}
+_DIGITS = {"u": "0-9", "d": "0-9", "x": "0-9a-f", "X": "0-9A-F"}
 
 
 class Number(NamedTuple):
@@ -27,7 +27,7 @@ class Number(NamedTuple):
     """What followed the `%`."""
 
     def __str__(self) -> str:
-        width = int(self.format.strip("#.udxX") or 0)
+        width = _precision(self.format)
         digits = format(abs(self.value), f"0{width}{_letter(self.format).replace('u', 'd')}")
         return "-" * (self.value < 0) + "0x" * ("#" in self.format) + digits
 
@@ -57,7 +57,13 @@ class Numeric(NamedTuple):
     @property
     def regex(self) -> str:
         """What it matches if it has no expression."""
-        return "0x" * ("#" in self.format) + _DIGITS[_letter(self.format)]
+        letter, precision = _letter(self.format), _precision(self.format)
+        lead = "-?" if letter == "d" else "0x" if "#" in self.format else ""
+        digits = _DIGITS[letter]
+        if not precision:
+            return f"{lead}[{digits}]+"
+        # Zeros pad a number to its precision, and no further.
+        return f"{lead}([1{digits[1:]}][{digits}]*)?[{digits}]{{{precision}}}"
 
     def read(self, text: str) -> Number:
         return Number(int(text, 16 if _letter(self.format) in "xX" else 10), self.format)
@@ -70,6 +76,22 @@ class Numeric(NamedTuple):
         except (LookupError, ValueError, ZeroDivisionError):
             return None
         return None if tokens else Number(number.value, self.format or number.format)
+
+
+def given_values(definitions: Iterable[str]) -> Values:
+    """The variables that these values of `-D` define."""
+    values: dict[str, str | Number] = {}
+    for definition in definitions:
+        name, _, text = definition.partition("=")
+        if not name.startswith("#"):
+            values[name] = text
+        elif number := (numeric := Numeric.parse(f"[[{name}:{text}]]")).evaluate(values, 0):
+            values[numeric.defines] = number
+    return values
+
+
+def _precision(format: str) -> int:
+    return int(format.strip("#.udxX") or 0)
 
 
 def _letter(format: str) -> str:

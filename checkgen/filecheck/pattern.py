@@ -5,6 +5,8 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from checkgen.filecheck.options import single_blanks
+
 MATCH_ANYTHING = "{{.*}}"
 MASKED_REGEX = "\x01+"
 MASKED_VARIABLE = "\x02\x03*"
@@ -71,6 +73,19 @@ class Pattern(NamedTuple):
         """The texts that a line must have, in this order, to match; each with single blanks."""
         texts = (" ".join(piece.written.split()) for piece in self.pieces if piece.kind == "text")
         return list(filter(None, texts))
+
+    def fits(self, line: str) -> bool:
+        """Whether a line with single blanks has the pattern's texts, and room for the rest."""
+        position = 0
+        for piece in self.pieces:
+            if piece.kind == "text":
+                text = single_blanks(piece.written)
+                if (position := line.find(text, position)) < 0:
+                    return False
+                position += len(text)
+            elif piece.name or piece.written.endswith("+}}"):
+                position += 1
+        return True
 
     @property
     def masked(self) -> str:

@@ -43,35 +43,37 @@ class Blame(NamedTuple):
     last_started: str
     """The function that it was last seen working on: a guess at the culprit."""
     summary: str
-    """All that it said, less dumps, paths and the stack."""
+    """All that it printed, less dumps, paths and the stack."""
 
     @property
     def has_orphans(self) -> bool:
         """Whether some error names neither a function nor a line."""
-        return any(not (each.function or each.line) for each in (*self.errors, self.fatal) if each)
+        return any(
+            not (error.function or error.line) for error in (*self.errors, self.fatal) if error
+        )
 
 
 def read_blame(stderr: str, crashed: bool) -> Blame:
     stderr = stderr.replace(_CLANG_FATAL, "LLVM ERROR: ")
     errors: list[Diagnostic] = []
-    said, inside, last, position = [], "", "", 0
+    outside_dumps, inside, last, position = [], "", "", 0
     for dump in (*_DUMP.finditer(stderr), None):
         between = stderr[position : dump.start() if dump else None]
         if between:
-            said.append(between)
+            outside_dumps.append(between)
             errors += (_diagnostic(found[0], inside) for found in _ERROR.finditer(between))
         if dump:
             last, position = unquote(dump[2]), dump.end()
             inside = last if dump[1] == "Before" else ""
-    text = "".join(said)
+    text = "".join(outside_dumps)
     words = [_tidy(line) for line in text.split("\n") if not _NOISE.match(line)]
-    fatal = next((each for each in errors if each.text.startswith("LLVM ERROR")), None)
+    fatal = next((error for error in errors if error.text.startswith("LLVM ERROR")), None)
     if crashed:
         asserted = (line for line in words if re.search("Assertion|UNREACHABLE", line))
         fatal = fatal or Diagnostic(next(asserted, ""))
         for quoted, double_quoted in _CRASHED_ON.findall(text):
             fatal = fatal._replace(function=unquote(quoted or double_quoted))
-    errors = [each for each in errors if not each.text.startswith("LLVM ERROR")]
+    errors = [error for error in errors if not error.text.startswith("LLVM ERROR")]
     return Blame(errors, fatal, last, "\n".join(list(dict.fromkeys(words))[:6]))
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection
 from functools import cached_property
 
-from checkgen.targets.atomics.strength.requests import Annotations
+from checkgen.code.requests import Annotations
 from checkgen.testfile.file import TestFile
 from checkgen.testfile.languages.base import SourceFunction
 from checkgen.testfile.languages.ir import IR_NAME, module_triple, unquote
@@ -26,7 +26,7 @@ class Module:
         self.text = "\n".join(self._lines)
         self.triple = module_triple(self.text)
         self._definitions, self._annotations = test.functions, Annotations(self.text)
-        self.functions = {each.name: each for each in self._definitions}
+        self.functions = {definition.name: definition for definition in self._definitions}
 
     def source(self, name: str) -> str:
         """A function's definition, without comment lines and blank ones."""

@@ -21,7 +21,7 @@ class Point(NamedTuple):
 
     @property
     def labels(self) -> dict[str, str]:
-        return {axis: each.label for axis, each in self.values.items()}
+        return {axis: value.label for axis, value in self.values.items()}
 
     def describe(self) -> str:
         return ", ".join(f"{axis}={label}" for axis, label in self.labels.items())
@@ -42,7 +42,7 @@ class MatrixCell(NamedTuple):
 def points(spec: Spec) -> Iterator[Point]:
     for combination in product(*spec.axes.values()):
         values = dict(zip(spec.axes, combination, strict=True))
-        name = fill(spec.name.text, {axis: each.label for axis, each in values.items()})
+        name = fill(spec.name.text, {axis: value.label for axis, value in values.items()})
         # These would need quotes in IR, or another spelling in PTX.
         name = re.sub(r"[-.]", "_", name)
         yield Point(f"f{name}" if name[0].isdigit() else name, values)
@@ -85,8 +85,8 @@ def module_text(cells: Iterable[MatrixCell]) -> str:
     for cell in cells:
         functions |= cell.functions
         shared |= dict.fromkeys(cell.shared)
-    top = "\n".join(each for each in shared if not each.startswith(_AT_THE_END))
-    ends = ("\n".join(each for each in shared if each.startswith(kind)) for kind in _AT_THE_END)
+    top = "\n".join(line for line in shared if not line.startswith(_AT_THE_END))
+    ends = ("\n".join(line for line in shared if line.startswith(kind)) for kind in _AT_THE_END)
     return "\n\n".join(filter(None, [top, *functions.values(), *ends])) + "\n"
 
 

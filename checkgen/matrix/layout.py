@@ -24,8 +24,8 @@ class Refusal(NamedTuple):
     target: str
     command: Command
     crashed: bool
-    said: str
-    """Its diagnostics. RUN lines that say the same share their checks."""
+    diagnostics: str
+    """RUN lines with the same ones share their checks."""
 
 
 class Tried(NamedTuple):
@@ -38,7 +38,7 @@ class Tried(NamedTuple):
 
     @property
     def compiles_for(self) -> tuple[str, ...]:
-        failing = {each.target for each in self.refusals}
+        failing = {refusal.target for refusal in self.refusals}
         return tuple(target for target in self.cell.targets if target not in failing)
 
 
@@ -67,17 +67,22 @@ def recorded_rejections(test: TestFile) -> set[tuple[str, str]]:
     """The pairs of function and target that an output file says ptxas rejects."""
     found = _REJECTS.search(test.text)
     functions = test.functions if found else []
-    return {(each.name, target) for each in functions if found for target in found[1].split(", ")}
+    return {
+        (function.name, target)
+        for function in functions
+        if found
+        for target in found[1].split(", ")
+    }
 
 
 def ptxas_features(ptx: str) -> list[str]:
     """The lit features of a ptxas that can verify this output; none if it is not PTX."""
     version = re.search(r"^\.version (\d+\.\d+)", ptx, re.M)
-    chip = re.search(r"^\.target (sm_\w+)", ptx, re.M)
-    if not (version and chip):
+    cpu = re.search(r"^\.target (sm_\w+)", ptx, re.M)
+    if not (version and cpu):
         return []
     narrow = not re.search(r"^\.address_size 64", ptx, re.M)
-    return [f"ptxas-{chip[1]}", f"ptxas-isa-{version[1]}", *["ptxas-ptr32"] * narrow]
+    return [f"ptxas-{cpu[1]}", f"ptxas-isa-{version[1]}", *(["ptxas-ptr32"] if narrow else [])]
 
 
 def drafts(
@@ -89,18 +94,18 @@ def drafts(
     the same targets.
     """
     stem = path.removesuffix(spec.suffix)
-    wanted = [t.name for t in spec.targets if any(t.name in each.cell.targets for each in tried)]
-    description = _description(spec, [each.cell for each in tried], wanted)
+    wanted = [t.name for t in spec.targets if any(t.name in trial.cell.targets for trial in tried)]
+    description = _description(spec, [trial.cell for trial in tried], wanted)
     groups: dict[tuple[tuple[str, ...], tuple[str, ...]], list[MatrixCell]] = {}
-    for each in tried:
-        if targets := each.compiles_for:
-            rejected = tuple(target for target in targets if target in each.rejected)
-            groups.setdefault((targets, rejected), []).append(each.cell)
+    for trial in tried:
+        if targets := trial.compiles_for:
+            rejected = tuple(target for target in targets if target in trial.rejected)
+            groups.setdefault((targets, rejected), []).append(trial.cell)
     main = max((targets for targets, _ in groups), key=len, default=())
     for (targets, rejected), cells in groups.items():
         name, notes = stem, []
         if left_out := [target for target in wanted if target not in targets]:
-            differ = "differ, " * any(cell.variant for cell in cells)
+            differ = "differ, " if any(cell.variant for cell in cells) else ""
             notes.append(
                 f"These functions {differ}are excluded or fail for: {', '.join(left_out)}."
             )
@@ -114,7 +119,7 @@ def drafts(
         yield Draft(
             name + spec.suffix, _file(spec, runs, [*description, *notes], module_text(cells))
         )
-    if failing := [each for each in tried if each.refusals]:
+    if failing := [trial for trial in tried if trial.refusals]:
         yield Draft(f"{stem}-errors{spec.suffix}", _error_test(spec, failing, description), True)
 
 
@@ -127,8 +132,10 @@ def _tag(word: str, targets: Sequence[str]) -> str:
 
 def _description(spec: Spec, cells: Sequence[MatrixCell], targets: Sequence[str]) -> list[str]:
     """The spec's description, with the labels that all these cells have in common."""
-    each_labels = [cell.point.labels for cell in cells]
-    labels = {axis: ", ".join(dict.fromkeys(e[axis] for e in each_labels)) for axis in spec.axes}
+    cell_labels = [cell.point.labels for cell in cells]
+    labels = {
+        axis: ", ".join(dict.fromkeys(own[axis] for own in cell_labels)) for axis in spec.axes
+    }
     return fill(spec.description.text, labels | {"target": ", ".join(targets)}).strip().splitlines()
 
 
@@ -142,10 +149,11 @@ def _prefix(name: str) -> str:
 
 def _invocation(command: Command, source: str = "%s", output: str = "") -> str:
     if command.tool == "clang":
-        textual = "-S " * (command.stage.args.count("-S") > command.flags.split().count("-S"))
+        is_implied = command.stage.args.count("-S") > command.flags.split().count("-S")
+        textual = "-S " if is_implied else ""
         reading = f"- -o {output or '-'} < {source}"
         return f"{command.program} {command.flags} {textual}-x {command.language} {reading}"
-    textual = "-S " * (command.tool == "opt" and "-S" not in command.stage.args)
+    textual = "-S " if command.tool == "opt" and "-S" not in command.stage.args else ""
     words = f"{command.program} < {source} {textual}{command.flags}".rstrip()
     return f"{words} -o {output}" if output else words
 
@@ -154,7 +162,7 @@ def _check_runs(targets: Sequence[SpecTarget]) -> Iterator[str]:
     mixed = len({command.prints_ir for target in targets for command in target.commands}) > 1
     for as_ir in (False, True):
         for target in targets:
-            prefix = _prefix(target.name + "-IR" * (mixed and as_ir))
+            prefix = _prefix(f"{target.name}-IR" if mixed and as_ir else target.name)
             for command in target.commands:
                 if command.prints_ir == as_ir:
                     yield f"{_invocation(command)} | FileCheck %s --check-prefixes={prefix}"
@@ -166,7 +174,7 @@ def _ptxas_runs(
     for target in targets:
         for command in target.commands:
             if not command.prints_ir and (features := gates.get(target.name)):
-                verify = f"{'not ' * (target.name in rejected)}%ptxas-verify"
+                verify = "not %ptxas-verify" if target.name in rejected else "%ptxas-verify"
                 yield f"%if {' && '.join(features)} %{{ {_invocation(command)} | {verify} %}}"
 
 
@@ -175,30 +183,40 @@ def _error_test(spec: Spec, failing: Sequence[Tried], description: Sequence[str]
     runs, parts = ["split-file %s %t"], []
     prefixes: dict[str, str] = {}
     for cell, refusals, _ in failing:
-        part = f"{cell.point.name}{'-' * bool(cell.variant)}{cell.variant}{spec.suffix}"
+        part = "-".join(filter(None, (cell.point.name, cell.variant))) + spec.suffix
         parts.append(f"{spec.comment}--- {part}\n{module_text([cell])}")
-        for _, command, crashed, said in refusals:
-            if said not in prefixes:
+        for _, command, crashed, diagnostics in refusals:
+            if diagnostics not in prefixes:
                 # clang has often warned of something before it fails.
-                words = _WARNINGS.sub("", said) if command.tool == "clang" else said
-                prefixes[said] = error_prefix(words, set(prefixes.values()))
+                words = _WARNINGS.sub("", diagnostics) if command.tool == "clang" else diagnostics
+                prefixes[diagnostics] = error_prefix(words, set(prefixes.values()))
+            fails = "not --crash" if crashed else "not"
             runs.append(
-                f"not {'--crash ' * crashed}{_invocation(command, f'%t/{part}', '/dev/null')} 2>&1"
-                f" | FileCheck %s --check-prefix={prefixes[said]}"
+                f"{fails} {_invocation(command, f'%t/{part}', '/dev/null')} 2>&1"
+                f" | FileCheck %s --check-prefix={prefixes[diagnostics]}"
             )
     note = "These cells do not compile. A RUN line fails once its cell does."
     return _file(spec, runs, [*description, note], "\n".join(parts))
 
 
-def error_prefix(said: str, taken: Collection[str]) -> str:
+def error_prefix(diagnostics: str, taken: Collection[str]) -> str:
     """A new prefix, made of the first words of a diagnostic."""
-    cause = re.sub(r"^.*(?:error|ERROR): (?:.*in function .*\): )?", "", said.partition("\n")[0])
+    cause = re.sub(
+        r"^.*(?:error|ERROR): (?:.*in function .*\): )?", "", diagnostics.partition("\n")[0]
+    )
     stem = _prefix("_".join(re.findall(r"[A-Za-z]+", cause)[:3]) or "fails")
     return next(name for n in count(1) if (name := f"{stem}_{n}" if n > 1 else stem) not in taken)
 
 
 def pinned_programs(spec: Spec) -> list[str]:
-    return sorted({e.program for target in spec.targets for e in target.commands if e.release})
+    return sorted(
+        {
+            command.program
+            for target in spec.targets
+            for command in target.commands
+            if command.release
+        }
+    )
 
 
 def _file(spec: Spec, runs: Sequence[str], comments: Sequence[str], code: str) -> str:

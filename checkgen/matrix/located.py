@@ -39,11 +39,11 @@ class Located(NamedTuple):
     @property
     def line(self) -> int:
         prefixes = (self.path[:size] for size in range(len(self.path), 0, -1))
-        return next((self.lines[each] for each in prefixes if each in self.lines), 1)
+        return next((self.lines[path] for path in prefixes if path in self.lines), 1)
 
     @property
     def key(self) -> str:
-        return next((each for each in reversed(self.path) if isinstance(each, str)), "")
+        return next((step for step in reversed(self.path) if isinstance(step, str)), "")
 
     def problem(self, cause: str, detail: str = "") -> Problem:
         return Problem(cause, self.line, detail)
@@ -65,7 +65,7 @@ class Located(NamedTuple):
         """The members of a list. Any other value is a list of one."""
         if not isinstance(self.value, list):
             return [self]
-        return [Located(each, (*self.path, n), self.lines) for n, each in enumerate(self.value)]
+        return [Located(member, (*self.path, n), self.lines) for n, member in enumerate(self.value)]
 
     def expect_table(self) -> dict[str, Any]:
         return self.expect(dict)

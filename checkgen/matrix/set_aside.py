@@ -17,14 +17,14 @@ class FunctionTrial(NamedTuple):
 
     function: str
     stages: Sequence[Stage]
-    said: str = ""
-    """The diagnostics, if it fails."""
+    diagnostics: str = ""
+    """Empty unless it fails."""
 
 
 def without(test: TestFile, stand_ins: Mapping[str, str]) -> str:
     """The test less these functions. Each may leave a line, for the others to call."""
     lines = list(test.lines)
-    for function in reversed([each for each in test.functions if each.name in stand_ins]):
+    for function in reversed([defined for defined in test.functions if defined.name in stand_ins]):
         start, end = _first_line(test, function) - 1, function.end
         left = [stand_ins[function.name]] if stand_ins[function.name] else []
         if not left and not lines[start - 1].strip() and not "".join(lines[end : end + 1]).strip():
@@ -36,12 +36,14 @@ def without(test: TestFile, stand_ins: Mapping[str, str]) -> str:
 def part_of(test: TestFile, name: str, alone: str, generated: Collection[str]) -> str:
     """`alone` is the module with only that function, and no comment. Its own are put back."""
     lines = alone.split("\n")
-    function = next(each for each in test.functions if each.name == name)
-    checks = {each.line for each in test.directives(generated)}
+    function = next(defined for defined in test.functions if defined.name == name)
+    checks = {check.line for check in test.directives(generated)}
     for number in range(_first_line(test, function), function.end + 1):
         text = test.lines[number - 1]
         lines[number - 1] = "\0" if number in checks or text.strip() == ";" else text
-    return re.sub(r"\n{3,}", "\n\n", "\n".join(e for e in lines if e != "\0")).strip() + "\n"
+    return (
+        re.sub(r"\n{3,}", "\n\n", "\n".join(line for line in lines if line != "\0")).strip() + "\n"
+    )
 
 
 def error_test(
@@ -51,19 +53,23 @@ def error_test(
     files: dict[str, str] = {}
     for name in parts:
         stem = re.sub(r"\W", "_", name, flags=re.A)
-        candidates = (f"{stem}{f'_{n}' * (n > 1)}.ll" for n in count(1))
-        files[name] = next(each for each in candidates if each not in files.values())
+        candidates = (f"{stem}_{n}.ll" if n > 1 else f"{stem}.ll" for n in count(1))
+        files[name] = next(file for file in candidates if file not in files.values())
     prefixes: dict[str, str] = {}
     runs, numbers = ["split-file %s %t"], count(1)
-    for function, stages, said in attempts:
+    for function, stages, diagnostics in attempts:
         command = _command(stages, f"%t/{files[function]}")
         if stages[-1].expect == "success":
             prefix = f"COMPILES{next(numbers)}"
         else:
-            prefix = prefixes.setdefault(said, error_prefix(said, set(prefixes.values())))
+            prefix = prefixes.setdefault(
+                diagnostics, error_prefix(diagnostics, set(prefixes.values()))
+            )
         runs.append(f"{command} | FileCheck %s --check-prefix={prefix}")
-    gates = [e for e in test.lit_lines if e.keyword in ("REQUIRES:", "UNSUPPORTED:")]
-    head = [*(each.keyword + each.rest for each in gates), *(f"RUN: {run}" for run in runs)]
+    gates = [
+        lit_line for lit_line in test.lit_lines if lit_line.keyword in ("REQUIRES:", "UNSUPPORTED:")
+    ]
+    head = [*(gate.keyword + gate.rest for gate in gates), *(f"RUN: {run}" for run in runs)]
     note = f"; These functions of {origin} stopped compiling. Move each back once it compiles.\n"
     sections = (f";--- {files[name]}\n{text}" for name, text in parts.items())
     return "\n".join(["".join(f"; {line}\n" for line in head), note, *sections])
@@ -88,5 +94,7 @@ def _first_line(test: TestFile, function: SourceFunction) -> int:
     first = function.start
     while first > 1 and test.is_comment(first - 1):
         first -= 1
-    is_of_the_test = first == 1 or any(first <= e.line < function.start for e in test.lit_lines)
+    is_of_the_test = first == 1 or any(
+        first <= lit_line.line < function.start for lit_line in test.lit_lines
+    )
     return function.start if is_of_the_test else first

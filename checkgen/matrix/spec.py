@@ -7,9 +7,9 @@ import shlex
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from checkgen.code.triples import triple_of
 from checkgen.matrix.located import Located, read_toml, suggestion
 from checkgen.problems import Problem
-from checkgen.targets.triples import triple_of
 from checkgen.testfile.languages import LANGUAGES
 from checkgen.testfile.runs import Stage
 
@@ -64,7 +64,8 @@ class Command(NamedTuple):
         if self.tool == "clang":
             # To `-cc1`, `-S` and `-emit-llvm` are rivals.
             has_action = "-S" in words or {"-cc1", "-emit-llvm"} <= set(words)
-            words += [*["-S"] * (not has_action), "-x", self.language, "-"]
+            words += [] if has_action else ["-S"]
+            words += ["-x", self.language, "-"]
         return Stage(tuple(words))
 
     @property
@@ -119,20 +120,22 @@ def read_spec(text: str, stem: str) -> Spec:
     root.allow_only(_KEYS)
     version = root.get("version").value
     for table in [root, *root.get("targets", []).members()] if version == 1 else ():
-        if newer := next((each for each in table.entries() if each.key in _SINCE_VERSION_2), None):
+        if newer := next(
+            (entry for entry in table.entries() if entry.key in _SINCE_VERSION_2), None
+        ):
             raise newer.problem(f"`{newer.key}` needs `version = 2`")
     for key, example in (("axes", "[axes]"), ("targets", "[[targets]]")):
         if not root.get(key).value:
             raise root.get(key).problem(f"this spec has no {key}", f"Add a table {example}.")
-    axes = {each.key: _axis(each) for each in root.get("axes").entries()}
+    axes = {entry.key: _axis(entry) for entry in root.get("axes").entries()}
     if (count := math.prod(map(len, axes.values()))) > MOST_CELLS:
         cause = f"these axes make {count:,} cells, more than the limit of {MOST_CELLS:,}"
         raise root.get("axes").problem(cause)
     suffix = _output_suffix(root) if version > 1 else ".ll"
     model = Command("", "", 0, root.get("release", 0).expect(int), CLANG_LANGUAGES[suffix])
     targets = _targets(root.get("targets").members(), model)
-    labels = {axis: [each.label for each in values] for axis, values in axes.items()}
-    labels["target"] = [each.name for each in targets]
+    labels = {axis: [value.label for value in values] for axis, values in axes.items()}
+    labels["target"] = [target.name for target in targets]
     inline, output = "source" in root.value, root.get("output")
     if inline == ("template" in root.value):
         advice = "Give either `template`, the path of a Jinja file, or `source`, its text."
@@ -140,7 +143,7 @@ def read_spec(text: str, stem: str) -> Spec:
     return Spec(
         axes,
         targets,
-        [_exclusion(each, labels) for each in root.get("exclude", []).members()],
+        [_exclusion(member, labels) for member in root.get("exclude", []).members()],
         _text(root.get("source" if inline else "template")),
         inline,
         _output(output, labels, suffix) if output.value is not None else Text(stem + suffix, 1),
@@ -176,18 +179,18 @@ def _axis(node: Located) -> list[AxisValue]:
         raise node.problem(f"the axis `{node.key}` must be a list or a table, with some values")
     values: dict[str, AxisValue] = {}
     tabled = isinstance(node.value, dict)
-    for each in node.entries() if tabled else node.members():
-        if not tabled and isinstance(each.value, list | dict):
+    for entry in node.entries() if tabled else node.members():
+        if not tabled and isinstance(entry.value, list | dict):
             advice = f"Write the axis as a table: `[axes.{node.key}]`, then `label = {{ ... }}`."
-            raise each.problem(f"this value of `{node.key}` needs a label", advice)
-        label = each.key if tabled else _label(each.value)
+            raise entry.problem(f"this value of `{node.key}` needs a label", advice)
+        label = entry.key if tabled else _label(entry.value)
         if not re.fullmatch(r"[-\w.]+", label, re.A):
-            raise each.problem(
+            raise entry.problem(
                 f"the label `{label}` may hold only letters, digits, `_`, `.` and `-`"
             )
         if label in values:
-            raise each.problem(f"two values of `{node.key}` have the label `{label}`")
-        values[label] = AxisValue(label, each.value)
+            raise entry.problem(f"two values of `{node.key}` have the label `{label}`")
+        values[label] = AxisValue(label, entry.value)
     return list(values.values())
 
 
@@ -210,7 +213,7 @@ def _targets(nodes: Sequence[Located], model: Command) -> list[SpecTarget]:
         if name.lower() in targets:
             raise named.problem(f"two targets are called `{name}`", "Give each its own `name`.")
         stage = runs[0].stage
-        values = {"name": name, "triple": triple_of([stage], ""), "chip": _chip(stage)}
+        values = {"name": name, "triple": triple_of([stage], ""), "chip": _cpu(stage)}
         values |= node.get("values", {}).expect_table()
         targets[name.lower()] = SpecTarget(name, runs, node.get("ptxas", True).expect(bool), values)
     return list(targets.values())
@@ -219,7 +222,7 @@ def _targets(nodes: Sequence[Located], model: Command) -> list[SpecTarget]:
 def _commands(node: Located, model: Command) -> tuple[Command, ...]:
     node.allow_only(("name", *_TOOLS, "ptxas", "values"))
     commands: dict[bool, Command] = {}
-    for entry in (each for each in node.entries() if each.key in _TOOLS):
+    for entry in (entry for entry in node.entries() if entry.key in _TOOLS):
         for flags in entry.members() if entry.key == "clang" else [entry]:
             command = _command(flags, model)
             if commands.setdefault(command.prints_ir, command) is not command:
@@ -230,7 +233,7 @@ def _commands(node: Located, model: Command) -> tuple[Command, ...]:
     return tuple(commands.values())
 
 
-def _chip(stage: Stage) -> str:
+def _cpu(stage: Stage) -> str:
     # To clang, `-march` names a processor.
     return stage.value("mcpu", "target-cpu", *["march"] * stage.is_clang)
 
@@ -261,14 +264,16 @@ def _inferred_names(targets: Sequence[Sequence[Command]]) -> list[str]:
         arch = ("" if stage.is_clang else stage.value("march")) or triple.partition("-")[0]
         features = ",".join(stage.values("mattr", "target-feature")).replace(",-", ",no").split(",")
         features[0] = re.sub("^-", "no", features[0])
-        words = [arch, _chip(stage), *features, stage.value("passes")]
+        words = [arch, _cpu(stage), *features, stage.value("passes")]
         words += (word for word in stage.args[1:] if re.fullmatch(r"-O\w|--?global-isel.*", word))
         traits.append([re.sub(r"[\W_]", "", word, flags=re.A) for word in words])
     names = []
     for arch, cpu, *others in traits:
-        # A chip implies its architecture, unless two architectures have that chip.
-        implied = cpu and all(each[0] == arch for each in traits if each[1] == cpu)
-        telling = [word for word in others if not all(word in each for each in traits)]
+        # A CPU implies its architecture, unless two architectures have that CPU.
+        implied = cpu and all(
+            its_arch == arch for its_arch, its_cpu, *_ in traits if its_cpu == cpu
+        )
+        telling = [word for word in others if not all(word in other for other in traits)]
         name = "-".join(filter(None, ["" if implied else arch, cpu, *telling])) or "check"
         names.append(name if name[0].isalpha() else f"{arch or 'cpu'}-{name}")
     return names
@@ -279,7 +284,7 @@ def _exclusion(node: Located, labels: Mapping[str, Sequence[str]]) -> Exclusion:
     chosen = {}
     for entry in node.entries():
         if entry.key in labels:
-            chosen[entry.key] = {_known(each, labels[entry.key]) for each in entry.members()}
+            chosen[entry.key] = {_known(member, labels[entry.key]) for member in entry.members()}
     when = _text(node.get("when")) if "when" in node.value else None
     if not chosen and not when:
         raise node.problem("this exclusion names no axis, no target and no `when`")
@@ -335,4 +340,4 @@ def _description(node: Located) -> Text:
 def _update_args(node: Located) -> Text:
     if isinstance(node.value, str):
         return _text(node)
-    return Text(shlex.join(each.expect(str) for each in node.members()), node.line)
+    return Text(shlex.join(member.expect(str) for member in node.members()), node.line)

@@ -6,18 +6,22 @@ from collections.abc import Callable, Container, Sequence
 from functools import cache
 from typing import NamedTuple
 
+from checkgen.code.instruction import Syntax
+from checkgen.code.machine import Machine
+from checkgen.code.targets.nvptx.machine import undeclared
 from checkgen.review import ranking
 from checkgen.review.dataflow.difference import Dataflow
+from checkgen.review.flags import Flag
+from checkgen.review.flow_rows import FlowRows
+from checkgen.review.lines import edits
 from checkgen.review.lines.difference import LineDifference, evident_class
-from checkgen.review.model import GAP, MODULE, ChangeClass, Comparison, Row
+from checkgen.review.lines.line_up import NAMES_VALUES
 from checkgen.review.names.renaming import Asserted
 from checkgen.review.names.scope import Shared
-from checkgen.review.names.statements import Assertion, Reader, Syntax
+from checkgen.review.names.statements import Assertion, Reader
+from checkgen.review.results import GAP, MODULE, ChangeClass, Comparison, Row
 from checkgen.review.risks.code import flow_findings, line_findings, rows_of
-from checkgen.review.wording import edits
-from checkgen.review.wording.flow_rows import FlowRows
-from checkgen.targets.roles.gpus.nvptx import undeclared
-from checkgen.targets.roles.model import Machine
+from checkgen.review.risks.finding import Finding
 
 CONTEXT = 3
 """How many unchanged rows are kept on each side of a change."""
@@ -38,8 +42,8 @@ class Side(NamedTuple):
 
 
 def compare(old: Side, new: Side, shared: Callable[[], Shared], name: str) -> Comparison:
-    old_lines, old_calls = _whole_statements(old.assertions, old.reader.language)
-    new_lines, new_calls = _whole_statements(new.assertions, new.reader.language)
+    old_lines, old_calls, _ = whole_statements(old.assertions, old.reader.language)
+    new_lines, new_calls, _ = whole_statements(new.assertions, new.reader.language)
     if old_lines == new_lines and old_calls == new_calls:
         return Comparison("regrouped", equivalent=True)
     before, after = (
@@ -48,19 +52,25 @@ def compare(old: Side, new: Side, shared: Callable[[], Shared], name: str) -> Co
     )
 
     @cache
-    def by_line() -> Comparison:
-        return _by_line(LineDifference(before, after, shared(), name, (old_calls, new_calls)), name)
+    def by_line() -> LineDifference:
+        return LineDifference(before, after, shared(), name, (old_calls, new_calls))
 
     flow = _dataflow(old, new, before, after)
     change = (flow and old_calls == new_calls and evident_class(before, after)) or by_line().change
     if change == "renamed":
         return Comparison(change, equivalent=flow.is_equivalent if flow else _is_whole_ir(after))
-    result = _by_flow(flow, before, after, new.reader, change) if flow else by_line()
-    if flow and not result.equivalent and not result.rows:
-        note = f"not proved equivalent: {flow.doubt}" if flow.doubt else ""
-        result = by_line()._replace(flags=result.flags or by_line().flags, note=note)
-    elif flow and _may_read_better_by_line(flow, after) and _size(by_line()) <= _size(result):
-        result = by_line()._replace(flags=result.flags or by_line().flags, note=result.note)
+    findings = flow_findings(before, after, flow) if flow else []
+    result = _by_flow(flow, new.reader, change, findings) if flow else Comparison(change)
+    is_shown = result.equivalent or result.rows
+    may_be_shorter = flow and _may_read_better_by_line(flow, after)
+    if not is_shown or (may_be_shorter and _size(by_line().rows) <= _size(result.rows)):
+        # Lines can show a move across a fence where the dataflow pairs nothing.
+        pairs, renamed = by_line().pairs, by_line().renamed
+        is_function = name != MODULE
+        findings = findings or line_findings(
+            before, after, pairs, renamed, is_function, new.machine
+        )
+        result = _by_line(by_line(), findings)._replace(note=result.note)
     if flow:
         flow.release()
     return result._replace(
@@ -68,6 +78,7 @@ def compare(old: Side, new: Side, shared: Callable[[], Shared], name: str) -> Co
         opcodes_added=_surplus(after.opcodes, before.opcodes),
         instructions=(before.opcodes.total(), after.opcodes.total()),
         costs=ranking.costs(before, after, new.machine),
+        vanished=ranking.operations(before) - ranking.operations(after),
     )
 
 
@@ -92,54 +103,60 @@ def _opening(body: Asserted) -> list[object]:
     """How the checks find their start: the label, and whether they may skip instructions."""
     first = body.statements[:2]
     return [
-        e.text if e.directive == "LABEL" else (e.directive, not (e.directive or e.opcode))
-        for e in first
+        statement.text
+        if statement.directive == "LABEL"
+        else (statement.directive, not (statement.directive or statement.opcode))
+        for statement in first
     ]
 
 
 def _assembly(body: Asserted, machine: Machine) -> list[str]:
     """The line that each check stands for; none if any is left out or not spelled out."""
-    lines = ["" if each.directive == "LABEL" else each.text for each in body.statements]
+    lines = [
+        "" if statement.directive == "LABEL" else statement.text for statement in body.statements
+    ]
     if body.language == "ptx" and "{" in lines[:2]:
         lines[lines.index("{")] = ""
-    patterned = (machine.without_patterns(each) for each in lines if "{{" in each or "[[" in each)
+    patterned = (machine.without_patterns(line) for line in lines if "{{" in line or "[[" in line)
     is_plain = not any("{{" in line or "[[" in line for line in patterned)
     return lines if body.is_unbroken and is_plain and any(lines) else []
 
 
 def _by_flow(
-    flow: Dataflow, old: Asserted, new: Asserted, reader: Reader, change: ChangeClass
+    flow: Dataflow, reader: Reader, change: ChangeClass, findings: Sequence[Finding]
 ) -> Comparison:
-    findings = flow_findings(old, new, flow)
-    flags = tuple(dict.fromkeys(each.flag for each in findings))
-    if flow.is_equivalent and not flags:
+    if flow.is_equivalent and not findings:
         return Comparison(change, equivalent=True)
     rows = FlowRows(flow, reader, rows_of(findings)).rows()
-    note = f"not proved beyond this: {flow.doubt}" if flow.doubt else ""
-    if not any(row.edits for row in rows):
-        rows = []
-    return Comparison(change, flags=flags, rows=near_changes(rows), note=note, by_dataflow=True)
+    shown = near_changes(rows) if _size(rows) else ()
+    unproved = "not proved beyond this" if shown else "not proved equivalent"
+    note = f"{unproved}: {flow.doubt}" if flow.doubt else ""
+    return Comparison(change, flags=_flags(findings), rows=shown, note=note, by_dataflow=True)
 
 
-def _by_line(difference: LineDifference, name: str) -> Comparison:
-    rows = list(difference.rows())
-    change = difference.classify(rows)
-    if change == "renamed":
-        return Comparison(change)
-    old, new, pairs = difference.old, difference.new, difference.pairs
-    findings = line_findings(old, new, pairs, difference.renamed, name != MODULE)
+def _flags(findings: Sequence[Finding]) -> tuple[Flag, ...]:
+    return tuple(dict.fromkeys(finding.flag for finding in findings))
+
+
+def _by_line(difference: LineDifference, findings: Sequence[Finding]) -> Comparison:
+    old, new, rows = difference.old, difference.new, list(difference.rows)
     old_rows, new_rows = rows_of(findings)
-    for index, (i, j) in enumerate(pairs):
+    for index, (i, j) in enumerate(difference.pairs):
         if i in old_rows or j in new_rows:
-            rows[index] = rows[index]._replace(unique=bool(rows[index].edits), flagged=True)
-    is_same = not findings and not any(row.edits for row in rows)
-    flags = tuple(dict.fromkeys(each.flag for each in findings))
+            rows[index] = rows[index]._replace(flagged=True)
+        if (row := rows[index]).rewrites:
+            was = None if i is None else old.statements[i].text
+            now = None if j is None else new.statements[j].text
+            if (was, now) != (row.old, row.new):
+                rows[index] = row._replace(statements=(was, now))
+    is_same = not findings and not _size(rows)
+    is_by_value = new.language in NAMES_VALUES and new.is_unbroken
     return Comparison(
-        change,
-        flags=flags,
+        difference.change,
+        flags=_flags(findings),
         rows=near_changes(rows),
-        equivalent=is_same and _is_whole_ir(new),
-        by_dataflow=_is_whole_ir(new) and not flags,
+        equivalent=is_same and is_by_value,
+        by_dataflow=is_by_value and not findings,
     )
 
 
@@ -149,29 +166,29 @@ def _is_whole_ir(body: Asserted) -> bool:
 
 def _may_read_better_by_line(flow: Dataflow, new: Asserted) -> bool:
     """So it may for PTX, for instructions that are replaced one for one, and for many remarks."""
-    if flow.is_equivalent or any("wait" in each.kind for each in flow.remarks):
+    if flow.is_equivalent or any("wait" in remark.kind for remark in flow.remarks):
         return False
     is_replaced = bool(flow.removed) and len(flow.removed) == len(flow.added)
     return new.language == "ptx" or is_replaced or len(flow.remarks) > _MOST_REMARKS
 
 
-def _size(comparison: Comparison) -> int:
-    return sum(bool(row.edits) for row in comparison.rows)
+def _size(rows: Sequence[Row]) -> int:
+    return sum(bool(row.rewrites) for row in rows)
 
 
 def one_sided(change: ChangeClass, side: Side, is_new: bool) -> Comparison:
     """For checks that only one version has."""
-    statements = side.reader.read(_whole_statements(side.assertions, side.reader.language)[0])
-    count = sum(bool(each.opcode) for each in statements)
-    texts = [edits.with_directive(each, each.text) for each in statements]
-    rows = tuple(edits.lone_row(text, not is_new, "") for text in texts)
+    statements = side.reader.read(whole_statements(side.assertions, side.reader.language).lines)
+    count = sum(bool(statement.opcode) for statement in statements)
+    texts = [edits.with_directive(statement, statement.text) for statement in statements]
+    rows = tuple(edits.lone_row(text, not is_new, None) for text in texts)
     return Comparison(change, rows=rows, instructions=(0, count) if is_new else (count, 0))
 
 
 def near_changes(rows: Sequence[Row]) -> tuple[Row, ...]:
     """The rows that differ and their neighbours, with a gap for each stretch of the others."""
     wanted = [False] * (len(rows) + 2 * CONTEXT)
-    for index in (index for index, row in enumerate(rows) if row.edits or row.flagged):
+    for index in (index for index, row in enumerate(rows) if row.rewrites or row.flagged):
         wanted[index : index + 2 * CONTEXT + 1] = [True] * (2 * CONTEXT + 1)
     kept: list[Row] = []
     for row, keep in zip(rows, wanted[CONTEXT:], strict=False):
@@ -180,14 +197,21 @@ def near_changes(rows: Sequence[Row]) -> tuple[Row, ...]:
     return tuple(kept[:-1] if kept and kept[-1] is GAP else kept)
 
 
-def _whole_statements(
-    assertions: Sequence[Assertion], language: Syntax
-) -> tuple[list[Assertion], set[int]]:
-    """Join a signature or a PTX call that spans lines. Also gives where such calls are."""
+class WholeStatements(NamedTuple):
+    lines: list[Assertion]
+    calls: set[int]
+    """Which of them are PTX calls that spanned lines."""
+    places: Sequence[int]
+    """For each check, the line that holds it."""
+
+
+def whole_statements(assertions: Sequence[Assertion], language: Syntax) -> WholeStatements:
+    """Join a signature or a PTX call that spans lines."""
     if language == "asm":
-        return list(assertions), set()
+        return WholeStatements(list(assertions), set(), range(len(assertions)))
     lines: list[Assertion] = []
     calls = set()
+    places = []
     for directive, text in assertions:
         last_directive, last = lines[-1] if lines else ("", "")
         if directive == "SAME" and last_directive == "LABEL" and last.startswith("define "):
@@ -196,10 +220,12 @@ def _whole_statements(
             joint = "" if last.endswith("(") or text.startswith((")", ",")) else " "
             calls.add(len(lines) - 1)
         else:
+            places.append(len(lines))
             lines.append((directive, text))
             continue
+        places.append(len(lines) - 1)
         lines[-1] = (last_directive, last + joint + text)
-    return lines, calls
+    return WholeStatements(lines, calls, places)
 
 
 def _surplus(one: Counter[str], other: Counter[str]) -> tuple[tuple[str, int], ...]:

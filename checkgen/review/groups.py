@@ -1,36 +1,32 @@
-"""Find the edits that repeat across functions, and fold away what they explain."""
+"""Find the rewrites that repeat across functions, and fold away what they explain."""
 
-from collections import Counter
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from checkgen.review import model
-from checkgen.review.model import Comparison, FileReview, FunctionReview, Group, Review, Row
-from checkgen.review.wording.general import changes_constant
-from checkgen.words import group_id
+from checkgen.review.lines.general import changes_constant
+from checkgen.review.results import (
+    COSMETIC,
+    Comparison,
+    FileReview,
+    FunctionReview,
+    Group,
+    Occurrence,
+    Review,
+    Row,
+)
+from checkgen.review.rewrites import Rewrite
 
-_SMALLEST_GROUP = 2
 
-
-def group_edits(files: Sequence[FileReview]) -> Review:
-    functions: Counter[str] = Counter()
-    lines: Counter[str] = Counter()
-    examples: dict[str, tuple[str, str, tuple[Row, ...]]] = {}
-    for file in files:
-        for function in file.functions:
-            found = [each for one in function.comparisons for each in _occurrences(one.rows)]
-            functions.update(dict.fromkeys([summary for summary, _ in found], 1))
-            for summary, rows in found:
-                lines[summary] += len(rows)
-                # The best example shows nothing but the edit.
-                if summary not in examples or _noise(rows) < _noise(examples[summary][2]):
-                    examples[summary] = file.path, function.name, rows
-    groups = [
-        _group(summary, count, lines[summary], *examples[summary])
-        for summary, count in functions.most_common()
-        if count >= _SMALLEST_GROUP
-    ]
-    groups.sort(key=lambda group: not group.changes_constant)
-    ids = {group.summary: group.id for group in groups}
+def with_groups(files: Sequence[FileReview]) -> Review:
+    """Groups that put one constant in the place of another come first."""
+    found = (
+        occurrence
+        for file in files
+        for function in file.functions
+        for occurrence in occurrences(file.path, function)
+    )
+    groups = [group for group in grouped(found) if group.functions > 1]
+    groups.sort(key=lambda group: not changes_constant(group.rewrite))
+    ids = {group.rewrite: group.id for group in groups}
     folded = (
         file._replace(functions=tuple(_fold(function, ids) for function in file.functions))
         for file in files
@@ -38,64 +34,72 @@ def group_edits(files: Sequence[FileReview]) -> Review:
     return Review(tuple(folded), tuple(groups))
 
 
-def _occurrences(rows: Sequence[Row]) -> Iterator[tuple[str, tuple[Row, ...]]]:
-    """Each edit of a diff with its rows: one for a small edit, and one rewrite's for a rewrite."""
-    by_edit: dict[str, list[Row]] = {}
-    for row in filter(_tells_all, rows):
-        for summary in row.edits:
-            by_edit.setdefault(summary, []).append(row)
-    for summary, alike in by_edit.items():
-        # A rewrite's summary quotes each of its lines, of which a row holds one or two.
-        is_rewrite = "` `" in summary or None in alike[0][:2]
-        size = summary.count("`") // 2 if is_rewrite else 1
-        current: list[Row] = []
-        for row in alike:
-            current.append(row)
-            if sum(2 - (None in each[:2]) for each in current) >= size:
-                yield summary, tuple(current)
-                current = []
-        if current:
-            yield summary, tuple(current)
+def grouped(found: Iterable[Occurrence]) -> list[Group]:
+    """A group for each rewrite, the widest first."""
+    by_rewrite: dict[Rewrite, list[Occurrence]] = {}
+    for occurrence in found:
+        by_rewrite.setdefault(occurrence.rewrite, []).append(occurrence)
+    groups = (Group(rewrite, tuple(own)) for rewrite, own in by_rewrite.items())
+    return sorted(groups, key=lambda group: (-group.functions, -group.checks, group.rewrite))
 
 
-def _group(
-    summary: str, functions: int, lines: int, path: str, name: str, rows: tuple[Row, ...]
-) -> Group:
-    id = group_id(summary)
-    return Group(
-        summary, functions, lines, path, name, rows[0], id, rows, changes_constant(summary)
-    )
+def occurrences(path: str, function: FunctionReview, flagged: bool = False) -> Iterator[Occurrence]:
+    """A review folds away no `flagged` row, but a user may name its rewrite."""
+    for comparison in function.comparisons:
+        by_rewrite: dict[Rewrite, list[Row]] = {}
+        for row in comparison.rows:
+            for rewrite in row.rewrites if _is_told(row, flagged) else ():
+                by_rewrite.setdefault(rewrite, []).append(row)
+        for rewrite, rows in by_rewrite.items():
+            for own in each_time(rewrite, rows):
+                yield Occurrence(rewrite, path, function.name, function.line, own, function.flags)
+
+
+def each_time(rewrite: Rewrite, rows: Sequence[Row]) -> Iterator[tuple[Row, ...]]:
+    """The rows for each time that a rewrite is made. A row holds one or two of its lines."""
+    size = len(rewrite.old) + len(rewrite.new) if rewrite.kind == "lines" else 1
+    start = lines = 0
+    for end, row in enumerate(rows, 1):
+        lines += 1 if row.is_lone else 2
+        if lines >= size or end == len(rows):
+            yield tuple(rows[start:end])
+            start, lines = end, 0
 
 
 def is_explained(comparison: Comparison) -> bool:
-    """Whether nothing is left to read once the groups are known."""
-    if comparison.change in model.COSMETIC or comparison.equivalent:
-        return True
-    differing = [row for row in comparison.rows if row.edits]
+    """Whether nothing is left to read, given the groups that were found."""
+    rows = comparison.rows if differs(comparison) else ()
+    return is_explicable(comparison) and all(row.explained for row in rows if row.rewrites)
+
+
+def is_explicable(comparison: Comparison, flagged: bool = False) -> bool:
+    """Whether its rewrites say all that differs."""
+    differing = [row for row in comparison.rows if row.rewrites]
     is_in_doubt = comparison.by_dataflow and comparison.note
-    return bool(differing) and not is_in_doubt and all(row.explained for row in differing)
+    is_told = (
+        bool(differing) and not is_in_doubt and all(_is_told(row, flagged) for row in differing)
+    )
+    return is_told or not differs(comparison)
 
 
-def _noise(rows: Sequence[Row]) -> tuple[int, int, int]:
-    return len(rows[0].edits), -len(rows), sum(len(row.old or "") for row in rows)
+def _is_told(row: Row, flagged: bool) -> bool:
+    return not row.unique if flagged else row.is_groupable
 
 
-def _tells_all(row: Row) -> bool:
-    return bool(row.edits) and not row.unique
+def differs(comparison: Comparison) -> bool:
+    return comparison.change not in COSMETIC and not comparison.equivalent
 
 
-def _fold(function: FunctionReview, grouped: Mapping[str, str]) -> FunctionReview:
+def _fold(function: FunctionReview, ids: Mapping[Rewrite, str]) -> FunctionReview:
+    def marked(row: Row) -> Row:
+        is_told = row.is_groupable and all(rewrite in ids for rewrite in row.rewrites)
+        return row._replace(explained=True) if is_told else row
+
     comparisons = tuple(
-        each._replace(rows=tuple(_mark(row, grouped) for row in each.rows))
-        for each in function.comparisons
+        comparison._replace(rows=tuple(map(marked, comparison.rows)))
+        for comparison in function.comparisons
     )
     folded = not function.flags and all(map(is_explained, comparisons))
-    edits = (edit for each in comparisons for row in each.rows for edit in row.edits)
-    ids = tuple(dict.fromkeys(grouped[edit] for edit in edits if edit in grouped))
-    return function._replace(comparisons=comparisons, folded=folded, groups=ids)
-
-
-def _mark(row: Row, grouped: Container[str]) -> Row:
-    if _tells_all(row) and all(summary in grouped for summary in row.edits):
-        return row._replace(explained=True)
-    return row
+    rows = (row for comparison in comparisons for row in comparison.rows)
+    own = dict.fromkeys(ids[rewrite] for row in rows for rewrite in row.rewrites if rewrite in ids)
+    return function._replace(comparisons=comparisons, folded=folded, groups=tuple(own))

@@ -23,8 +23,8 @@ def pair_moves(deleted: Mapping[str, TestFile], added: Mapping[str, TestFile]) -
     for path, test in added.items():
         lines = _own_lines(test)
         lists = (holders.get(key, []) for key in (*lines, test.text, _base_name(path)))
-        votes = Counter(each for paths in lists if len(paths) <= _COMMON for each in paths)
-        for source in sorted(votes, key=lambda each: (-votes[each], each))[:3]:
+        votes = Counter(holder for paths in lists if len(paths) <= _COMMON for holder in paths)
+        for source in sorted(votes, key=lambda source: (-votes[source], source))[:3]:
             likeness = len(lines & old[source]) / max(len(lines), len(old[source]), 1)
             if likeness >= 0.5:
                 namesake = _base_name(path) == _base_name(source)

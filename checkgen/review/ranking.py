@@ -1,21 +1,22 @@
 """Whether the code got better or worse."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from checkgen.review.model import Comparison, Cost, FileReview, FunctionReview, Review
+from checkgen.code.machine import Machine
 from checkgen.review.names.renaming import Asserted
 from checkgen.review.names.statements import PHYSICAL
+from checkgen.review.results import Comparison, Cost, FileReview, FunctionReview, Review
 from checkgen.review.risks.code import spill_rows
-from checkgen.targets.roles.gpus.amdgpu import WAIT, Amdgpu
-from checkgen.targets.roles.model import Machine
 
-_VECTOR_REGISTERS = [re.compile(rf"\b{PHYSICAL}{file}(?:\[\d+:)?(\d{{1,3}})") for file in "va"]
+_FEW = 8
+_WORD = re.compile(r"[a-z][a-z\d]{2,}")
+_TYPE = re.compile(r"b?[a-z]\d+(?:x\d)?")
 
 
 class Total(NamedTuple):
-    """The changed functions of one target and chip."""
+    """The changed functions of one target and CPU."""
 
     target: str
     cpu: str
@@ -43,15 +44,15 @@ def _cost(body: Asserted, machine: Machine | None) -> Cost:
     cost = Cost(len(spill_rows(body)), body.opcodes.total())
     if body.language == "ptx":
         return cost._replace(registers=sum(name.startswith("r%") for name in body.names))
-    if body.language == "asm" and isinstance(machine, Amdgpu):
-        # A wave is given every vector register up to the highest that it uses.
-        names = " ".join(body.names)
-        highest = (max(map(int, each.findall(names)), default=-1) + 1 for each in _VECTOR_REGISTERS)
-        waits = sum(
-            n for name, n in body.opcodes.items() if "wait" in name and WAIT.match(f"{name} ")
-        )
-        return Cost(*cost[:2], sum(highest), waits)
+    if body.language == "asm" and machine:
+        registers = machine.registers_allotted(_physical_registers(body))
+        waits = sum(count for opcode, count in body.opcodes.items() if machine.is_wait(opcode))
+        return cost._replace(registers=registers, waits=waits)
     return cost
+
+
+def _physical_registers(body: Asserted) -> Iterator[str]:
+    yield from (name[1:] for name in body.names if name[0] == PHYSICAL)
 
 
 def growth(comparison: Comparison) -> Cost:
@@ -61,43 +62,42 @@ def growth(comparison: Comparison) -> Cost:
 
 
 def is_worse(function: FunctionReview) -> bool:
-    return any(growth(each) > Cost() for each in function.comparisons)
+    return any(growth(comparison) > Cost() for comparison in function.comparisons)
 
 
 def totals(review: Review) -> list[Total]:
-    """A function counts once for each chip, with the sum over its RUN lines for that chip."""
+    """A function counts once for each CPU, with the sum over its RUN lines for that CPU."""
     found: dict[tuple[str, str], dict[tuple[str, str], list[tuple[Cost, Cost]]]] = {}
     for file, function, comparison in _measured(review):
-        for chip in comparison.chips if comparison.costs else ():
-            measured = found.setdefault(chip, {}).setdefault((file.path, function.name), [])
+        for cpu in comparison.cpus:
+            measured = found.setdefault(cpu, {}).setdefault((file.path, function.name), [])
             measured += [comparison.costs] if comparison.costs else []
     rows = []
-    for chip, functions in sorted(found.items()):
-        sums = [_sums(each) for each in functions.values()]
+    for cpu, functions in sorted(found.items()):
+        sums = [_sums(measured) for measured in functions.values()]
         better, worse = sum(new < old for old, new in sums), sum(new > old for old, new in sums)
-        rows.append(Total(*chip, len(sums), better, worse, *_sums(sums)))
+        rows.append(Total(*cpu, len(sums), better, worse, *_sums(sums)))
     return rows
 
 
 def regressions(review: Review) -> list[Regression]:
     """Each function that got worse, with the RUN lines under which it did most; the worst first."""
     worst: dict[tuple[str, str], Regression] = {}
-    for each in sorted(_measured(review), key=lambda each: growth(each.comparison), reverse=True):
-        if growth(each.comparison) > Cost():
-            worst.setdefault((each.file.path, each.function.name), each)
+    measured = sorted(_measured(review), key=lambda found: growth(found.comparison), reverse=True)
+    for found in measured:
+        if growth(found.comparison) > Cost():
+            worst.setdefault((found.file.path, found.function.name), found)
     return list(worst.values())
-
-
-def describe_growth(comparison: Comparison) -> str:
-    before, after = comparison.costs or (Cost(), Cost())
-    measures = zip(Cost._fields, before, after, strict=True)
-    return ", ".join(f"{name} {old:,} → {new:,}" for name, old, new in measures if old != new)
 
 
 def _measured(review: Review) -> Iterator[Regression]:
     for file in review.files:
         for function in file.functions:
-            yield from (Regression(file, function, e) for e in function.comparisons if e.costs)
+            yield from (
+                Regression(file, function, comparison)
+                for comparison in function.comparisons
+                if comparison.costs
+            )
 
 
 def _sums(pairs: list[tuple[Cost, Cost]]) -> tuple[Cost, Cost]:
@@ -105,14 +105,20 @@ def _sums(pairs: list[tuple[Cost, Cost]]) -> tuple[Cost, Cost]:
     return before, after
 
 
-def summed(parts: Iterable[Total]) -> list[Total]:
-    """The totals of several reviews, as one."""
-    by_chip: dict[tuple[str, str], list[Total]] = {}
-    for part in parts:
-        by_chip.setdefault((part.target, part.cpu), []).append(part)
-    rows = []
-    for (target, cpu), own in sorted(by_chip.items()):
-        functions, better, worse = (sum(each) for each in zip(*(e[2:5] for e in own), strict=True))
-        costs = _sums([(each.before, each.after) for each in own])
-        rows.append(Total(target, cpu, functions, better, worse, *costs))
-    return rows
+def has_swollen(function: FunctionReview) -> bool:
+    """Whether its code grew by half, and by more than a few instructions."""
+    sizes = (own.instructions for own in function.comparisons if own.costs)
+    return any(after - before >= max(before // 2, _FEW) for before, after in sizes)
+
+
+def operations(body: Asserted) -> frozenset[str]:
+    """The words of its opcodes, less types and widths."""
+    words = (word for opcode in body.opcodes for word in _WORD.findall(opcode.lower()))
+    return frozenset(word for word in words if not _TYPE.fullmatch(word))
+
+
+def lost_subject(path: str, function: FunctionReview) -> str:
+    """An operation that the function or its test is named after, and that it no longer has."""
+    names = _WORD.findall(f"{function.name} {path.rpartition('/')[2].rpartition('.')[0]}".lower())
+    gone = (own.vanished for own in function.comparisons if own.costs)
+    return next((word for vanished in gone for word in names if word in vanished), "")

@@ -1,12 +1,15 @@
 """Which RUN line of the new test continues which of the old one."""
 
+import re
 from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
-from checkgen.testfile.runs import CheckRun
+from checkgen.filecheck.directives import ANY_DIRECTIVE
+from checkgen.testfile.file import TestFile
+from checkgen.testfile.runs import CheckRun, Stage, Step
 
 _MOST_CANDIDATES = 16
-"""How many of the next RUN lines for its tool and chip may be a rewritten line's successor."""
+"""How many of the next RUN lines for its tool and CPU may be a rewritten line's successor."""
 
 
 class RunPair(NamedTuple):
@@ -52,21 +55,21 @@ def pair_runs(old: Sequence[CheckRun], new: Sequence[CheckRun]) -> list[RunPair]
             pairs.append(RunPair(run, twin))  # A duplicate went.
         elif alike:
             words = _words(run)
-            likeness = [len(words & _words(each)) for each in alike[:_MOST_CANDIDATES]]
+            likeness = [len(words & _words(candidate)) for candidate in alike[:_MOST_CANDIDATES]]
             pairs.append(RunPair(run, alike.pop(likeness.index(max(likeness)))))
         else:
             orphans.append(run)
     by_rest: dict[Hashable, list[CheckRun]] = {}
     for run in (run for runs in unpaired.values() for run in runs):
-        by_rest.setdefault(_without_chip(run), []).append(run)
-    for run in orphans:  # Its chip may have been given another name.
-        successors = by_rest.get(_without_chip(run))
+        by_rest.setdefault(_without_cpu(run), []).append(run)
+    for run in orphans:  # Its CPU may have been given another name.
+        successors = by_rest.get(_without_cpu(run))
         pairs.append(RunPair(run, successors.pop(0) if successors else None))
     pairs += [RunPair(None, run) for runs in by_rest.values() for run in runs]
     return sorted(pairs, key=lambda pair: [run.line for run in reversed(pair) if run])
 
 
-def _without_chip(run: CheckRun) -> Hashable:
+def _without_cpu(run: CheckRun) -> Hashable:
     return tuple(stage.without("mcpu", "target-cpu", "offload-arch") for stage in run.producers)
 
 
@@ -84,3 +87,16 @@ def _setting(run: CheckRun) -> Hashable:
         )
         for stage in run.producers
     )
+
+
+def assumed_runs(test: TestFile) -> list[CheckRun]:
+    """For a test whose harness calls FileCheck itself: one for each prefix, with `CHECK` in all."""
+    found = re.findall(rf"^[^\w\n]+[ \t]{ANY_DIRECTIVE}", test.text, re.M)
+    prefixes = {prefix for prefix, suffix, _ in found if suffix or prefix.startswith("CHECK")}
+    for revisions in re.findall(r"^//@ *revisions:(.*)", test.text, re.M):  # Rust's.
+        prefixes |= {prefix for prefix, _, _ in found}.intersection(revisions.split())
+    others = sorted(prefixes - {"CHECK"}) or prefixes
+    lists = [tuple(dict.fromkeys(("CHECK", own))) for own in others]
+    stages = (Stage(("FileCheck", f"--check-prefixes={','.join(own)}")) for own in lists)
+    steps = (Step(1, 1, "", (stage,)) for stage in stages)
+    return [CheckRun(step, own, "", "", ()) for step, own in zip(steps, lists, strict=True)]

@@ -2,37 +2,45 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property, partial
 from itertools import chain, groupby
 
+from checkgen.code.instruction import Syntax
+from checkgen.code.requests import Annotations
+from checkgen.code.subtarget import CPU_ATTRIBUTE, Subtarget
+from checkgen.code.targets.nvptx.target import NVPTX, TELLTALE
+from checkgen.code.triples import triple_of
 from checkgen.filecheck.directives import Directive, parse_check_line
+from checkgen.filecheck.options import single_blanks
 from checkgen.filecheck.pattern import MATCH_ANYTHING, Pattern, Piece
-from checkgen.review.model import MODULE
 from checkgen.review.names.renaming import default_variable
-from checkgen.review.names.statements import Assertion, Syntax
-from checkgen.targets.atomics.strength.requests import Annotations
-from checkgen.targets.roles.model import Chip
-from checkgen.targets.triples import triple_of
+from checkgen.review.names.statements import Assertion
+from checkgen.review.results import MODULE
 from checkgen.testfile.attribution import Check, source_name
+from checkgen.testfile.expectations import Expectations
 from checkgen.testfile.file import TestFile
 from checkgen.testfile.languages.base import SourceFunction
 from checkgen.testfile.languages.ir import module_triple
 from checkgen.testfile.languages.mlir import MLIR
 from checkgen.testfile.runs import CheckRun
 
-_COMMENT_WITH_EFFECT = re.compile(r"\bexpected-[a-z]+\b.*\{\{|\bLLVM-MCA-|^(?:[;#]|//)--- |END\.$")
-_PTX = re.compile(r"\.reg \.|\b(?:ld|st)\.(?:param|global)\.|%r[ds]\d")
+_COMMENT_WITH_EFFECT = re.compile(
+    r"\bexpected-[a-z]+\b.*\{\{|\bLLVM-MCA-|^(?:[;#]|//)--- |^//@|END\.$"
+)
+_FOR_CPP = re.compile(r"#\s*(?:define|undef|include|if|ifn?def|elif\w*|else|endif|error|pragma)\b")
 _IR = re.compile(r"define |@|%[-\w.]+ = ")
-_BLANKS = re.compile(r"[ \t]+")
 _PREFIX = re.compile(r"[A-Z][-A-Z\d_]+")
-_REMARKS = ("NOTE", "TODO", "FIXME", "COM", "UTC_ARGS", "XXX")
-_ASSEMBLERS = ("llvm-mc", "llvm-mca", "llvm-objdump")
+_REMARKS = ("NOTE", "TODO", "FIXME", "COM", "UTC_ARGS", "XXX", "SAFETY")
 
 
 class Snapshot:
-    def __init__(self, test: TestFile, runs: Sequence[CheckRun]) -> None:
-        self.test, self.lines, self.runs = test, test.lines, runs
+    def __init__(
+        self, test: TestFile, runs: Sequence[CheckRun], verified: Collection[tuple[str, ...]] = ()
+    ) -> None:
+        """`verified` has the prefixes of each command that checks its own diagnostics."""
+        self.test, self.lines, self.runs, self.verified = test, test.lines, runs, verified
+        self.expected = Expectations(test, chain.from_iterable(verified)) if verified else None
         prefixes = {prefix for run in runs for prefix in run.prefixes}
         self.definitions: dict[str, list[SourceFunction]] = {}
         for function in test.functions:
@@ -43,7 +51,7 @@ class Snapshot:
             if check.directive.suffix or not check.directive.is_stub
         ]
         self.lit_directives = [
-            _BLANKS.sub(" ", e.keyword + e.rest).rstrip() for e in test.lit_lines
+            single_blanks(lit_line.keyword + lit_line.rest).rstrip() for lit_line in test.lit_lines
         ]
         self.input: dict[int, str] = {}
         """The lines that the tools read, less comments, by number."""
@@ -61,7 +69,11 @@ class Snapshot:
         self._inputs: dict[str, list[str]] = {}
         self._prefixes: dict[str, set[str]] = {}
         self._triple = module_triple(test.text)
-        self._targets = {id(run): self._target(run) for run in runs}
+        self._languages = {id(run): run.output_language for run in runs}
+        self._subtargets = {
+            id(run): Subtarget.of(triple_of(run.producers, self._triple), run.producers)
+            for run in runs
+        }
         self.annotations = Annotations(test.text)
         self.group_checks(by_instruction=False)
 
@@ -71,8 +83,10 @@ class Snapshot:
         self._owners = [check.function or MODULE for check in self.checks]
         if by_instruction:
             numbers = list(self.input)
-            above = (numbers[bisect_left(numbers, e.directive.line + 1) - 1] for e in self.checks)
-            self._owners = [_BLANKS.sub(" ", self.input[number]) for number in above]
+            above = (
+                numbers[bisect_left(numbers, check.directive.line + 1) - 1] for check in self.checks
+            )
+            self._owners = [single_blanks(self.input[number]) for number in above]
         start = 0
         for name, stretch in groupby(self._owners):
             end = start + len(list(stretch))
@@ -90,8 +104,8 @@ class Snapshot:
 
     def asserted(self, run: CheckRun) -> dict[str, tuple[Assertion, ...]]:
         """What a RUN line asserts about each function that it checks, in the order checked."""
-        options = [word.lstrip("-") for word in run.filecheck.args]
-        strictness = ("strict-whitespace" in options) * (1 + ("match-full-lines" in options))
+        options = run.filecheck_options
+        strictness = options.strict_whitespace + options.keeps_blanks
         key = (run.prefixes, strictness)
         if key not in self._views:
             found: dict[str, list[Assertion]] = {}
@@ -102,7 +116,7 @@ class Snapshot:
             assertions = self._assertions[strictness].__getitem__
             for name, stretch in groupby(indices, key=self._owners.__getitem__):
                 found.setdefault(name, []).extend(map(assertions, stretch))
-            self._views[key] = {name: tuple(each) for name, each in found.items()}
+            self._views[key] = {name: tuple(checks) for name, checks in found.items()}
         return self._views[key]
 
     def layout(self, name: str) -> list[tuple[str, bool]]:
@@ -114,7 +128,7 @@ class Snapshot:
 
     @cached_property
     def instructions(self) -> set[str]:
-        return {_BLANKS.sub(" ", line) for line in self.input.values()}
+        return {single_blanks(line) for line in self.input.values()}
 
     @cached_property
     def mentioned(self) -> set[str]:
@@ -134,9 +148,17 @@ class Snapshot:
             self._inputs[name] = list(filter(None, map(self.input.get, numbers)))
         return self._inputs[name]
 
+    def as_written(self, name: str) -> tuple[str, ...]:
+        """A function's input, with its indentation."""
+        function = self.definition(name)
+        numbers = range(function.line, function.end + 1) if function else ()
+        return tuple(self.lines[number - 1].rstrip() for number in numbers if number in self.input)
+
     def prefixes_of(self, name: str) -> set[str]:
         if name not in self._prefixes:
-            self._prefixes[name] = {each.directive.prefix for each in self.functions.get(name, ())}
+            self._prefixes[name] = {
+                check.directive.prefix for check in self.functions.get(name, ())
+            }
         return self._prefixes[name]
 
     def line_of(self, name: str) -> int:
@@ -145,9 +167,9 @@ class Snapshot:
         function = self.definition(name)
         return function.line if function else 1
 
-    def dialect(self, run: CheckRun, assertions: Sequence[Assertion]) -> tuple[Syntax, str]:
+    def syntax(self, run: CheckRun, assertions: Sequence[Assertion]) -> tuple[Syntax, str]:
         """The language and the target of some of a RUN line's checks."""
-        language, (target, *_) = self._targets[id(run)]
+        language, target = self._languages[id(run)], self.subtarget(run).triple
         first = assertions[0][1] if assertions else ""
         if language == "mlir" or (not (language or target) and self.test.language is MLIR):
             return "mlir", ""
@@ -158,34 +180,38 @@ class Snapshot:
         as_printed = first
         if "[[" in first or "{{" in first:
             as_printed = Pattern.parse(first).respelled(
-                lambda p: "%v" * (p.definition == "%.*") or "_"
+                lambda piece: "%v" if piece.definition == "%.*" else "_"
             )
         if language or _IR.match(as_printed):
             return language or "ir", ""
-        if target.startswith("nvptx") or (
-            not target and any(_PTX.search(pattern) for _, pattern in assertions)
+        if target.startswith(NVPTX.architectures) or (
+            not target and any(TELLTALE.search(pattern) for _, pattern in assertions)
         ):
             return "ptx", ""
         return "asm", target
 
-    def chip(self, run: CheckRun) -> Chip:
-        return self._targets[id(run)][1]
-
-    def _target(self, run: CheckRun) -> tuple[Syntax | None, Chip]:
-        def given(*options: str) -> list[str]:
-            return [value for stage in run.producers for value in stage.values(*options)]
-
-        cpus = given("mcpu", "target-cpu") or self._attribute_cpus
-        features = ",".join(given("mattr", "target-feature"))
-        abi = "".join(given("target-abi")[-1:])
-        triple = triple_of(run.producers, self._triple)
-        return _language(run), Chip(triple, "".join(cpus[-1:]), features, abi)
+    def subtarget(self, run: CheckRun, function: str = "") -> Subtarget:
+        """What a RUN line asks for, or what it compiles one function for."""
+        asked = self._subtargets[id(run)]
+        if not (function and self._has_target_attributes):
+            return asked
+        source = self.input_of(function)
+        if source and source[0].startswith("define"):
+            header = source[
+                : next((row for row, line in enumerate(source) if line.endswith("{")), 0) + 1
+            ]
+            return asked.for_function(self.annotations.written_into(" ".join(header)))
+        return asked._replace(cpu=asked.cpu or self._only_cpu)
 
     @cached_property
-    def _attribute_cpus(self) -> list[str]:
-        """The processor that the input's attributes name, if they name just one."""
-        found = set(re.findall(r'"target-cpu"="([^"]*)"', self.test.text))
-        return list(found) if len(found) == 1 else []
+    def _has_target_attributes(self) -> bool:
+        return '"target-' in self.test.text
+
+    @cached_property
+    def _only_cpu(self) -> str:
+        """The CPU that the input's attributes name, if they name just one."""
+        named = set(CPU_ATTRIBUTE.findall(self.test.text))
+        return named.pop() if len(named) == 1 else ""
 
     @cached_property
     def types(self) -> set[str]:
@@ -203,29 +229,36 @@ class Snapshot:
         ]
 
     def _assertion(self, directive: Directive, strictness: int) -> Assertion:
-        line, prefix, suffix, pattern, literal = directive
+        line, pattern = directive.line, directive.pattern
         if strictness == 2:
-            pattern = self.lines[line - 1].partition(prefix)[2].partition(":")[2]
+            written = self.lines[line - 1]
+            pattern = written[directive.spans(written).after_colon]
         elif not strictness and ("  " in pattern or "\t" in pattern):
-            pattern = _BLANKS.sub(" ", pattern)
-        if "@LINE" in pattern and not literal:
+            pattern = single_blanks(pattern)
+        if "@LINE" in pattern and not directive.literal:
             pattern = Pattern.parse(pattern).respelled(partial(self._line_meant, line))
-        return (suffix + "{LITERAL}" if literal else suffix), pattern
+        return directive.suffix + ("{LITERAL}" if directive.literal else ""), pattern
 
     def _line_meant(self, line: int, piece: Piece) -> str:
         """`@LINE-1` and `@LINE-2` assert the same if they name the same line of input."""
         meant = piece.line_offset is not None and self.input.get(line + piece.line_offset)
-        return f"<line of {_BLANKS.sub(' ', meant)}>" if meant else piece.written
+        return f"<line of {single_blanks(meant)}>" if meant else piece.written
 
     def _sort_lines(self, prefixes: set[str]) -> None:
-        checked = {check.directive.line: check.directive.prefix for check in self.checks}
-        for_lit = {each.line for each in self.test.lit_lines}
+        checked = {check.directive.line: check.directive for check in self.checks}
+        for_lit = {lit_line.line for lit_line in self.test.lit_lines}
         comments = self.test.comment_lines
+        stages = (stage for run in self.runs for stage in run.producers)
+        is_preprocessed = self.test.suffix in (".S", ".sx") or any(
+            own.is_clang or own.program == "cpp" for own in stages
+        )
         for_checks = comments.intersection(checked)
         for number, written in enumerate(self.lines, 1):
             if number in for_checks:
                 continue
             line = written.strip()
+            if self.expected and number not in checked:
+                line = self.expected.code[number - 1]
             if number in self.test.string_lines:
                 self.input[number] = f'"{written}'  # Its blanks count, even if it has nothing else.
                 continue
@@ -233,27 +266,20 @@ class Snapshot:
                 continue
             is_comment = number in comments
             if number in checked:
-                code = line.partition(checked[number])[0].rstrip(" \t;#/*@!")
+                code = (
+                    written[: checked[number].spans(written).name.start]
+                    .lstrip()
+                    .rstrip(" \t;#/*@!")
+                )
                 self.input.update({number: code} if code else {})
-            elif not is_comment or _COMMENT_WITH_EFFECT.search(line):
+            elif (
+                not is_comment
+                or (is_preprocessed and _FOR_CPP.match(line))
+                or _COMMENT_WITH_EFFECT.search(line)
+            ):
                 self.input[number] = line
             elif _looks_like_check(line, prefixes):
                 self.unread_checks.append(line)
-
-
-def _language(run: CheckRun) -> Syntax | None:
-    """What a RUN line prints, if its tools tell; None for assembly or an unknown tool."""
-    stages = [each for each in run.producers if each.program not in ("sed", "grep", "tee")]
-    program = stages[-1].program if stages else ""
-    words = [word.lstrip("-") for word in stages[-1].args] if stages else []
-    if program in _ASSEMBLERS or "disable-output" in words:
-        return "text"
-    if any(word.startswith(("run-pass", "stop-")) for word in words):
-        return "ir" if stages[-1].is_clang and stages[-1].prints_ir else "mir"
-    if program == "mlir-opt" or "import-llvm" in words:
-        return "mlir"
-    prints_ir = "emit-llvm" in words or "mlir-to-llvmir" in words
-    return "ir" if program in ("opt", "llvm-dis", "llvm-link") or prints_ir else None
 
 
 def _looks_like_check(line: str, known: set[str]) -> bool:

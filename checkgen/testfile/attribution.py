@@ -30,7 +30,7 @@ _MODULE_LEVEL = re.compile(
     rf"|\S+ = (?:type|comdat)\b|#{MASKED_VARIABLE} ="
 )
 _LENGTH = re.compile(r"\d{1,9}")
-_DEFINITION = re.compile(r"define\b.*@")
+_DEFINITION = re.compile(r"(?:define|(?:\w+\.)?func)\b.*@")
 
 
 class Check(NamedTuple):
@@ -100,6 +100,8 @@ def attribute(directives: Iterable[Directive], finder: "Finder") -> list[Check]:
         previous = line
         if kind == "LABEL" or (not kind and _DEFINITION.match(pattern)):
             labelled = finder.named(label_name(pattern), line)
+            if not labelled[1] and "{{" in pattern:
+                labelled = finder.mentioned(pattern, line) or labelled
             if checks and checks[-1].directive.pattern.startswith("Function Attrs:"):
                 checks[-1] = Check(checks[-1].directive, *labelled)
         elif kind not in ("NEXT", "SAME") and is_module_level(pattern):
@@ -149,6 +151,13 @@ class Finder:
                 return here.name, here
         function = self._by_name.get(label)
         return (function.name if function else label), function
+
+    def mentioned(self, pattern: str, line: int) -> tuple[str, SourceFunction] | None:
+        """The function here, if a label has its name within a regular expression."""
+        name, here = self.near(line)
+        words = re.findall(r"[A-Za-z0-9]\w*", re.sub(r"\\.", " ", pattern))
+        own = re.findall(r"[A-Za-z0-9]\w*", name)
+        return (name, here) if here and own and set(own) <= set(words) else None
 
     def near(self, line: int) -> tuple[str, SourceFunction | None]:
         index = bisect_left(self._ends, line)

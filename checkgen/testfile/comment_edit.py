@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate
 
+from checkgen.testfile.expectations import verified_prefixes
 from checkgen.testfile.file import Part, TestFile
 from checkgen.testfile.languages.base import Language
 from checkgen.testfile.languages.mlir import MLIR, expectations, split_parts
@@ -34,6 +35,7 @@ _CLANG_READS_COMMENTS = re.compile(
 # A line that is joined to a comment, or that -verify obeys.
 _COMMENT_WITH_EFFECT = re.compile(r"\\\n\s*//|//(?!\s*RUN:).*\\\n|-(?:error|warning|note) *\{\{")
 
+_EXPECTATION = re.compile(r"[\w-]*-(?:error|warning|note|remark|no-diagnostics)\b.*")
 _WORD_FOR_WORD = re.compile(r"-e|(?:s([/|,#])[\w.%@()-]+\1[^\n;\\]*\1g?;? ?)+")
 
 
@@ -53,10 +55,11 @@ def _read_by_mlir(test: TestFile) -> list[tuple[str, int, bool]]:
 
 
 class CommentEdit:
-    """Two versions of a test that have the same code."""
+    """Two versions of a test. Any tool can tell them apart if their code differs."""
 
     def __init__(self, before: TestFile, after: TestFile) -> None:
         self._before, self._after = before, after
+        self.changes_text = before.text != after.text
 
     def may_change(self, stages: Sequence[Stage], output: str | None) -> bool:
         """Whether a pipeline may behave otherwise. `output` is what it printed, if known."""
@@ -80,6 +83,8 @@ class CommentEdit:
         return read(self._before) != read(self._after)
 
     def _is_blind(self, stage: Stage, language: Language, output: str | None) -> bool:
+        if self._changes_input or (verified_prefixes(stage) and self._changes_expectations):
+            return False
         if stage.is_clang and language.is_c:
             if self._has_comments_with_effect or any(map(_CLANG_READS_COMMENTS.match, stage.args)):
                 return False
@@ -107,13 +112,26 @@ class CommentEdit:
         return quiet or not self._moves_code
 
     @cached_property
+    def _changes_input(self) -> bool:
+        old, new = (
+            [line for n, line in enumerate(test.lines, 1) if n not in test.comment_lines and line]
+            for test in (self._before, self._after)
+        )
+        return old != new
+
+    @cached_property
+    def _changes_expectations(self) -> bool:
+        old, new = (_EXPECTATION.findall(test.text) for test in (self._before, self._after))
+        return old != new
+
+    @cached_property
     def _keeps_what_mlir_reads(self) -> bool:
         return _read_by_mlir(self._before) == _read_by_mlir(self._after)
 
     def _edited_language(self, word: str) -> Language | None:
         """That of the test or of the part which a word names, if it was edited."""
         if is_test_file(word):
-            return self._after.language if self._before.text != self._after.text else None
+            return self._after.language if self.changes_text else None
         return next((p.language for p in self._edited_parts if names_part(word, p.name)), None)
 
     @cached_property

@@ -14,6 +14,7 @@ from checkgen.testfile.attribution import Check, Finder, attribute
 from checkgen.testfile.edits import Edit
 from checkgen.testfile.languages import LANGUAGES, OTHER
 from checkgen.testfile.languages.base import Language, SourceFunction
+from checkgen.testfile.options import disabled_lines
 
 _BOM = "\ufeff"
 _PART = re.compile(r"(?:[;#]|//)--- +(\S+)")
@@ -53,6 +54,8 @@ class TestFile:
         self.text = saved.replace("\r\n", "\n")
         self.lines = self.text.split("\n")
         self._ends = re.findall(r"\r?\n", saved) if saved != self.text else []
+        if self.language is OTHER and not (self.comment_marker or "#").startswith(OTHER.comments):
+            self.language = OTHER._replace(comments=(*OTHER.comments, self.comment_marker))
 
     @staticmethod
     def parse(data: bytes, suffix: str) -> "TestFile":
@@ -123,6 +126,12 @@ class TestFile:
         return tuple(lines)
 
     @cached_property
+    def comment_marker(self) -> str:
+        """What stands before the first RUN line, if that is only marks."""
+        found = "RUN:" in self.text and re.search(r"^[ \t]*([^\w\s]+)[ \t]*RUN:", self.text, re.M)
+        return found[1] if found else ""
+
+    @cached_property
     def parts(self) -> list[Part]:
         """The whole file, in order. A part's name may give it a language of its own."""
         lines = enumerate(self.lines if "split-file" in self.text else (), 1)
@@ -191,6 +200,10 @@ class TestFile:
 
     def directives(self, prefixes: Iterable[str]) -> list[Directive]:
         return list(parse_directives(self.text, prefixes))
+
+    def generated_lines(self, prefixes: Iterable[str]) -> set[int]:
+        """The checks that an update rewrites, given the prefixes that it owns."""
+        return {check.line for check in self.directives(prefixes)} - disabled_lines(self.lines)
 
     def checks(self, prefixes: Iterable[str], keep_stubs: bool = False) -> list[Check]:
         """The checks under `prefixes` in file order, each with the function that it is about."""

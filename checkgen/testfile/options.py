@@ -173,6 +173,17 @@ def add_option(parser: "argparse._ActionsContainer", flag: str, hidden: bool = F
     )
 
 
+def disabled_lines(lines: Iterable[str]) -> set[int]:
+    """The numbers of those from a `UTC_ARGS: --disable` to the next `--enable`."""
+    disabled, is_enabled = set(), True
+    for number, line in enumerate(lines, 1):
+        if switch := re.search(r"UTC_ARGS:.*--(enable|disable)\b", line):
+            is_enabled = switch[1] == "enable"
+        if not is_enabled:
+            disabled.add(number)
+    return disabled
+
+
 def parse_settings(text: str, flags: tuple[str, ...], line: int) -> tuple[Setting, ...]:
     """Read what follows `UTC_ARGS:` on a line, for a kind that has the options `flags`."""
     try:

@@ -6,6 +6,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
+from checkgen.filecheck.options import FileCheckOptions
 from checkgen.testfile.languages import LANGUAGES
 
 # Stand-ins keep real paths, with their spaces and quotes, away from lit's word splitting.
@@ -14,6 +15,10 @@ TEST_STEM = "utc-test-stem"
 SCRATCH = "/utc-scratch"
 CLANG_INCLUDE = "/utc-clang-include"
 
+OutputLanguage = Literal["ir", "mir", "mlir", "text"]
+
+_ASSEMBLERS = ("llvm-mc", "llvm-mca", "llvm-objdump")
+_FILTERS = ("sed", "grep", "tee")
 COMPILERS = ("llc", "opt", "clang", "llvm-mc", "llvm-mca")
 _FILECHECK_VALUED = frozenset(
     {"check-prefix", "check-prefixes", "comment-prefixes", "implicit-check-not", "input-file"}
@@ -30,6 +35,7 @@ class RealPaths(NamedTuple):
 
     test: str = ""
     scratch: str = ""
+    working_folder: str = ""
 
 
 class Redirect(NamedTuple):
@@ -46,6 +52,8 @@ class Stage(NamedTuple):
     env: tuple[str, ...] = ()
     """The words that followed `env`."""
     expect: Literal["success", "failure", "crash"] = "success"
+    may_fail: bool = False
+    """So may all but the last of a pipeline, in a suite without `pipefail`."""
 
     @property
     def program(self) -> str:
@@ -61,6 +69,19 @@ class Stage(NamedTuple):
         """For a compiler: whether its functions come out as IR, be it at the top of MIR."""
         stops_early = self.value("stop-after", "stop-before") == "atomic-expand"
         return self.program == "opt" or "-emit-llvm" in self.args or stops_early
+
+    @property
+    def output_language(self) -> OutputLanguage | None:
+        """None for assembly, or where the tool does not tell."""
+        words = [word.lstrip("-") for word in self.args]
+        if self.program in _ASSEMBLERS or "disable-output" in words:
+            return "text"
+        if any(word.startswith(("run-pass", "stop-")) for word in words):
+            return "ir" if self.is_clang and self.prints_ir else "mir"
+        if self.program == "mlir-opt" or "import-llvm" in words:
+            return "mlir"
+        converts_to_ir = self.program in ("llvm-dis", "llvm-link") or "mlir-to-llvmir" in words
+        return "ir" if self.prints_ir or converts_to_ir else None
 
     @property
     def is_filecheck(self) -> bool:
@@ -91,13 +112,16 @@ class Stage(NamedTuple):
 
     def without_file(self, is_meant: Callable[[str], bool]) -> "Stage":
         args = tuple(word for word in self.args if not is_meant(word))
-        return self._replace(
-            args=args, redirects=tuple(r for r in self.redirects if not is_meant(r.target))
-        )
+        kept = tuple(redirect for redirect in self.redirects if not is_meant(redirect.target))
+        return self._replace(args=args, redirects=kept)
 
     def redirected(self, descriptor: int) -> str:
         """The file that a descriptor is redirected to, or an empty string."""
-        targets = [r.target for r in self.redirects if r[0] == descriptor and r[1] != ">&"]
+        targets = [
+            redirect.target
+            for redirect in self.redirects
+            if redirect.descriptor == descriptor and redirect.operator != ">&"
+        ]
         return "".join(targets[-1:])
 
 
@@ -135,7 +159,7 @@ class Step(NamedTuple):
 
 
 class CheckRun(NamedTuple):
-    """A step that ends in FileCheck."""
+    """A step that ends in FileCheck, or in `diff`."""
 
     step: Step
     prefixes: tuple[str, ...]
@@ -154,13 +178,33 @@ class CheckRun(NamedTuple):
         return self.step.stages[-1]
 
     @property
+    def is_diff(self) -> bool:
+        return not self.filecheck.is_filecheck
+
+    @property
+    def filecheck_options(self) -> FileCheckOptions:
+        """Those on the RUN line, with the stand-ins for paths."""
+        return filecheck_options(self.filecheck)
+
+    @property
     def compiler(self) -> Stage | None:
-        """The last of LLVM's compilers and assemblers before FileCheck."""
-        return next((s for s in self.producers[::-1] if s.program in COMPILERS or s.is_clang), None)
+        return last_compiler(self.producers)
+
+    @property
+    def output_language(self) -> OutputLanguage | None:
+        """That of the last tool before FileCheck that is more than a filter."""
+        tools = [stage for stage in self.producers if stage.program not in _FILTERS]
+        return tools[-1].output_language if tools else None
 
     @property
     def expects_failure(self) -> bool:
         return any(stage.expect != "success" for stage in self.producers)
+
+    @property
+    def may_read_errors(self) -> bool:
+        """Whether FileCheck may get what a tool prints as it fails, or on stderr."""
+        redirects = (redirect for stage in self.producers for redirect in stage.redirects)
+        return self.expects_failure or any(redirect.descriptor == 2 for redirect in redirects)
 
     def describe(self) -> str:
         return f"RUN line {self.line} ({','.join(self.prefixes)})"
@@ -177,6 +221,32 @@ class CheckRun(NamedTuple):
         return read[0] if len(read) == 1 else ""
 
 
+@lru_cache(1 << 8)
+def filecheck_options(stage: Stage, environment: str = "") -> FileCheckOptions:
+    """`environment` is the value of `FILECHECK_OPTS`."""
+    stage = stage._replace(args=(*stage.args, *environment.split()))
+    switches = {word.lstrip("-").removesuffix("=true").removesuffix("=1") for word in stage.args}
+    joined = [word[2:] for word in stage.args if word.startswith("-D") and "=" in word[3:]]
+    comments = [name for names in stage.values("comment-prefixes") for name in names.split(",")]
+    return FileCheckOptions(
+        strict_whitespace="strict-whitespace" in switches,
+        match_full_lines="match-full-lines" in switches,
+        ignore_case="ignore-case" in switches,
+        enable_var_scope="enable-var-scope" in switches,
+        allow_deprecated_dag_overlap="allow-deprecated-dag-overlap" in switches,
+        allow_empty="allow-empty" in switches,
+        implicit_check_not=tuple(stage.values("implicit-check-not")),
+        comment_prefixes=tuple(comments) or FileCheckOptions().comment_prefixes,
+        definitions=(*joined, *stage.values("D")),
+        python_regexes=stage.program == "filecheck",
+    )
+
+
+def last_compiler(stages: Sequence[Stage]) -> Stage | None:
+    """Of LLVM's compilers and assemblers."""
+    return next((own for own in stages[::-1] if own.program in COMPILERS or own.is_clang), None)
+
+
 def is_test_file(word: str) -> bool:
     return word.startswith(f"{TEST_FOLDER}/{TEST_STEM}") and word.count(".") <= 1
 
@@ -191,6 +261,16 @@ def names_part(word: str, part: str) -> bool:
 
 def check_runs(steps: Sequence[Step], parts: Sequence[str] = ()) -> list[CheckRun]:
     """The steps that match this test's own checks, or those of one of its parts."""
+    return [
+        run
+        for run in checking_steps(steps, parts)
+        if is_test_file(run.check_file) or any(names_part(run.check_file, part) for part in parts)
+        if not run.is_diff
+    ]
+
+
+def checking_steps(steps: Sequence[Step], parts: Sequence[str] = ()) -> list[CheckRun]:
+    """Those that end in FileCheck, or in `diff` of an output with a file that is kept."""
     runs = []
     writers: dict[str, tuple[Stage, ...]] = {}
     for step in steps:
@@ -200,21 +280,31 @@ def check_runs(steps: Sequence[Step], parts: Sequence[str] = ()) -> list[CheckRu
             for file in written_files(stage):
                 appends = Redirect(1, ">>", file) in stage.redirects
                 writers[file] = (writers.get(file, ()) if appends else ()) + upstream[:count]
-        if not last.is_filecheck or last.expect != "success":
-            continue
-        check_file = _first_positional(last)
-        if is_test_file(check_file) or any(names_part(check_file, part) for part in parts):
+        if last.is_filecheck and last.expect == "success":
             lists = last.values("check-prefix", "check-prefixes") or ["CHECK"]
-            prefixes = tuple(dict.fromkeys(p for each in lists for p in each.split(",") if p))
-            input_file = last.value("input-file") or last.redirected(0)
-            input_file = "" if input_file == "-" else input_file
-            runs.append(CheckRun(step, prefixes, check_file, input_file, upstream[:-1]))
+            prefixes = tuple(dict.fromkeys(filter(None, ",".join(lists).split(","))))
+            files = _first_positional(last), last.value("input-file") or last.redirected(0)
+        elif last.program == "diff" and last.expect == "success":
+            prefixes, files = (), _kept_and_made(last, parts)
+        else:
+            continue
+        if files[0]:
+            input_file = "" if files[1] == "-" else files[1]
+            runs.append(CheckRun(step, prefixes, files[0], input_file, upstream[:-1]))
     return runs
+
+
+def _kept_and_made(diff: Stage, parts: Sequence[str]) -> tuple[str, str]:
+    """Empty unless just one of its two files comes with the test."""
+    files = [word for word in diff.without("I", "U").args[1:] if word == "-" or word[:1] != "-"]
+    kept = [f for f in files if f.startswith(TEST_FOLDER) or any(names_part(f, p) for p in parts)]
+    made = [file for file in files if file not in kept]
+    return (kept[0], made[0]) if len(kept) == len(made) == 1 else ("", "")
 
 
 def written_files(stage: Stage) -> list[str]:
     """The files that a stage visibly writes."""
-    files = [r.target for r in stage.redirects if r.operator in (">", ">>")]
+    files = [redirect.target for redirect in stage.redirects if redirect.operator in (">", ">>")]
     files += stage.args[1:] if stage.program == "tee" else stage.values("o", "pass-remarks-output")
     files += stage.args[-1:] if stage.program in ("cp", "mv", "ln") else []
     return [file for file in files if file not in ("", "-", "/dev/null") and file[0] != "-"]
@@ -227,9 +317,9 @@ def _with_writers(
         outputs = written_files(stages[0])
         for word in stages[0].words:
             file = word.rpartition("=")[2]
-            for each in fnmatch.filter(writers, word) if isinstance(word, Glob) else [file]:
-                if each in writers and each not in outputs:
-                    return writers[each] + stages
+            for read in fnmatch.filter(writers, word) if isinstance(word, Glob) else [file]:
+                if read in writers and read not in outputs:
+                    return writers[read] + stages
     return stages
 
 

@@ -17,7 +17,7 @@ import tempfile
 from contextlib import suppress
 from importlib.metadata import distribution
 from pathlib import Path
-from types import UnionType
+from types import MethodType, UnionType
 from typing import Literal, Union, get_args, get_origin, get_type_hints
 from unittest import mock
 
@@ -28,7 +28,7 @@ import utc.review
 FIXTURES = Path(__file__).resolve().parents[2] / "fixtures" / "released"
 
 # The values of these fields are words that scripts compare with.
-ENUMERATED_FIELDS = ("status", "severity", "class", "ptxas")
+ENUMERATED_FIELDS = ("status", "outcome", "severity", "class", "ptxas")
 # The keys of these are data, not fields.
 COUNTER_FIELDS = ("opcodes_removed", "opcodes_added")
 
@@ -74,7 +74,7 @@ def _parser_behind_help(script, words):
 
 def _value_counts(action):
     none, one, several = "no value", "one value", "several values"
-    counts = {0: [none], None: [one], "?": [none, one], "+": [one, several]}
+    counts = {0: [none], 2: [several], None: [one], "?": [none, one], "+": [one, several]}
     return (counts | {"*": [none, one, several]})[action.nargs]
 
 
@@ -117,12 +117,12 @@ def _field_facts(path, hint):
     if get_origin(hint) is Literal:
         yield from (f"{path} may be {value!r}" for value in get_args(hint))
     elif hasattr(hint, "_fields"):
-        for position, (field, inner) in enumerate(get_type_hints(hint).items()):
-            yield f"{path}.{field} is field {position}"
+        for field, inner in _attributes(hint).items():
+            yield f"{path}.{field} exists"
             yield from _field_facts(f"{path}.{field}", inner)
-        for name, method in inspect.getmembers(hint._make(hint._fields), inspect.ismethod):
+        for name, method in inspect.getmembers(hint, inspect.isfunction):
             if not name.startswith("_"):
-                yield from _signature_facts(f"{path}.{name}", method)
+                yield from _signature_facts(f"{path}.{name}", MethodType(method, hint))
     elif get_origin(hint) in (list, tuple):
         for inner in get_args(hint):
             yield from _field_facts(f"{path}[]", inner) if inner is not ... else ()
@@ -131,6 +131,13 @@ def _field_facts(path, hint):
             yield from _field_facts(path, inner)
     else:
         yield f"{path} has the type {hint.__name__}"
+
+
+def _attributes(record):
+    """A field may become a property, and fields may change places."""
+    properties = inspect.getmembers(record, lambda member: isinstance(member, property))
+    computed = {name: get_type_hints(member.fget)["return"] for name, member in properties}
+    return get_type_hints(record) | computed
 
 
 def _type_name(hint):

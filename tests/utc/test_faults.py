@@ -113,7 +113,7 @@ def test_a_full_disk_leaves_the_old_file_and_nothing_else(bench, user_env):
 def test_an_edit_made_while_the_tools_run_survives(bench, utc, llvm_bin):
     path = bench.write(source(X86))
     llc = bench.tool("llc", f'echo "; mine" >> {path}; exec {llvm_bin}/llc "$@"')
-    done = utc("update", path, "--llc-binary", llc)
+    done = utc("update", path, "--llc-binary", llc, "--no-validate")
     assert done.returncode == 2 and "changed while the tools ran" in done.stderr
     assert path.read_text() == source(X86) + "; mine\n"
 

@@ -50,10 +50,6 @@ def test_a_generated_function_does_not_stand_in_for_a_lost_one(bench):
         (source("opt < %s -S -passes=internalize,globaldce"), "RUN line 1 (CHECK) checks nothing"),
         (HEADER + source(X86), "--function names `typo`"),
         (
-            source(X86, body=NEGATE.replace("{\n", "{\n; CHECK: .section\n")),
-            "outside the functions",
-        ),
-        (
             source(
                 X86, body=function("f").replace("define", "define available_externally") + NEGATE
             ),
@@ -67,6 +63,12 @@ def test_strict_turns_each_warning_into_a_refusal(bench, text, warning):
     assert warning in bench.refuse(text, "--strict")
     bench.update(text)
     assert warning in bench.last.stderr and "warning: " in bench.last.stderr
+
+
+def test_a_check_on_text_outside_the_functions_is_not_replaced_unasked(bench):
+    text = source(X86, body=NEGATE.replace("{\n", "{\n; CHECK: .section\n"))
+    assert "outside the functions" in bench.refuse(text)
+    assert ".section" not in bench.update(text, "--allow-lost-checks")
 
 
 def test_what_cannot_be_repaired_is_refused_in_filechecks_words(bench):

@@ -2,7 +2,7 @@ import pytest
 
 from tests.lit_project import ADD, LLC, LitProject
 from tests.real_ptxas import PTXAS, needs_ptxas, ptx
-from utc.toolchain.features import PARSE_PROBES, llvm_features
+from utc.workspace.features import PARSE_PROBES, llvm_features
 
 RIGHT = f"; RUN: {LLC} | FileCheck %s\n; CHECK: atom.add.u32\n{ADD}"
 WRONG = RIGHT.replace("atom.add", "atom.sub")

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from tests.lit_project import ADD, LLC, LitProject
@@ -27,8 +29,8 @@ def generated(project, utc):
 def spoil(path):
     """Makes the checks stale, and returns the text that they had."""
     fresh = path.read_text()
-    assert "atom.add" in fresh
-    path.write_text(fresh.replace("atom.add", "atom.sub"))
+    assert "ld.param.b64" in fresh
+    path.write_text(fresh.replace("ld.param.b64", "ld.param.u64"))
     return fresh
 
 
@@ -58,7 +60,7 @@ def test_a_test_is_updated_once_however_many_commands_fail(project, generated, t
     spoil(path)
     loads.unlink()
     assert "utc updated" in project.lit("--update-tests").stdout
-    assert loads.read_text() == "xxx", "lit, fix, and the update of the atomic that fix held back"
+    assert loads.read_text() == "xx", "once by lit, and once by fix"
 
 
 def test_a_risky_change_to_hand_written_checks_is_held_back(project):
@@ -69,7 +71,16 @@ def test_a_risky_change_to_hand_written_checks_is_held_back(project):
     assert path.read_text() == text
     assert str(path) + ":" in done.stdout
     assert "utc updated" not in done.stdout
-    assert "utc could not mend" in done.stdout and "held back" in done.stdout
+    assert f"utc left {path} as it was" in done.stdout and "held back" in done.stdout
+
+
+def test_a_risky_change_to_generated_checks_is_held_back(project, generated):
+    path = generated("own.ll", f"; RUN: {LLC} | FileCheck %s\n{ADD}")
+    stale = re.sub(r"(atom\S*)\.add", r"\1.max", path.read_text())
+    path.write_text(stale)
+    done = project.lit("--update-tests")
+    assert path.read_text() == stale
+    assert "held back" in done.stdout
 
 
 def test_hand_written_checks_are_mended(project):
@@ -89,5 +100,5 @@ def test_a_failure_that_an_update_cannot_mend_is_explained(project, generated):
     done = project.lit("--update-tests")
     assert done.codes == {"other.ll": "FAIL", "broken.ll": "FAIL"}
     assert f"utc left {other} as it was" in done.stdout
-    assert f"utc could not update {broken}" in done.stdout
+    assert f"utc left {broken} as it was" in done.stdout and "llc failed" in done.stdout
     assert broken.read_text() == before

@@ -8,8 +8,9 @@ BY_HAND = NEGATE.replace("{\n", "{\n; CHECK-LABEL: negate:\n; CHECK: subl\n")
 CONFLICTED = "<<<<<<< ours\n{}||||||| base\n{}=======\n{}>>>>>>> theirs\n"
 
 
-def test_a_failing_check_is_quoted_as_it_is_replaced(bench):
-    bench.update(source(X86, body=BY_HAND))
+def test_a_failing_check_is_replaced_only_on_request(bench):
+    assert "line 5: ; CHECK: subl" in bench.refuse(source(X86, body=BY_HAND))
+    bench.update(source(X86, body=BY_HAND), "--allow-lost-checks")
     assert "test.ll:5: warning: generated checks replace a hand-written check" in bench.last.stderr
     assert "line 5: ; CHECK: subl" in bench.last.stderr
     bench.update(source(X86, body=BY_HAND.replace("subl", "negl")), "--strict")
@@ -51,7 +52,7 @@ int one(void) { return 1; }
 def test_an_expected_failure_stays_one(bench, utc, condition, skipped):
     text = f"; XFAIL: {condition}\n" + source(X86, body=BY_HAND)
     path = bench.write(text)
-    done = utc("update", path)
+    done = utc("update", "--allow-lost-checks", path)
     assert done.returncode == 0
     assert (path.read_text() == text) == skipped == ("expected to fail" in done.stderr)
 

@@ -88,6 +88,6 @@ def test_errors_in_a_conditional_block(bench):
 def test_a_replaced_check_that_no_line_gives_alone_is_quoted(bench):
     run = f"// RUN: not {ASSEMBLE} 2>&1 | FileCheck %s\n"
     body = "a:\n// CHECK: 'a' is already defined\na:\n// CHECK: error: unrecognized\nwrong\n"
-    bench.update(run + body, name="test.s")
-    assert "1 hand-written line that no new check repeats" in bench.last.stderr
-    assert "line 3: 'a' is already defined" in bench.last.stderr
+    said = bench.refuse(run + body, name="test.s")
+    assert "1 hand-written line that no new check repeats" in said
+    assert "line 3: 'a' is already defined" in said

@@ -35,9 +35,9 @@ def test_a_folder_is_mended_and_reported_by_edit(bench, utc):
     done = utc("mend", "tests")
     assert done.returncode == 0, done.stderr
     assert done.stdout.startswith(
-        "`add` became `add nuw nsw`: 2 checks in 2 tests\n  tests/a.ll:6\n"
+        "`nuw nsw` was added to `add`: 2 checks in 2 tests [8e231924]\n  tests/a.ll:6\n"
     )
-    assert done.stderr == "2 mended, 1 passing\n"
+    assert done.stderr.endswith("2 proved, 0 tested, 0 not checked.\n2 mended, 1 passing\n")
     assert [path.read_text() for path in paths] == [MENDED, MENDED]
     bench.assert_passes(paths[0])
 
@@ -130,7 +130,7 @@ def test_one_test_settles_the_doubt_of_another(bench, utc):
 def test_no_path_of_this_machine_gets_into_a_check(bench, utc):
     run = "; RUN: not llc < %s 2>&1 | FileCheck %s\n"
     path = bench.write(f"{run}; CHECK: error: wanted a top-level thing here\nnonsense\n")
-    assert utc("mend", path).returncode == 0
+    assert utc("mend", path, "--risky").returncode == 0
     assert "expected top-level entity" in path.read_text() and "/bin/" not in path.read_text()
     bench.assert_passes(path)
 
@@ -154,7 +154,7 @@ def test_the_tests_that_lit_failed(bench, utc, command):
     bench.assert_passes(bench.write(MENDED, "passing.ll"))
     path = bench.write(FLAGS)
     assert command("lit", "-o", "report.json", ".").returncode == 1
-    assert utc("mend", "--failed", "report.json").stderr == "1 mended\n"
+    assert utc("mend", "--failed", "report.json").stderr.endswith("\n1 mended\n")
     assert path.read_text() == MENDED
 
 

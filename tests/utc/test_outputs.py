@@ -110,7 +110,7 @@ def test_a_test_that_is_its_own_precompiled_header(bench):
     [
         ("-emit-llvm", ""),
         ("-emit-llvm", "--include-generated-funcs"),
-        ("-emit-llvm -debug-info-kind=limited", "--check-globals=all"),
+        ("-emit-llvm -debug-info-kind=limited", ""),
         ("-emit-llvm | grep offload", ""),
         ("-emit-llvm | grep offload", "--include-generated-funcs"),
         ("-S", ""),
@@ -122,6 +122,13 @@ def test_kernel_names_do_not_hold_the_inode(bench, output, options):
     body = "void f(void) {\n#pragma omp target\n;\n}\n"
     text = bench.update(run + body, *options.split(), name="test.c")
     assert "{{__omp_offloading_[0-9a-f]+_[0-9a-f]+_}}f_l" in text
+
+
+def test_the_length_of_the_tests_path_is_not_written(bench):
+    run = f"{CC1} -fopenmp -o - %s -emit-llvm -debug-info-kind=limited | FileCheck %s\n"
+    body = "void f(void) {\n#pragma omp parallel\n;\n}\n"
+    said = bench.refuse(run + body, "--check-globals=all", name="test.c")
+    assert "would fail in another folder" in said
 
 
 CALLS_LOCAL = "static int g(int x) { return x; }\nint f(int x) { return g(x); }\n"

@@ -1,4 +1,4 @@
-"""`utc audit` finds holes; `--fix-prefixes` and `--merge-prefixes` mend them."""
+"""`utc audit` finds unchecked functions; `--fix-prefixes` and `--merge-prefixes` mend them."""
 
 import json
 import re
@@ -20,8 +20,10 @@ def test_the_f16_test_on_plain_check_gets_three_blocks(bench, utc):
     text = source(*F16_RUNS, body=HALF_ADD)
     bench.update(text)
     done = utc("audit", "--format=json", "test.ll")
-    holes = [(h["path"], h["function"], h["run_line"]) for h in json.loads(done.stdout)["holes"]]
-    assert done.returncode == 1 and holes == [("test.ll", "add", line) for line in (2, 3, 4)]
+    unchecked = [
+        (h["path"], h["function"], h["run_line"]) for h in json.loads(done.stdout)["holes"]
+    ]
+    assert done.returncode == 1 and unchecked == [("test.ll", "add", line) for line in (2, 3, 4)]
     result = bench.update(text, "--fix-prefixes")
     assert prefix_lists(result) == ["CHECK,PTX63-NVPTX", "CHECK,NVPTX64", "CHECK,PTX62"]
     assert len(labels(result)) == 3 and utc("audit", "test.ll").returncode == 0
@@ -33,7 +35,7 @@ def test_runs_that_always_agree_share_one_new_prefix(bench):
     assert lists == ["CHECK,GFX900-GFX906", "CHECK,GFX900-GFX906", "CHECK,GFX1100"]
 
 
-def test_only_the_run_with_a_hole_is_edited(bench):
+def test_only_the_run_with_an_unchecked_function_is_edited(bench):
     runs = [
         f"{GFX}gfx900 | FileCheck -check-prefixes=GCN,OLD %s",
         f"{GFX}gfx90a -O0 | FileCheck -check-prefix GCN %s",
@@ -64,16 +66,16 @@ def test_merging_shares_blocks_and_drops_unused_prefixes(bench):
     assert labels(merged)[3:] == [("CHECK", "negate(")] and "SPARE" not in merged
 
 
-def holes(bench, text, name="test.ll"):
+def unchecked(bench, text, name="test.ll"):
     audit = api.audit(bench.write(text, name))
     assert not audit.errors
-    return [(hole.function, hole.run_line) for hole in audit.holes]
+    return [(found.function, found.run_line) for found in audit.holes]
 
 
 def test_audit_reads_hand_written_tests(bench):
     runs = [f"{X86} | FileCheck %s --check-prefixes=ALL,{p}" for p in "AB"]
     body = "\n; ALL-LABEL: negate:\n; A: negl" + NEGATE + SUM.replace("{\n", "{\n; ALL: lea\n")
-    assert holes(bench, source(*runs, body=body)) == [("negate", 2)]
+    assert unchecked(bench, source(*runs, body=body)) == [("negate", 2)]
 
 
 def test_audit_passes_over_runs_that_check_no_function(bench):
@@ -81,29 +83,29 @@ def test_audit_passes_over_runs_that_check_no_function(bench):
         f"not {X86} 2>&1 | FileCheck %s --check-prefix=E",
         f"{X86} | FileCheck %s --check-prefix=G",
     ]
-    assert holes(bench, source(*runs, body="; E: error\n; G-NOT: call\n" + NEGATE)) == []
+    assert unchecked(bench, source(*runs, body="; E: error\n; G-NOT: call\n" + NEGATE)) == []
 
 
 def test_audit_sees_both_branches_each_part_and_c(bench):
     branches = (
         f"%if x %{{ {X86} | FileCheck %s %}} %else %{{ {X86} | FileCheck %s --check-prefix=B %}}"
     )
-    assert holes(bench, source(branches, body=NEGATE.replace("{\n", "{\n; CHECK: neg\n"))) == [
+    assert unchecked(bench, source(branches, body=NEGATE.replace("{\n", "{\n; CHECK: neg\n"))) == [
         ("negate", 1)
     ]
     parts = "; RUN: split-file %s %t\n; RUN: llc < %t/a.ll | FileCheck %s\n"
     parts += f";--- a.ll{SUM};--- b.ll{NEGATE}"
-    assert holes(bench, parts) == [("sum", 2)]
+    assert unchecked(bench, parts) == [("sum", 2)]
     body = "// CHECK-LABEL: @a(\n// CHECK: ret\nint a() { return 1; }\nint b() { return 2; }\n"
-    assert holes(bench, source(CLANG, body=body, marker="//"), "a.c") == [("b", 1)]
+    assert unchecked(bench, source(CLANG, body=body, marker="//"), "a.c") == [("b", 1)]
 
 
 def test_audit_knows_operators_and_the_two_sides_of_hip(bench):
     body = "// CHECK-LABEL: @_ZN1SC1Ev(\n// CHECK: ret\nS::S() {}\n"
     body += "// CHECK-LABEL: @_ZN1SplEi(\n// CHECK: ret\nint S::operator+(int) { return 1; }\n"
-    assert holes(bench, source(CLANG, body=body, marker="//"), "a.cpp") == []
+    assert unchecked(bench, source(CLANG, body=body, marker="//"), "a.cpp") == []
     sides = source(CLANG, f"{CLANG} | FileCheck %s --check-prefix=HOST", body=body, marker="//")
-    assert holes(bench, sides, "a.hip") == []
+    assert unchecked(bench, sides, "a.hip") == []
 
 
 def test_audit_runs_nothing_and_goes_on_after_a_bad_file(bench, utc):

@@ -4,7 +4,7 @@ import pytest
 
 from checkgen.problems import Problem
 from tests.real_ptxas import PTXAS, needs_ptxas, ptx
-from utc.toolchain.ptxas import VARIABLE, find_ptxas, ptxas_features, ptxas_release, verify
+from utc.workspace.ptxas import VARIABLE, find_ptxas, ptxas_features, ptxas_release, verify
 
 F16_ADD = "atom.add.noftz.f16 h, [p], h;"
 VERIFY = (sys.executable, "-m", "utc.programs.ptxas_verify")

@@ -166,7 +166,7 @@ def test_a_test_that_needs_other_tools_is_skipped(bench, utc):
 def test_identical_commands_run_once_and_verifying_compiles_nothing(bench, utc, llvm_bin):
     llc = bench.tool("llc", f'echo >> {bench.folder}/calls; exec {llvm_bin}/llc "$@"')
     path = bench.write(source(*(f"{X86} | FileCheck %s --check-prefix={p}" for p in "AB")))
-    assert utc("update", path, "--llc-binary", llc).returncode == 0
+    assert utc("update", path, "--llc-binary", llc, "--no-validate").returncode == 0
     assert (bench.folder / "calls").read_text() == "\n"
 
 

@@ -28,13 +28,13 @@ def test_a_new_test_gets_a_header_and_checks(bench):
         "  ret i32 %r\n"
         "}\n"
     )
-    assert bench.last.stderr.startswith("1 updated; LLVM 22.")
+    assert bench.last.stderr.splitlines()[-1].startswith("1 updated; LLVM 22.")
 
 
 def test_a_ptxas_line_is_neither_run_nor_warned_about(bench):
     gated = f"; RUN: %if ptxas %{{ {NVPTX} | %ptxas-verify %}}\n"
     bench.update(source(NVPTX, body=gated + NEGATE))
-    assert len(bench.last.stderr.splitlines()) == 1
+    assert "warning" not in bench.last.stderr
 
 
 def test_the_result_does_not_depend_on_the_job_count(bench, utc):
@@ -177,3 +177,11 @@ def test_bash_completes_an_option(bench, utc, command):
     bench.write(utc("completion", "bash").stdout, "completion.sh")
     script = "COMP_WORDS=(utc update --fix); COMP_CWORD=2; _shtab_utc; echo ${COMPREPLY[@]}"
     assert command("bash", "-c", f". completion.sh; {script}").stdout.split() == ["--fix-prefixes"]
+
+
+def test_a_plain_update_loads_no_other_command(bench, utc):
+    done = utc("update", bench.write(source(X86)), env={"PYTHONPROFILEIMPORTTIME": "1"})
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert done.returncode == 0 and "checkgen.testfile.file" in loaded
+    others = {"checkgen.review.compare", "checkgen.matrix", "utc.commands.lowering"}
+    assert not loaded & {*others, "jinja2", "rich"}

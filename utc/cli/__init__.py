@@ -19,7 +19,8 @@ COMMANDS = {
     "fix": "take failing tests to green: update, mend, or say why not",
     "update": "generate checks, whether or not the old ones pass",
     "mend": "repair hand-written checks that fail, and nothing else",
-    "audit": "list unchecked functions, and checks that FileCheck never reads",
+    "validate": "run each function before and after the compiler, to find miscompiles",
+    "audit": "list unchecked functions, and checks that cannot fail",
     "review": "explain a change to generated checks",
     "matrix": "write tests from axes and a template",
     "lowering": "say how each function's atomics were lowered",
@@ -31,6 +32,7 @@ which to use:
   lit fails after a compiler change    utc fix
   a test is new, or its input changed  utc update TEST
   only hand-written checks may change  utc mend TEST
+  is the compiler's output right?      utc validate TEST
 
 Run `utc COMMAND --help` for a command's options and examples."""
 _TERMINAL_SIGNALS = (signal.SIGHUP, signal.SIGQUIT)
@@ -46,7 +48,7 @@ def main(argv: Sequence[str] | None = None) -> NoReturn:
 
 def main_as_llvm_script() -> NoReturn:
     """`update_llc_test_checks` and its siblings, told apart by the name that they run under."""
-    _exit_with(partial(_load("llvm_scripts").run, os.path.basename(sys.argv[0]), sys.argv[1:]))
+    _exit_with(partial(load("cli.llvm_scripts").run, os.path.basename(sys.argv[0]), sys.argv[1:]))
 
 
 def build_parser(complete: bool) -> argparse.ArgumentParser:
@@ -62,7 +64,7 @@ def build_parser(complete: bool) -> argparse.ArgumentParser:
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary)
         if complete:
-            _load(name).configure(command)
+            load(f"cli.{name}").configure(command)
     return parser
 
 
@@ -76,20 +78,20 @@ def command_parser(name: str) -> argparse.ArgumentParser:
     return _Parser(name, formatter_class=formatter)
 
 
-def _load(name: str) -> ModuleType:
-    """A command's module is imported only when it runs, so none pays for the others."""
-    module = importlib.import_module(f"utc.cli.{name}")
+def load(name: str) -> ModuleType:
+    """A command, or a mode of one, is imported when it is chosen: none pays for the others."""
+    module = importlib.import_module(f"utc.{name}")
     gc.freeze()  # Modules stay to the end; a forked worker that scanned them would copy them.
     return module
 
 
 def _run_command(name: str, words: list[str]) -> int:
-    module = _load(name)
+    module = load(f"cli.{name}")
     parser = command_parser(f"utc {name}")
     parser.set_defaults(words=words, whole_parser=partial(build_parser, complete=True))
     module.configure(parser)
     # Mixing lets options stand between paths, but loses the meaning of `--`.
-    mixed = name in ("fix", "update", "mend", "audit") and "--" not in words
+    mixed = name in ("fix", "update", "mend", "validate", "audit") and "--" not in words
     status: int = module.run((parser.parse_intermixed_args if mixed else parser.parse_args)(words))
     return status
 
@@ -129,8 +131,8 @@ def _exit_with(command: Callable[[], int]) -> NoReturn:
 
 def _hang_up(number: int, frame: object) -> NoReturn:
     # Both the terminal and its shell send SIGHUP, and the second must not stop the cleaning up.
-    for each in _TERMINAL_SIGNALS:
-        signal.signal(each, lambda number, frame: None)
+    for terminal_signal in _TERMINAL_SIGNALS:
+        signal.signal(terminal_signal, lambda number, frame: None)
     raise KeyboardInterrupt(number)
 
 

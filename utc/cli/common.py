@@ -6,15 +6,14 @@ import re
 import sys
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 from checkgen.problems import Problem
 from checkgen.testfile.options import BINARY_OPTIONS
-from utc.commands.request import Request
+from checkgen.words import as_argument
 from utc.commands.selection import Choice, Selection, select
 from utc.report.update import print_message
-from utc.runner.project import Setup
 from utc.system.process import DEFAULT_TIMEOUT
+from utc.workspace.config import Setup
 
 _LISTED_BINARIES = ("--llc-binary", "--opt-binary", "--clang")
 
@@ -23,7 +22,7 @@ def add_tool_options(parser: argparse.ArgumentParser, show_all: bool = False) ->
     """The options that say which tools to run, and how."""
     group = parser.add_argument_group("tools")
     add = group.add_argument
-    words = "the CMake build to use (by default, this checkout's)"
+    words = "the build to use (by default, this checkout's)"
     add("--build", metavar="DIR", default="", help=words)
     add("--llvm-bin", metavar="DIR", default="", help="the folder with LLVM's tools")
     for flag, tool in BINARY_OPTIONS.items():
@@ -36,14 +35,8 @@ def add_tool_options(parser: argparse.ArgumentParser, show_all: bool = False) ->
     words = f"stop a tool after this long ({DEFAULT_TIMEOUT:g})"
     add("--timeout", type=_seconds, default=0, metavar="SECONDS", help=words)
     add("--lit-config", metavar="DIR", default="", help="load substitutions and features with lit")
-    add_subst_option(group)
-
-
-def add_subst_option(parser: "argparse._ActionsContainer") -> None:
     words = "define a substitution"
-    parser.add_argument(
-        "--subst", action="append", type=_assignment, metavar="NAME=VALUE", help=words
-    )
+    add("--subst", action="append", type=_assignment, metavar="NAME=VALUE", help=words)
 
 
 def add_choice_options(parser: argparse.ArgumentParser) -> None:
@@ -58,7 +51,10 @@ def add_choice_options(parser: argparse.ArgumentParser) -> None:
 
 
 def chosen_tests(
-    arguments: argparse.Namespace, wanted: Callable[[str], bool], only_wanted: bool = False
+    arguments: argparse.Namespace,
+    wanted: Callable[[str], bool],
+    only_wanted: bool = False,
+    distrusts_record: bool = False,
 ) -> Selection:
     """The tests that `add_choice_options` and `add_tool_options` describe. Prints its messages."""
     paths, revision = tuple(path for path in arguments.paths if path != "-"), arguments.changed
@@ -68,7 +64,9 @@ def chosen_tests(
         revision, paths = "HEAD", (revision,)  # `--changed suites/`
     listed = _standard_input() if "-" in arguments.paths else ""
     shard = arguments.shard or (1, 1)
-    choice = Choice(paths, listed, arguments.failed, revision or None, shard, only_wanted)
+    choice = Choice(
+        paths, listed, arguments.failed, revision or None, shard, only_wanted, distrusts_record
+    )
     selection = select(choice, tool_setup(arguments), wanted)
     for message in selection.messages:
         print_message(message)
@@ -103,9 +101,11 @@ def tool_words(setup: Setup) -> list[str]:
     ]
 
 
-def tool_request(arguments: argparse.Namespace, **fields: Any) -> Request:
-    """A request with the options of `add_tool_options`, and any other `fields`."""
-    return Request(setup=tool_setup(arguments), jobs=arguments.jobs, **fields)
+def choice_words(arguments: argparse.Namespace) -> list[str]:
+    """The words that give a command in a hint the same tests."""
+    ways = {"failed": arguments.failed, "changed": arguments.changed}
+    options = [f"--{name}={value}" for name, value in ways.items() if value is not None]
+    return [*options, *map(as_argument, arguments.paths)] if "-" not in arguments.paths else ["-"]
 
 
 def positive_int(text: str) -> int:

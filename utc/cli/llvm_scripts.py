@@ -2,8 +2,8 @@
 
 import os
 
+from checkgen.repair.generated.kinds import kind_of_script
 from checkgen.testfile.options import SHARED_OPTIONS, Setting
-from checkgen.update.kinds import kind_of_script
 from utc.cli import command_parser, update
 from utc.system import files
 

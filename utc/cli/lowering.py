@@ -1,20 +1,19 @@
 """`utc lowering`."""
 
 import argparse
-import gc
 import os
 import shlex
 import shutil
 import sys
 
-from checkgen.lowering.model import CLASSES, FAULTS, Report
+from checkgen.lowering.cells import CLASSES, FAULTS, Report
 from checkgen.problems import Problem
-from utc.cli.common import add_tool_options, tool_request
-from utc.commands.lowering.chips import read_chips
+from utc.cli.common import add_tool_options, tool_setup
+from utc.commands.lowering.cpus import read_cpus
 from utc.commands.lowering.survey import Inquiry, survey
 from utc.report.lowering.formats import as_html, as_json, as_markdown
 from utc.report.lowering.text import as_text, show_in_colour
-from utc.report.terminal import deliver
+from utc.report.terminal import deliver, uses_colour
 
 _EXAMPLES = """\
 examples:
@@ -28,7 +27,7 @@ examples:
 classes:
   native, cas-loop, mixed, libcall, non-atomic, unknown, error, crash
 faults:
-  weaker (than the IR asked), rejected (by ptxas)
+  wrong (when it is run), weaker (than the IR asked), rejected (by ptxas)
 
 exit status: 0 fine, whatever the classes; 2 an error that is no one function's"""
 
@@ -58,6 +57,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="show only the cells that differ with the tools in this folder",
     )
     add("--no-ptxas", action="store_true", help="do not ask ptxas for its verdict")
+    add("--no-validate", action="store_true", help="do not run each cell's code")
     add_tool_options(parser)
 
 
@@ -71,22 +71,21 @@ def _traits(text: str) -> list[str]:
 def _inquiry(arguments: argparse.Namespace) -> Inquiry:
     if arguments.against and not os.path.isdir(arguments.against):
         raise Problem(f"--against needs a folder of LLVM's tools; {arguments.against} is no folder")
-    chips = () if arguments.chips is None else read_chips(arguments.chips)
-    if arguments.clang_args and not chips:
+    cpus = () if arguments.chips is None else read_cpus(arguments.chips)
+    if arguments.clang_args and not cpus:
         raise Problem("--clang-args goes with --chips; a RUN line has its own flags")
     try:
         clang_args = tuple(shlex.split(arguments.clang_args))
     except ValueError as error:
         raise Problem(f"bad --clang-args: {error}") from None
     only = tuple(dict.fromkeys(arguments.only))
-    return Inquiry(arguments.against, not arguments.no_ptxas, chips, clang_args, only)
+    use_ptxas, validates = not arguments.no_ptxas, not arguments.no_validate
+    return Inquiry(arguments.against, use_ptxas, cpus, clang_args, only, validates)
 
 
 def run(arguments: argparse.Namespace) -> int:
     inquiry = _inquiry(arguments)
-    gc.disable()  # A report is many small values without cycles, which it would only scan again.
-    request = tool_request(arguments)
-    report = survey(arguments.paths, request, inquiry)
+    report = survey(arguments.paths, tool_setup(arguments), arguments.jobs, inquiry)
     messages = [pair for table in report.tables for pair in table.messages]
     for path, message in messages:
         print(message.render(path), file=sys.stderr)
@@ -99,7 +98,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _show(report: Report, style: str, brief: bool, output: str | None) -> None:
     # A file or a pipe has no width, unless COLUMNS gives it one.
     width = 0 if output else shutil.get_terminal_size((0, 0)).columns
-    if style == "text" and not output and sys.stdout.isatty():
+    if style == "text" and not output and uses_colour(sys.stdout):
         show_in_colour(report, brief, width)
     elif style == "text":
         deliver(as_text(report, brief, width), output)

@@ -3,10 +3,13 @@
 import argparse
 import shlex
 
-from utc.cli.common import add_tool_options, tool_request
+from utc.cli.common import add_tool_options, tool_setup
 from utc.commands.matrix.generate import generate
+from utc.pipeline.request import Request
+from utc.report.behaviour import listed
 from utc.report.terminal import say
 from utc.report.update import report
+from utc.runner.project import Workspace
 
 _OUT_OF_DATE = ("stale", "missing", "left-over")
 _EXAMPLES = """\
@@ -40,14 +43,20 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--diff", action="store_true", help="like --check, and show the changes")
     add("--format", choices=("text", "json"), default="text")
     add("--no-ptxas", action="store_true", help="keep the verdicts that the files already record")
+    add("--no-validate", action="store_true", help="do not run the code of new and changed cells")
+    add("-v", "--verbose", action="store_true", help="list the verdict on each of those cells")
     add_tool_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     write = not (arguments.check or arguments.diff)
-    request = tool_request(arguments, write=write, want_diff=arguments.diff)
-
-    outputs = list(generate(arguments.specs, request, not arguments.no_ptxas))
+    request = Request(write=write, jobs=arguments.jobs, want_diff=arguments.diff)
+    request = request._replace(validate=not arguments.no_validate)
+    workspace = Workspace(tool_setup(arguments))
+    outputs = list(generate(arguments.specs, request, workspace, not arguments.no_ptxas))
+    for output in outputs if arguments.verbose and arguments.format == "text" else ():
+        for line in listed(output.path, output.functions):
+            print(line)
     report(outputs, arguments.format, listed=("updated", "removed", *_OUT_OF_DATE))
     statuses = {each.status for each in outputs}
     if statuses.intersection(_OUT_OF_DATE):

@@ -3,14 +3,13 @@
 import argparse
 
 from checkgen.problems import Message
-from utc.cli import by_choice
 from utc.cli.common import add_choice_options, add_tool_options, chosen_tests
-from utc.cli.deciding import add_deciding_options, wants_a_say
-from utc.commands.mend.batch import mend_files
-from utc.commands.mend.results import MendRequest, MendResult
+from utc.cli.selecting import selected
+from utc.cli.selecting_options import add_selecting_options, selects_changes
+from utc.commands.mend import MEND
 from utc.commands.selection import has_run_line
-from utc.report.mend import report_mending
-from utc.report.update import with_progress
+from utc.pipeline.request import Request
+from utc.report.mend import MendResult, mend_result, report_mending
 
 _EXAMPLES = """\
 examples:
@@ -33,21 +32,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--risky", action="store_true", help="also apply edits that could bless a regression")
     add("--format", choices=("text", "json", "github"), default="text", help="how to report")
     add_choice_options(parser)
-    add_deciding_options(parser)
+    add_selecting_options(parser)
     add_tool_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
+    selects_changes(arguments)
     chosen = chosen_tests(arguments, has_run_line)
     write = not (arguments.check or arguments.diff)
-    request = MendRequest(write, arguments.risky, arguments.diff, chosen.setup, arguments.jobs)
-    if wants_a_say(arguments):
-        finished = by_choice.mend(chosen.paths, request, arguments)
-    else:
-        finished = [*with_progress(mend_files(chosen.paths, request), len(chosen.paths), "Mending")]
-    by_path = {result.path: result for result in finished}
+    request = Request(
+        write, validate=not arguments.no_validate, jobs=arguments.jobs, want_diff=arguments.diff
+    )
+    results = [*map(mend_result, selected(chosen, MEND, request, arguments, arguments.risky))]
     unwanted = (Message("note", "skipped: it has no RUN line"),)
-    results = [by_path[path] for path in chosen.paths]
     results += (MendResult(path, "skipped", unwanted) for path in chosen.unwanted)
     report_mending(results, arguments.format)
     statuses = {result.status for result in results}

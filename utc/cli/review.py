@@ -1,14 +1,14 @@
 """`utc review`."""
 
 import argparse
-import gc
 import os
 import sys
 from collections.abc import Collection
 
 from checkgen.problems import Problem
-from checkgen.review.model import CLASSES, FLAGS, Review
-from utc.commands.review.compare import review
+from checkgen.review.flags import FLAGS
+from checkgen.review.results import CLASSES, Review
+from utc.commands.review.compare import review_tests
 from utc.report.review import as_json, markdown, page, text
 from utc.report.terminal import deliver, say, uses_colour
 from utc.system.git import Repository
@@ -18,6 +18,7 @@ _CONDITIONS = tuple(dict.fromkeys((*CLASSES, *FLAGS, "any-flag", "not-understood
 _EXAMPLES = f"""\
 examples:
   utc review                          the working tree against HEAD
+  utc review --staged                 what the next commit would hold
   utc review main...HEAD -- test/     a branch, in one folder
   utc review --before old --after new
   utc review --format markdown --fail-on lost-checks,atomic-lowering
@@ -51,6 +52,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="a revision to compare the working tree with (default: HEAD), or A..B or A...B;"
         " then the files or folders to look at",
     )
+    add("--staged", "--cached", action="store_true", help="the index, not the working tree")
     add("--before", metavar="A", help="the old file or folder; git is not needed")
     add("--after", metavar="B", help="the new file or folder")
     add("--format", choices=("text", "markdown", "json", "html"), default="text")
@@ -76,13 +78,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    # A review is millions of small objects with few cycles; collecting would only rescan them.
-    gc.disable()
     revisions, paths = _operands(arguments)
+    if arguments.staged:
+        if arguments.before is not None or arguments.after is not None:
+            raise Problem("--staged cannot be combined with --before and --after")
+        revisions = Repository().staged(revisions)
     jobs = arguments.jobs or core_count()
-    result = review(revisions, paths, before=arguments.before, after=arguments.after, jobs=jobs)
+    result = review_tests(revisions, paths, arguments.before, arguments.after, jobs=jobs)
     _write(result, arguments)
-    gc.freeze()  # Nor need Python look through them when it exits.
     for message in result.errors:
         say(message)
     found = [name for name in _occurring(result) if name in arguments.fail_on]

@@ -6,23 +6,22 @@ import shlex
 from collections.abc import Iterable
 
 from checkgen.problems import Message, Problem
+from checkgen.repair.generated.kinds import KINDS
 from checkgen.testfile.options import OPTIONS, Options, add_option, apply_settings
 from checkgen.testfile.releases import NEWEST_FORMAT
-from checkgen.update.kinds import KINDS
 from checkgen.words import as_argument
-from utc.cli import command_parser
+from utc.cli import command_parser, load
 from utc.cli.common import (
     add_choice_options,
     add_tool_options,
     chosen_tests,
     positive_int,
-    tool_request,
     tool_words,
 )
-from utc.cli.deciding import add_deciding_options, wants_a_say
-from utc.commands.request import FileResult, Request, Subject
-from utc.commands.selection import has_header
-from utc.commands.update.batch import update_files
+from utc.cli.selecting_options import add_selecting_options, selects_changes
+from utc.commands.selection import Selection, has_header
+from utc.commands.update import FileResult, update_files
+from utc.pipeline.request import Request, Subject
 from utc.report.update import report, with_progress
 
 _EXAMPLES = """\
@@ -58,7 +57,7 @@ def configure(
     add("--release", type=positive_int, default=0, metavar="N", help="write as LLVM N's scripts do")
 
     add_choice_options(parser)
-    add_deciding_options(parser)
+    add_selecting_options(parser)
 
     add = parser.add_argument_group("prefixes and safety").add_argument
     add("--fix-prefixes", action="store_true", help="add prefixes so that no function is unchecked")
@@ -83,15 +82,16 @@ def run(arguments: argparse.Namespace, program: str = "utc update", only_kind: s
     request = _request(arguments, only_kind)
     update_only = apply_settings(Options(), request.settings).update_only
     chosen = chosen_tests(arguments, has_header, only_wanted=update_only)
-    updated, is_whole = _updated(chosen.paths, request._replace(setup=chosen.setup), arguments)
+    update = load("cli.selecting").update if selects_changes(arguments) else _update_all
+    updated, is_whole = update(chosen, request, arguments)
     if arguments.move_failing:
-        from utc.commands.matrix.set_aside import with_failing_moved
-
-        updated = list(with_failing_moved(updated, request._replace(setup=chosen.setup)))
-    results = [_accounted_for(each, each.path in chosen.failed) for each in updated]
+        set_aside = load("commands.matrix.set_aside")
+        updated = list(set_aside.with_failing_moved(updated, request, chosen.workspace))
+    results = [_accounted_for(result, result.path in chosen.failed) for result in updated]
     results += (_left_alone(path, path in chosen.failed) for path in chosen.unwanted)
-    stale = [each.path for each in results if each.status == "stale" and os.path.exists(each.path)]
-    command = [*program.split(), *tool_words(chosen.setup)]
+    stale = [result.path for result in results if result.status == "stale"]
+    stale = list(filter(os.path.exists, stale))
+    command = [*program.split(), *tool_words(chosen.workspace.setup)]
     remedy = _remedy(command, arguments, stale) if stale and arguments.check else ""
     report(results, arguments.format, remedy, builds=chosen.builds, failures=chosen.failed)
     if chosen.has_errors or any(result.status == "failed" for result in results):
@@ -99,16 +99,15 @@ def run(arguments: argparse.Namespace, program: str = "utc update", only_kind: s
     return 1 if (stale and arguments.check) or not is_whole else 0
 
 
-def _updated(
-    paths: list[str], request: Request, arguments: argparse.Namespace
+def _update_all(
+    chosen: Selection, request: Request, arguments: argparse.Namespace
 ) -> tuple[list[FileResult], bool]:
     """The results in order, and whether no change was rejected."""
-    if wants_a_say(arguments):
-        from utc.cli import by_choice
-
-        return by_choice.update(paths, request, arguments)
-    finished = with_progress(update_files([*map(Subject, paths)], request), len(paths))
-    by_path = {each.path: each for each in finished}
+    paths = chosen.paths
+    finished = with_progress(
+        update_files([*map(Subject, paths)], request, chosen.workspace), len(paths)
+    )
+    by_path = {result.path: result for result in finished}
     return [by_path[path] for path in paths], True
 
 
@@ -116,15 +115,16 @@ def _request(arguments: argparse.Namespace, only_kind: str) -> Request:
     for flag, value in arguments.settings:
         if flag == "--version" and not 1 <= value <= NEWEST_FORMAT:
             raise Problem(f"there is no format version {value}; the newest is {NEWEST_FORMAT}")
-    return tool_request(
-        arguments,
+    return Request(
+        jobs=arguments.jobs,
         write=not (arguments.check or arguments.diff),
         verify=not arguments.no_verify,
+        validate=not arguments.no_validate,
         strict=arguments.strict,
         allow_lost_checks=arguments.allow_lost_checks,
         fix_prefixes=arguments.fix_prefixes,
         merge_prefixes=arguments.merge_prefixes,
-        adopt=tuple(prefix for each in arguments.adopt or () for prefix in each.split(",")),
+        adopt=tuple(prefix for listed in arguments.adopt or () for prefix in listed.split(",")),
         kind=only_kind or arguments.kind,
         only_this_kind=bool(only_kind),
         settings=arguments.settings,
@@ -160,9 +160,11 @@ def _remedy(command: list[str], arguments: argparse.Namespace, stale: list[str])
         "--merge-prefixes",
         "--allow-lost-checks",
         "--no-verify",
+        "--no-validate",
         "--move-failing",
     ):
-        words += [flag] * getattr(arguments, flag[2:].replace("-", "_"))
+        if getattr(arguments, flag[2:].replace("-", "_")):
+            words.append(flag)
     words += map(as_argument, stale)
     # These go last, since one that takes a list would swallow the paths.
     for flag, value in arguments.settings:

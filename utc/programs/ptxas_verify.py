@@ -4,7 +4,7 @@ import argparse
 import sys
 
 from checkgen.problems import Problem
-from utc.toolchain import ptxas
+from utc.workspace import ptxas
 
 
 def main() -> int:

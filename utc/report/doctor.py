@@ -27,7 +27,7 @@ def report_discoveries(
 
 def _render(found: Discovery) -> str:
     note = f"  ({found.note})" if found.note else ""
-    lines = [f"{found.name:<11} {found.version:<10} {found.path or 'not found'}{note}"]
+    lines = [f"{found.name:<12} {found.version:<10} {found.path or 'not found'}{note}"]
     lines += textwrap.wrap(
         " ".join(found.features),
         min(shutil.get_terminal_size().columns, 120),

@@ -1,9 +1,11 @@
 """Annotations for GitHub Actions."""
 
+import os
 from collections.abc import Iterable
 
 from checkgen.problems import Message
 from checkgen.words import counted, visible
+from utc.workspace.builds import checkout_of
 
 _MOST_SHOWN = 10
 """GitHub shows this many errors of a step, and as many warnings and notices."""
@@ -28,10 +30,18 @@ def print_annotations(found: Iterable[tuple[str, Message]]) -> None:
             print(_annotation(path, first._replace(cause=cause, detail="")), *lines, sep="\n")
 
 
+def _from_the_top(path: str) -> str:
+    """GitHub looks for it from the top of the repository."""
+    top = checkout_of(os.path.dirname(path) or os.curdir)
+    return os.path.relpath(os.path.realpath(path), top) if top else path
+
+
 def _annotation(path: str, message: Message) -> str:
     def escaped(text: str, also: str = "") -> str:
         return visible("".join(f"%{ord(c):02X}" if c in f"%\r\n{also}" else c for c in text))
 
     level = "notice" if message.severity == "note" else message.severity
     text = "\n".join(filter(None, (message.cause, message.detail)))
-    return f"::{level} file={escaped(path, ':,')},line={message.line}::{escaped(text)}"
+    return (
+        f"::{level} file={escaped(_from_the_top(path), ':,')},line={message.line}::{escaped(text)}"
+    )

@@ -9,9 +9,16 @@ from checkgen.problems import Problem
 from checkgen.words import printable, visible, without_commands
 from utc.system import files
 
-__all__ = ["coloured", "deliver", "say", "uses_colour", "visible"]
+__all__ = ["coloured", "deliver", "say", "styled", "uses_colour", "visible"]
 
-_COLOURS = {"error": "31", "warning": "33", "note": "36", "+": "32", "-": "31", "@": "36"}
+_STYLES = {
+    "error": "red",
+    "warning": "yellow",
+    "note": "cyan",
+    "+": "green",
+    "-": "red",
+    "@": "cyan",
+}
 
 
 def say(text: str) -> None:
@@ -23,9 +30,16 @@ def uses_colour(stream: TextIO) -> bool:
     return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
 
+def styled(text: str, style: str) -> str:
+    """`style` is one of rich's, such as `bold red`. All colour comes from here."""
+    from rich.style import Style  # Only a terminal needs it.
+
+    return Style.parse(style).render(text)
+
+
 def coloured(text: str, key: str) -> str:
     """`key` is a message's severity, or the first character of a diff's line."""
-    return f"\033[{_COLOURS[key]}m{text}\033[0m" if key in _COLOURS else text
+    return styled(text, _STYLES.get(key, ""))
 
 
 def deliver(report: str, path: str | None) -> None:
@@ -40,6 +54,7 @@ def deliver(report: str, path: str | None) -> None:
         Path(path).write_bytes(data)  # Such as /dev/stdout, which must not be replaced.
     else:
         try:
-            files.replace(path, data)
+            for warning in files.replace(path, data):
+                print(warning.render(path), file=sys.stderr)
         except Problem as problem:
             raise Problem(problem.message.cause, 1, problem.message.detail, path) from None

@@ -9,7 +9,8 @@ from typing import TypeVar, get_args
 
 from checkgen.problems import Message
 from checkgen.words import printable, visible
-from utc.commands.request import FileResult, Status
+from utc.commands.update import FileResult, Status
+from utc.report.behaviour import changed_functions, functions_as_json
 from utc.report.github import print_annotations
 from utc.report.terminal import coloured, say, uses_colour
 
@@ -60,7 +61,10 @@ def report(
     if style == "json":
         _print_json(results, remedy)
     sys.stdout.flush()
-    say(summary(results, builds))
+    validated = [result.functions for result in results]
+    # Most kinds of test have no code to run.
+    is_news = any(function.behaviour != "unknown" for own in validated for function in own)
+    say("\n".join([*changed_functions(validated if is_news else []), summary(results, builds)]))
     if remedy:
         say(f"To update, run:\n  {remedy}")
 
@@ -115,11 +119,12 @@ def print_diff(diff: str, exact: bool) -> None:
 def _print_json(results: Sequence[FileResult], remedy: str = "") -> None:
     files = [
         {
-            "path": path,
-            "status": status or "unchanged",
-            "messages": [each.render(path) for each in messages],
+            "path": result.path,
+            "status": result.status or "unchanged",
+            "messages": [message.render(result.path) for message in result.messages],
+            "functions": functions_as_json(result.functions),
         }
-        | ({"diff": diff} if diff else {})
-        for path, status, messages, diff, *_ in results
+        | ({"diff": result.diff} if result.diff else {})
+        for result in results
     ]
     print(json.dumps({"files": files, **({"remedy": remedy} if remedy else {})}, indent=2))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from checkgen.problems import Problem
+from checkgen.repair.generated.model import Answer, Question
 from checkgen.testfile.runs import (
     COMPILERS,
     SCRATCH,
@@ -13,8 +14,7 @@ from checkgen.testfile.runs import (
     is_test_file,
     written_files,
 )
-from checkgen.update.model import Answer, Question
-from utc.runner.shell import Piped, Shell
+from utc.runner.shell import Piped, Shell, ToolFailed
 from utc.system.process import Killed, text_of
 
 
@@ -44,6 +44,8 @@ class Execution:
         """The set-up steps before this index have run."""
         self._outcomes: dict[int, Problem | None] = {}
         """For each of those that their RUN line did not skip, why it failed."""
+        self._line_outcomes: dict[int, Problem | None] = {}
+        """That of the latest such step of each RUN line."""
 
     def capture(self, runs: Sequence[CheckRun]) -> list[Captured | Problem]:
         """What each run's FileCheck receives, or why that cannot be known."""
@@ -78,6 +80,16 @@ class Execution:
         """Run every set-up step. For each that is not skipped, by index, why it fails."""
         self._prepare(len(self.steps))
         return self._outcomes
+
+    def run_line(self, line: int) -> Problem | None:
+        """Run a line whole, with its FileChecks, and say why it fails."""
+        for index, step in enumerate(self.steps):
+            if step.line == line:
+                self._take(index, step.stages)
+                # `||` gets over a program that fails, but not over a step that cannot start.
+                if not isinstance(self._line_outcomes.get(line), ToolFailed | None):
+                    break
+        return self._line_outcomes.get(line)
 
     def taken(self, steps: Sequence[Step]) -> list[Step]:
         """Its steps as they now read, less the set-up that a chain with `||` skips or gets over."""
@@ -122,16 +134,18 @@ class Execution:
         """Bring the scratch folder to the state that lit would have before step `index`."""
         if index < self._prepared:
             self.shell.restart()
-            self._prepared, self._outcomes = 0, {}
+            self._prepared, self._outcomes, self._line_outcomes = 0, {}, {}
         for position, step in self._setup_before(index):
-            latest = next(reversed(self._outcomes), None)
-            on_this_line = latest is not None and self.steps[latest].line == step.line
-            if not is_skipped(step, failed=on_this_line and bool(self._outcomes[latest or 0])):
-                self._outcomes[position] = self._set_up(step)
+            self._take(position, step.stages[:-1] if step.stages[-1].is_filecheck else step.stages)
         self._prepared = index
 
-    def _set_up(self, step: Step) -> Problem | None:
-        stages = step.stages[:-1] if step.stages[-1].is_filecheck else step.stages
+    def _take(self, index: int, stages: Sequence[Stage]) -> None:
+        """Run these stages of a step, unless lit would pass over it as its RUN line has fared."""
+        step = self.steps[index]
+        if step.joiner != ("&&" if self._line_outcomes.get(step.line) else "||"):
+            self._outcomes[index] = self._line_outcomes[step.line] = self._attempt(step, stages)
+
+    def _attempt(self, step: Step, stages: Sequence[Stage]) -> Problem | None:
         try:
             piped = self._run(stages, step.line, to_the_end=True)
         except Killed:
@@ -177,15 +191,10 @@ class Execution:
     ) -> Piped:
         try:
             for stage in stages:
-                require_output_option(stage)
+                _require_output_option(stage)
             return self.shell.run(stages, stdin, to_the_end)
         except Problem as problem:
             raise type(problem)(problem.message.cause, line, problem.message.detail) from None
-
-
-def is_skipped(step: Step, failed: bool) -> bool:
-    """Whether lit passes over a step, given how its RUN line has fared so far."""
-    return step.joiner == ("&&" if failed else "||")
 
 
 def _leaves_files(step: Step) -> bool:
@@ -199,13 +208,18 @@ def _stateful_lines(steps: Sequence[Step]) -> set[int]:
     for step in steps:
         for stage in step.stages:
             relative = any(not file.startswith(SCRATCH) for file in written_files(stage))
-            anywhere = anywhere or relative or stage.args[0] in ("cd", "pushd", "export")
-            if anywhere or any(SCRATCH in word for word in (*stage.words, *stage.env)):
+            anywhere = (
+                anywhere
+                or relative
+                or stage.args[0] in ("cd", "pushd", "export", "ulimit", "umask")
+            )
+            words = (*stage.words, *stage.env)
+            if anywhere or any(SCRATCH in word or "Output/" in word for word in words):
                 stateful.add(step.line)
     return stateful
 
 
-def require_output_option(stage: Stage) -> None:
+def _require_output_option(stage: Stage) -> None:
     """Without `-o`, these write beside their input, which here is the source tree."""
     writes_beside = stage.program == "llc" or ("-cc1" in stage.args and "-emit-llvm" in stage.args)
     if writes_beside and any(map(is_test_file, stage.args)) and not stage.values("o"):

@@ -1,4 +1,4 @@
-"""The hook through which `lit --update-tests` updates or mends a failing test."""
+"""The hook through which `lit --update-tests` runs `utc fix` on a failing test."""
 
 import os
 import subprocess
@@ -6,18 +6,18 @@ import sys
 from functools import cache
 from typing import Any
 
-from utc.runner.project import Setup
+from checkgen.testfile.expectations import verified_prefixes
+from checkgen.testfile.runs import Stage
 from utc.system import files
-
-_SITE_CONFIGS = ("lit.site.cfg.py", "lit.site.cfg")
+from utc.workspace.config import Setup
+from utc.workspace.suites import site_config_in
 
 
 def install(config: Any, lit_config: Any, folder: str, llvm_bin: str) -> None:
     """Register the hook for the suite configured in `folder`. lit has hooks from version 22."""
     # A configuration that is loaded by a build's site configuration may not work on its own.
     build = str(config.test_exec_root)
-    has_site_config = any(os.path.exists(os.path.join(build, name)) for name in _SITE_CONFIGS)
-    config.utc_suite = Setup(llvm_bin, lit_config=build if has_site_config else folder)
+    config.utc_suite = Setup(llvm_bin, lit_config=build if site_config_in(build) else folder)
     updaters = getattr(lit_config, "test_updaters", [])
     if update_failed_test not in updaters:
         # First, because LLVM's own hook answers for every file with a header.
@@ -30,8 +30,10 @@ def update_failed_test(result: Any, test: Any, commands: Any = None) -> str | No
     suite = getattr(test.config, "utc_suite", None)
     if not suite:
         return None
-    by_filecheck = os.path.basename(str(result.command.args[0])).lower() == "filecheck"
-    if not by_filecheck and not files.read(test.getFilePath()).header:
+    program, *words = map(str, result.command.args)
+    stage = Stage((program, *words))
+    is_ours = stage.is_filecheck or verified_prefixes(stage)
+    if not is_ours and not files.read(test.getFilePath()).header:
         return None
     return _update_once(test.getFilePath(), suite, tuple(test.config.environment.items()))
 
@@ -47,25 +49,15 @@ def _update_once(path: str, suite: Setup, variables: tuple[tuple[str, str], ...]
         options += ["--llvm-bin", suite.llvm_bin]
         environment["UTC_LLVM_BIN"] = suite.llvm_bin
 
-    def utc(command: str) -> tuple[int, str]:
-        done = subprocess.run(
-            [sys.executable, "-P", "-m", "utc", command, path, *options],
-            env=environment,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            errors="replace",
-        )
-        return done.returncode, done.stdout.rstrip()
-
-    still_fails, account = utc("fix")
-    # Generated checks follow the compiler even in what `fix` holds back, as in LLVM's own hook.
-    refused, refusal = utc("update") if still_fails and before.header else (0, "")
+    done = subprocess.run(
+        [sys.executable, "-P", "-m", "utc", "fix", path, *options],
+        env=environment,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        errors="replace",
+    )
     if files.read(path).text != before.text:
         return f"utc {'updated' if before.header else 'mended'} {path}"
-    if refused:
-        return f"utc could not update {path}:\n{refusal}"
-    if before.header:
-        return f"utc left {path} as it was: its generated checks are not why it fails.\n{account}"
-    return f"utc could not mend {path}:\n{account}"
+    return f"utc left {path} as it was:\n{done.stdout.rstrip()}"

@@ -15,7 +15,7 @@ import lit
 from lit.formats import ShTest
 
 from checkgen.problems import Problem
-from utc.toolchain.builds import build_around
+from utc.workspace.builds import build_around
 
 
 class LoadedSuite:
@@ -32,16 +32,23 @@ class LoadedSuite:
         if self._suite is None:
             raise Problem(f"there is no lit.cfg.py or lit.site.cfg.py in {folder}")
         self.source_root = os.path.realpath(self._suite.source_root)
+        self.exec_root = os.path.realpath(self._suite.exec_root)
         self._config_at = cache(self._load_local_config)
 
     def config_for(self, test_folder: str) -> Any:
         """What lit would use for a test in a folder."""
         return self._config_at(self._parts(test_folder))
 
+    def working_folder(self, test_folder: str) -> str:
+        return os.path.join(self.exec_root, *self._parts(test_folder))
+
     def excludes(self, path: str, top: str) -> bool:
         """Whether lit, given the folder `top`, would pass over this file below it."""
         parts = self._parts(path)
         steps = range(len(self._parts(top)), len(parts))
+        suffixes = self._config_at(parts[:-1]).suffixes
+        if parts and suffixes and os.path.splitext(path)[1] not in suffixes:
+            return True
         return any(parts[depth] in self._config_at(parts[:depth]).excludes for depth in steps)
 
     def _parts(self, path: str) -> tuple[str, ...]:
@@ -93,11 +100,12 @@ def _load_once(folder: str) -> LoadedSuite | Problem:
 class _InstalledLit:
     @contextmanager
     def in_use(self) -> Iterator[None]:
-        """Older suites ask for an external shell, which lit 23 refuses and utc has no use for."""
+        """Older suites ask for an external shell, which lit 23 refuses."""
 
         class AnyShell(ShTest):  # type: ignore[misc]
             def __init__(self, execute_external: bool = False, *args: Any, **more: Any) -> None:
                 super().__init__(False, *args, **more)
+                self.execute_external = execute_external
 
         lit.formats.ShTest = AnyShell
         try:

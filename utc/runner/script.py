@@ -27,6 +27,7 @@ from checkgen.testfile.runs import (
     check_runs,
     written_files,
 )
+from utc.runner.external import ExternalShell, bash
 
 Substitutions = Sequence[tuple[str, str]]
 """Pairs of a regular expression and its replacement, as in lit's `config.substitutions`."""
@@ -60,14 +61,27 @@ class Script(NamedTuple):
     """Whether a `%if` guards more than a ptxas step."""
 
 
+class ShTest(NamedTuple):
+    """How a suite has lit run its tests."""
+
+    is_external: bool = False
+    pipefail: bool = True
+    preamble: tuple[str, ...] = ()
+
+
+_USUAL_SHELL = ShTest()
+
+
 def read_script(
     test: TestFile,
     substitutions: Substitutions = (),
     features: Callable[[str], Collection[str]] = lambda conditions: (),
     recursion_limit: int | None = None,
+    shell: ShTest = _USUAL_SHELL,
 ) -> Script:
     """The steps that lit would run. `features` gives those that hold, for some conditions."""
-    return _read(test.lit_lines, test.suffix, substitutions, features, recursion_limit)
+    lines = [*(LitLine(0, "", "RUN:", command) for command in shell.preamble), *test.lit_lines]
+    return _read(lines, test.suffix, substitutions, features, recursion_limit, shell)
 
 
 def _read(
@@ -76,6 +90,7 @@ def _read(
     substitutions: Substitutions,
     features: Callable[[str], Collection[str]] = lambda conditions: (),
     recursion_limit: int | None = None,
+    shell: ShTest = _USUAL_SHELL,
 ) -> Script:
     kinds = TestRunner.ParserKind
     directives: list[Any] = []
@@ -104,6 +119,11 @@ def _read(
     holding = dict.fromkeys(features(conditions), True)
     steps: list[Step] = []
     unreadable = []
+    parse = (
+        ExternalShell(_parse_command, shell.pipefail).pipelines
+        if shell.is_external
+        else _parse_command
+    )
     for directive in directives:
         line = directive.start_line_number
         if directive.needs_continuation():
@@ -117,17 +137,27 @@ def _read(
         plain = bool(_PLAIN_COMMENT.fullmatch(leads[line]))
         for command in (_DEBUG_TAG.sub("", each) for each in commands):
             try:
-                pipelines = _parse_command(command)
+                pipelines: list[tuple[Any, tuple[Stage, ...]]] = parse(command)
             except (ValueError, AssertionError) as error:
                 # A suite may give its RUN lines to a real shell, which reads more than lit's.
                 unreadable.append(_unreadable(error, line))
-                pipelines = [("", (Stage(("bash", "-o", "pipefail", "-c", command)),))]
+                pipelines = [("", (bash(command, shell.pipefail),))]
+            if not shell.pipefail:
+                pipelines = [(op, _without_pipefail(stages)) for op, stages in pipelines]
             span = line, directive.end_line_number
             steps += (Step(*span, written, stages, op, plain, expanded) for op, stages in pipelines)
-    if unreadable and not any(step.stages[-1].is_filecheck for step in steps):
+    if (
+        unreadable
+        and not shell.is_external
+        and not any(step.stages[-1].is_filecheck for step in steps)
+    ):
         raise unreadable[0]
     gates = (parsers[keyword].getValue() for keyword in ("REQUIRES:", "UNSUPPORTED:", "XFAIL:"))
     return Script(steps, next(gates), next(gates), next(gates), bool(conditions))
+
+
+def _without_pipefail(stages: tuple[Stage, ...]) -> tuple[Stage, ...]:
+    return (*(stage._replace(may_fail=True) for stage in stages[:-1]), stages[-1])
 
 
 def _within_limits(command: str, active: Substitutions, rounds: int | None, line: int) -> str:
@@ -168,6 +198,10 @@ def possible_runs(test: TestFile, substitutions: Substitutions = ()) -> list[Che
     return sorted(runs.values(), key=lambda run: run.line)
 
 
+def possible_steps(test: TestFile, substitutions: Substitutions = ()) -> list[Step]:
+    return [step for steps in branches(test, substitutions, None) for step in steps]
+
+
 @lru_cache(maxsize=1)  # The two versions of a test usually have the same RUN lines.
 def _branches(
     lines: Sequence[LitLine], suffix: str, substitutions: Substitutions, limit: int | None
@@ -183,6 +217,11 @@ def _branches(
 def holds(condition: str, features: Collection[str]) -> bool:
     """Evaluate a `REQUIRES`, `UNSUPPORTED` or `%if` expression."""
     return bool(BooleanExpression.evaluate(condition, features))
+
+
+def stand_in(suffix: str) -> str:
+    """For the path of a test."""
+    return f"{TEST_FOLDER}/{_test_name(suffix)}"
 
 
 def _test_name(suffix: str) -> str:

@@ -8,7 +8,8 @@ import shlex
 import shutil
 import signal
 import subprocess
-from collections.abc import Sequence
+import time
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
@@ -24,15 +25,20 @@ from checkgen.testfile.runs import (
     Glob,
     RealPaths,
     Stage,
+    written_files,
 )
+from utc.runner.external import STATE
 from utc.system import files, process
 from utc.system.workers import Pool
-from utc.toolchain import python_filecheck
-from utc.toolchain.tools import Toolchain
+from utc.workspace import filecheck
+from utc.workspace.tools import Toolchain
 
 # Symbolising a stack dump takes far longer than the crash, and the dump is never checked.
 _QUICK_CRASHES = {"LLVM_DISABLE_SYMBOLIZATION": "1", "LLVM_DISABLE_CRASH_REPORT": "1"}
 _MOST_QUOTED_LINES = 12
+TO_REPRODUCE = "To reproduce: "
+TRACEBACK = "Traceback (most recent call last):"
+"""Python's, which has the error at its end."""
 _OVERLAY = "utc-overlay.json"
 _BUILTINS = ("cd", "pushd", "popd", "export", "umask", "ulimit", ":")
 _READ_FILE = re.compile(r"%\{readfile:([^}]*)\}")
@@ -59,6 +65,7 @@ class ToolFailed(Problem):
 
     stage: Stage
     has_crashed: bool
+    stderr: str
 
 
 class Shell:
@@ -72,6 +79,7 @@ class Shell:
         timeout: float = process.DEFAULT_TIMEOUT,
         environment: dict[str, str] | None = None,
         scratch_parent: str | None = None,
+        working_folder: str = "",
     ) -> None:
         self.tools, self.pool = tools, pool
         self._timeout = timeout
@@ -84,10 +92,18 @@ class Shell:
         self._stem, self._suffix = os.path.splitext(name)
         self.test_path = self._on_disk = os.path.join(self._folder, name)
         self._scratch = files.scratch_folder(scratch_parent)
-        self.scratch = self._cwd = self._scratch.name
+        self.scratch, self._working_folder = self._scratch.name, working_folder
+        self._cwd = working_folder or self.scratch
+        self._temporary = self.scratch
+        """The folder of `%t`."""
+        self._limits: list[str] = []
+        """The `ulimit` and `umask` commands so far."""
         self._substitute: bytes | None = None
+        self._copies: list[Shell] = []
 
     def close(self) -> None:
+        for copy in self._copies:
+            copy.close()
         self._scratch.cleanup()
 
     def save(self, name: str, data: bytes) -> str:
@@ -106,27 +122,65 @@ class Shell:
         overlay = {"version": 0, "use-external-names": False, "roots": [root]}
         self.save(_OVERLAY, os.fsencode(json.dumps(overlay, ensure_ascii=False)))
 
+    def use_output_folder(self, working_folder: str) -> None:
+        """Have `%t` where lit has it, less what an earlier run of this test has left there."""
+        self._working_folder = working_folder
+        self._temporary = os.path.join(self.places.working_folder, "Output")
+        self.restart()
+
     def restart(self) -> None:
         """Undo what earlier steps have done."""
         self._scratch.cleanup()
         os.mkdir(self.scratch, 0o700)
-        self._env, self._cwd, self._pushed = self._first_env, self.scratch, []
+        os.makedirs(self._temporary, exist_ok=True)
+        for left in Path(self._temporary).glob(f"{glob.escape(self._stem + self._suffix)}.tmp*"):
+            shutil.rmtree(left) if left.is_dir() and not left.is_symlink() else left.unlink()
+        self._env, self._cwd = self._first_env, self.places.working_folder
+        self._pushed, self._limits = [], []
         if self._substitute is not None:
             self.substitute_test(self._substitute)
 
     def for_copy(self, data: bytes) -> "Shell":
-        """A new shell, in which the test has this content."""
+        """A new shell, in which the test has this content. At the latest, it closes with this."""
         parent = os.path.dirname(self.scratch)
-        shell = Shell(self._on_disk, self.tools, self.pool, self._timeout, self._first_env, parent)
+        shell = Shell(
+            self._on_disk,
+            self.tools,
+            self.pool,
+            self._timeout,
+            self._first_env,
+            parent,
+            self._working_folder,
+        )
+        self._copies.append(shell)
         shell._aliases, shell.programs_run = self._aliases, self.programs_run
+        if self._temporary != self.scratch:
+            shell.use_output_folder(self._working_folder)
         shell.substitute_test(data)
         return shell
 
     def leave_folder(self) -> None:
         """Move the substitute, and let even clang take it for the test, as in another checkout."""
-        folder = f"{self.scratch}/another-checkout{self._folder}"
-        os.makedirs(folder)
-        self._on_disk = self.test_path = shutil.copy(self.test_path, folder)
+        assert self._substitute is not None
+        if self._temporary != self.scratch:
+            self.use_output_folder("")
+        # A link, so that the files beside the test are still found.
+        link = Path(f"{self.scratch}/another-checkout{self._folder}")
+        if os.path.isdir(self._folder) and self._folder != "/":
+            link.parent.mkdir(parents=True)
+            link.symlink_to(self._folder)
+        is_beside = self._working_folder == os.path.realpath(self._folder)
+        self._working_folder = str(link) if is_beside else ""
+        self._folder, self._on_disk = str(link), str(link / os.path.basename(self._on_disk))
+        self._cwd = self.places.working_folder
+        self.substitute_test(self._substitute)
+
+    def shift_clock(self) -> None:
+        """Let the tools see another date and time, by a zone that is over a day from here."""
+        zone = "UTC-24:59:59" if time.timezone >= 0 else "UTC+24:59:59"
+        self._env = self._env | {"TZ": zone}
+        if re.search(rf"\b{int(time.time()) // 10**4}\d{{4}}\b".encode(), self._substitute or b""):
+            time.sleep(1)  # The test holds the present in seconds, which no zone changes.
 
     def alias(self, name: str, tool: str) -> None:
         """Let the program that the user named for `tool`, if any, stand in for `name` too."""
@@ -139,9 +193,15 @@ class Shell:
             return word
         if CLANG_INCLUDE in word:
             word = word.replace(CLANG_INCLUDE, self.tools.clang_include)
-        word = word.replace(f"{TEST_FOLDER}/{TEST_STEM}{self._suffix}", "\0").replace(SCRATCH, "\1")
+        # `%s.expected` lies beside the real test, wherever a substitute is.
+        test = re.escape(f"{TEST_FOLDER}/{TEST_STEM}{self._suffix}")
+        word = re.sub(rf"{test}(?![\w.-])", "\0", word)
+        word = word.replace(STATE, "\2/state").replace(SCRATCH, "\1")
         word = word.replace(TEST_FOLDER, self._folder).replace(TEST_STEM, self._stem)
-        return word.replace("\0", self.test_path).replace("\1", self.scratch)
+        return word.translate({0: self.test_path, 1: self._temporary, 2: self.scratch})
+
+    def variable(self, name: str) -> str:
+        return self._first_env.get(name, "")
 
     def path(self, word: str) -> str:
         return os.path.join(self._cwd, self.real(word))
@@ -164,7 +224,7 @@ class Shell:
             outputs.append(stdin)
             errors += stderr
             ending = "success" if status == 0 else "failure" if status > 0 else "crash"
-            if ending != stage.expect:
+            if ending != stage.expect and not (stage.may_fail and ending != "crash"):
                 if to_the_end:
                     self.run(stages[count:], stdin, to_the_end)
                 return Piped(tuple(outputs), errors, stage, status)
@@ -182,13 +242,15 @@ class Shell:
             ending = f"exited with status {piped.status}, but the RUN line expects it to {wanted}"
         words = (piped.stderr or piped.stdout[-2000:]).decode(errors="replace").splitlines()
         detail = [
-            *words[:_MOST_QUOTED_LINES],
-            f"To reproduce: {self.describe(stages[: len(piped.outputs)])}",
+            *(words[-_MOST_QUOTED_LINES:] if TRACEBACK in words else words[:_MOST_QUOTED_LINES]),
+            TO_REPRODUCE + self.describe(stages[: len(piped.outputs)]),
         ]
-        if unknown := self._unknown_substitution(piped.failed.words):
+        # FileCheck's own words may be patterns, such as `%struct`.
+        if not piped.failed.is_filecheck and (unknown := self._unknown_in(piped.failed)):
             return Problem(unknown.cause, line, "\n".join([*detail, unknown.detail]))
         failure = ToolFailed(f"{piped.failed.program} {ending}", line, "\n".join(detail))
         failure.stage, failure.has_crashed = piped.failed, piped.status < 0
+        failure.stderr = process.text_of(piped.stderr or piped.stdout)
         return failure
 
     def describe(self, stages: Sequence[Stage]) -> str:
@@ -206,7 +268,7 @@ class Shell:
 
     @property
     def places(self) -> RealPaths:
-        return RealPaths(self._on_disk, self.scratch)
+        return RealPaths(self._on_disk, self.scratch, self._working_folder or self.scratch)
 
     def program(self, stage: Stage) -> str:
         """The path of the program that a stage runs."""
@@ -221,6 +283,21 @@ class Shell:
         if search and search != self._first_env.get("PATH") and not self.tools.overrides(name):
             return shutil.which(name, path=search) or self.tools.require(name)
         return self.tools.require(stage.program if "/" in name else name)
+
+    def default_triple(self, stage: Stage) -> str:
+        return self.tools.version_at(self.program(stage)).default_triple
+
+    def _unknown_in(self, stage: Stage) -> Message | None:
+        """`%tmp` may be a temporary file, so it only counts if nothing has made or makes it."""
+        temporary = f"{SCRATCH}/{TEST_STEM}{self._suffix}.tmp"
+        glued = re.compile(rf"({re.escape(temporary)}|{SCRATCH})([A-Za-z_]\w+)$")
+        missing = [
+            ("%t" if found[1] == temporary else "%T") + found[2]
+            for word in stage.words
+            if (found := glued.search(word)) and found[0] not in written_files(stage)
+            if not os.path.exists(self.real(found[0]))
+        ]
+        return self._unknown_substitution([*stage.words, *missing])
 
     def _unknown_substitution(self, words: Sequence[str]) -> Message | None:
         """lit leaves one as it is, or reads `%shlibext` as `%s` and some text."""
@@ -250,17 +327,19 @@ class Shell:
             argv += ("-ivfsoverlay", os.path.join(self.scratch, _OVERLAY))
         elif stage.is_filecheck:
             argv = self._for_filecheck(argv)
-        env, reduced = self._with_variables(stage.env), None
+        env = self._with_variables(stage.env)
         if stage.program in ("bash", "sh") and self.tools.folder:
             # Not for every program: a wrapper in that folder may run the real tool by its name.
             env = env | {"PATH": self.tools.folder + os.pathsep + env.get("PATH", os.defpath)}
-        if stage.is_filecheck and python_filecheck.is_python_filecheck(argv[0]):
-            reduced = python_filecheck.Call.of(argv, env.get("FILECHECK_OPTS", ""))
+        # A suite that names the Python `filecheck` has its verdict, and not FileCheck's.
+        run = filecheck.run if stage.is_filecheck and stage.program != "filecheck" else process.run
+        if self._limits and not stage.is_filecheck:
+            argv = ["sh", "-c", " && ".join([*self._limits, 'exec "$@"']), "sh", *argv]
         try:
             with ExitStack() as opened, self.pool.slots:
                 source, stdout, stderr, swapped = self._open_redirects(stage, opened)
-                status, output, errors = process.run(
-                    reduced.argv if reduced else argv,
+                status, output, errors = run(
+                    argv,
                     stdin=stdin if source is None else source,
                     stdout=stdout,
                     stderr=stderr,
@@ -270,16 +349,14 @@ class Shell:
                 )
         except process.LimitExceeded as limit:
             advice = (
-                f"To reproduce: {self.describe([stage])}\n--timeout SECONDS sets the time limit."
+                f"{TO_REPRODUCE}{self.describe([stage])}\n--timeout SECONDS sets the time limit."
             )
             raise Problem(f"{stage.program} {limit}", detail=advice) from None
         except OSError as error:
-            if unknown := self._unknown_substitution(stage.words):
+            if unknown := self._unknown_in(stage):
                 raise Problem(unknown.cause, detail=unknown.detail) from None
             culprit = error.filename or argv[0]
             raise Problem(f"cannot run {stage.program}: {culprit}: {error.strerror}") from None
-        if reduced:
-            reduced.require_sound(process.Finished(status, output, errors))
         return process.Finished(status, *((errors, output) if swapped else (output, errors)))
 
     def _for_filecheck(self, argv: list[str]) -> list[str]:
@@ -312,7 +389,9 @@ class Shell:
 
     def _run_builtin(self, stage: Stage) -> process.Finished:
         name = stage.args[0]
-        if name == "export":
+        if name in ("umask", "ulimit"):
+            self._limits.append(shlex.join(stage.args))
+        elif name == "export":
             self._env = self._with_variables(stage.args[1:])
         elif name == "popd":
             if not self._pushed:
@@ -342,5 +421,5 @@ class Shell:
         return [_READ_FILE.sub(lambda found: os.fsdecode(self.read(found[1])), self.real(word))]
 
 
-def default_environment() -> dict[str, str]:
-    return {**os.environ, **_QUICK_CRASHES}
+def default_environment(variables: Mapping[str, str] = os.environ) -> dict[str, str]:
+    return {**variables, **_QUICK_CRASHES}

@@ -2,13 +2,12 @@
 
 import os
 import re
-import signal
 import stat
 from collections.abc import Iterator
 from contextlib import suppress
 from tempfile import TemporaryDirectory
 
-from checkgen.problems import Problem
+from checkgen.problems import Message, Problem
 from checkgen.testfile.file import TestFile
 from checkgen.testfile.patch import patch
 
@@ -37,10 +36,10 @@ def stamp(path: str) -> tuple[int, ...] | None:
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_mode
 
 
-def replace(path: str, data: bytes, expected: bytes | None = None) -> None:
-    """Write `path` whole or not at all, through any symlink, keeping its mode and hard links.
+def replace(path: str, data: bytes, expected: bytes | None = None) -> list[Message]:
+    """Write `path` whole or not at all, through any symlink, keeping its mode.
 
-    If `expected` is given, the file must still hold those bytes.
+    If `expected` is given, the file must still hold those bytes. Returns what to tell the user.
     """
     target = os.path.realpath(path)
     sibling = os.path.join(os.path.dirname(target), f".utc-{os.urandom(6).hex()}.tmp")
@@ -59,43 +58,28 @@ def replace(path: str, data: bytes, expected: bytes | None = None) -> None:
             with open(target, "rb") as current:
                 if current.read() != expected:
                     raise Problem("this file changed while the tools ran", detail="Run again.")
-        if old and old.st_nlink > 1:
-            _overwrite(target, data)
-        else:
-            os.replace(sibling, target)
+        os.replace(sibling, target)
     except OSError as error:
         raise Problem(f"cannot write this file: {error.strerror}") from None
     finally:
         with suppress(OSError):
             os.unlink(sibling)
-
-
-def _overwrite(path: str, data: bytes) -> None:
-    """A rename would part the file from its other names. The sibling stays if we are killed."""
-    mask = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
-    try:
-        with open(path, "r+b", buffering=0) as file:
-            size = file.seek(0, os.SEEK_END)
-            try:
-                # Only growing can find the disk full, so that comes first.
-                while file.tell() < len(data):
-                    file.write(data[file.tell() :])
-            except OSError:
-                file.truncate(size)
-                raise
-            os.pwrite(file.fileno(), data[:size], 0)
-            file.truncate(len(data))
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+    if old and old.st_nlink > 1:
+        cause = "this file had a hard link, which keeps the old text"
+        return [Message("warning", cause, 1, "To join the names again, use `ln -f`.")]
+    return []
 
 
 def unified_diff(path: str, old: bytes, new: bytes) -> str:
     """The change as a patch."""
     before, after = (side.decode(errors="surrogateescape") for side in (old, new))
+    path = path and os.path.relpath(path)
+    if os.sep in path:  # `git apply` drops the first folder, and `patch -p0` does not.
+        path = os.path.join(os.curdir, path)
     if not path.isprintable():  # Quoted as git does it, which patch understands.
         name = re.sub(rb'[^ -~]|["\\]', lambda byte: b"\\%03o" % byte[0][0], os.fsencode(path))
         path = f'"{name.decode()}"'
-    return patch(path, before, after)
+    return patch(path + "\t" * (" " in path), before, after)
 
 
 def walk(folder: str) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -83,6 +83,16 @@ class Repository:
             old = self._tree(base.stdout.decode().strip())
         return old, new
 
+    def staged(self, revision: str) -> str:
+        """The range from a revision to what the next commit would hold."""
+        old, new = self.resolve(revision)
+        if new:
+            raise Problem("--staged takes one revision, and no range")
+        # In a hook of `git commit -a`, that is not the usual index.
+        index = os.environ.get("GIT_INDEX_FILE")
+        named = {"GIT_INDEX_FILE": os.path.abspath(index)} if index else {}
+        return f"{old}..{self._output('write-tree', variables=named).decode().strip()}"
+
     def changes(self, revisions: str = "HEAD", paths: Sequence[str] = ()) -> list[ChangedPath]:
         """The files that differ. The working tree's include those that are not tracked yet.
 
@@ -113,7 +123,7 @@ class Repository:
         for path in self._checked_out_submodules():
             if (inner := self._changes_inside(path, old, new, paths)) is not None:
                 found.pop(path, None)
-                found |= {each.path: each for each in inner}
+                found |= {change.path: change for change in inner}
         return sorted(found.values(), key=lambda change: change.path)
 
     def _checked_out_submodules(self) -> list[str]:
@@ -149,7 +159,7 @@ class Repository:
             trees.append(found)
         self._submodules.append(inner)
         changes = inner._changes(trees[0], new and trees[1], () if is_whole else selected)
-        return [each._replace(path=f"{submodule}/{each.path}") for each in changes]
+        return [change._replace(path=f"{submodule}/{change.path}") for change in changes]
 
     def knows(self, path: str, revisions: str = "HEAD") -> bool:
         """Whether a path or pattern selects anything, now or at either end of `revisions`."""
@@ -204,22 +214,24 @@ class Repository:
             return tree
         raise Problem(f"git knows no revision '{revision}'", detail="Check its name, or fetch it.")
 
-    def _output(self, *words: str, stdin: bytes = b"") -> bytes:
-        done = self._run(*words, stdin=stdin)
+    def _output(self, *words: str, stdin: bytes = b"", variables: Mapping[str, str] = {}) -> bytes:
+        done = self._run(*words, stdin=stdin, variables=variables)
         if done.status:
             said = done.stderr.decode(errors="replace").strip()
             raise Problem(f"git {words[0]} failed", detail=said)
         return done.stdout
 
-    def _run(self, *words: str, stdin: bytes = b"") -> process.Finished:
-        argv = ["git", *self._options, *words]
-        return process.ask(argv, stdin, process.DEFAULT_TIMEOUT, self._folder, self._environment)
+    def _run(
+        self, *words: str, stdin: bytes = b"", variables: Mapping[str, str] = {}
+    ) -> process.Finished:
+        argv, environment = ["git", *self._options, *words], {**self._environment, **variables}
+        return process.ask(argv, stdin, process.DEFAULT_TIMEOUT, self._folder, environment)
 
 
 def _environment_for(folder: str) -> dict[str, str]:
     """git tells a hook where things are in a way that holds only in the hook's own folder."""
     environment = {name: value for name, value in os.environ.items() if name not in _PLACES}
-    if not any(os.path.exists(f"{each}/.git") for each in upwards(folder)):
+    if not any(os.path.exists(f"{above}/.git") for above in upwards(folder)):
         places = {"GIT_WORK_TREE": os.curdir} if "GIT_DIR" in os.environ else {}
         places |= {name: os.environ[name] for name in _PLACES if name in os.environ}
         environment |= {name: os.path.abspath(path) for name, path in places.items()}

@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import resource
 import select
 import signal
 import subprocess
@@ -23,7 +24,7 @@ _NAP = 0.02
 
 # No fault of a program raises these.
 _FROM_OUTSIDE = (signal.SIGKILL, *interrupts.STOP_SIGNALS)
-_KILLED_IN_WRAPPER = {128 + each: each for each in (signal.SIGKILL, signal.SIGTERM)}
+_KILLED_IN_WRAPPER = {128 + number: number for number in (signal.SIGKILL, signal.SIGTERM)}
 
 _running: set[int] = set()
 
@@ -97,6 +98,55 @@ def ask(
         raise Problem(f"cannot run {argv[0]}: {error.strerror}") from None
     except LimitExceeded as limit:
         raise Problem(f"{argv[0]} {limit}") from None
+
+
+class Ended(Exception):
+    def __init__(self, status: int, stderr: str) -> None:
+        self.status, self.stderr = status, stderr
+
+
+class Server:
+    """A program that answers requests on its pipes, until it is closed. Linux only."""
+
+    def __init__(self, argv: Sequence[str], cwd: str) -> None:
+        self._name = argv[0]
+        pipe = subprocess.PIPE
+        with interrupts.deferred():
+            self._child = subprocess.Popen(
+                argv, 0, None, pipe, pipe, pipe, cwd=cwd, env={}, start_new_session=True
+            )
+            _running.add(self._child.pid)
+        with suppress(ProcessLookupError):
+            resource.prlimit(self._child.pid, resource.RLIMIT_CORE, (0, 0))
+
+    def exchange(self, request: bytes, size: int, cpu_seconds: float) -> bytes:
+        """Raises `Ended`, or `LimitExceeded` by its own CPU time, which no load adds to."""
+        child, answer, deadline = self._child, b"", None
+        assert child.stdin and child.stdout and child.stderr
+        with suppress(BrokenPipeError):
+            while request:
+                request = request[child.stdin.write(request) :]
+        while len(answer) < size:
+            if not _ready({child.stdout.fileno(): select.POLLIN}, 0.1):
+                deadline = deadline or self._cpu_seconds() + cpu_seconds
+                if self._cpu_seconds() > deadline:
+                    raise LimitExceeded(f"took over {cpu_seconds:g} s")
+            elif chunk := child.stdout.read(size - len(answer)):
+                answer += chunk
+            elif -child.wait() in _FROM_OUTSIDE:
+                raise Killed(f"{os.path.basename(self._name)} was killed from outside")
+            else:
+                raise Ended(child.returncode, text_of(child.stderr.read()))
+        return answer
+
+    def _cpu_seconds(self) -> float:
+        with open(f"/proc/{self._child.pid}/stat") as file:
+            user, system = file.read().rpartition(")")[2].split()[11:13]
+        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+    def close(self) -> None:
+        with self._child:
+            _end(self._child)
 
 
 def kill_all() -> None:

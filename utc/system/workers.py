@@ -61,7 +61,7 @@ class Pool:
             return [future.result() for future in futures]
         except KeyboardInterrupt:
             threads.shutdown(wait=False, cancel_futures=True)
-            while wait([each for each in futures if not each.cancelled()], 0.01).not_done:
+            while wait([future for future in futures if not future.cancelled()], 0.01).not_done:
                 process.kill_all()
             raise
         finally:
@@ -108,7 +108,7 @@ class Pool:
                 assign(start_worker())
             while busy:
                 ready = connection.wait(busy)
-                for pipe in [each for each in busy if each in ready]:
+                for pipe in [pipe for pipe in busy if pipe in ready]:
                     item = items[busy.pop(pipe)]
                     try:
                         result = pipe.recv()
@@ -140,8 +140,8 @@ def _serve(
         signal.signal(number, lambda number, frame: None)
     signal.signal(signal.SIGTERM, stop_once)
     # With the parent's ends closed here, its death reads as the end of the work.
-    for each in inherited:
-        each.close()
+    for end in inherited:
+        end.close()
     with suppress(EOFError, OSError, KeyboardInterrupt), interrupts.deferrable():
         interrupts.accept()
         while True:

@@ -5,20 +5,20 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Literal, NamedTuple
 
+from checkgen.code.machine import Machine
 from checkgen.review.dataflow.build.blocks import Block, find_blocks, pair_blocks
 from checkgen.review.dataflow.build.boundary import Boundary
 from checkgen.review.dataflow.build.graph import END, ZERO, Graph, Node, Value
 from checkgen.review.dataflow.build.lanes import drop_needless_blends
+from checkgen.review.dataflow.build.unread import with_unread_copies_kept
 from checkgen.review.dataflow.judge.memory_model import MemoryModel
 from checkgen.review.dataflow.judge.order import crossings
 from checkgen.review.dataflow.judge.values import ValueMatcher, are_same
 from checkgen.review.dataflow.judge.waits import Timeline, number_operations
 from checkgen.review.dataflow.matching import pair_nodes
-from checkgen.targets.roles.gpus.amdgpu import Amdgpu
-from checkgen.targets.roles.model import Machine
 from checkgen.words import quote
 
-_MAY_ORDER = re.compile(r"(?:load|store) (?:volatile|atomic)|, i1 true\)")
+_MAY_ORDER = re.compile(r"\b(?:volatile|atomic|atomicrmw|cmpxchg|asm)\b|, i1 true\)")
 _BRIEF = 48
 
 
@@ -29,6 +29,8 @@ class Remark(NamedTuple):
     kind: Literal["operands", "order", "hidden order", "wait", "ordering wait"]
     text: str
     node: Node | None = None
+    awaited: Node | None = None
+    """What it no longer waits for."""
 
 
 class Dataflow:
@@ -38,12 +40,15 @@ class Dataflow:
         """`source` is the function's IR, which says where arguments and results are."""
         self.machine = machine = machine.for_code([*old, *new])
         source = source if source and source[0].startswith("define") else ()
-        self.lines, self._source = (old, new), source
+        self.lines, self._source, self.header = (old, new), source, "".join(source[:1])
         effects = machine.effects(old), machine.effects(new)
         (before, old_is_whole), (after, new_is_whole) = map(find_blocks, effects)
         self._flows_alike = pair_blocks(before, after, effects)
         boundary = Boundary(machine, source, effects)
-        self.old, self.new = Graph(effects[0], before, boundary), Graph(effects[1], after, boundary)
+        self.old, self.new = (
+            Graph(with_unread_copies_kept(lines, blocks, boundary), blocks, boundary)
+            for lines, blocks in zip(effects, (before, after), strict=True)
+        )
         for graph in (self.old, self.new) if boundary.has_masks else ():
             drop_needless_blends(graph, machine.mask)
         self._nodes = self.old.settle(), self.new.settle()
@@ -76,27 +81,29 @@ class Dataflow:
 
     def bound_in_order(self) -> list[Node]:
         """The new operations, less loads of a kernel's arguments, which nothing can change."""
-        header = "".join(self._source[:1])
-        if "amdgpu_kernel" not in header or " inreg" in header:
+        if not (constant := self.machine.constant_loads(self.header)):
             return self.new.operations
         return [
             node
             for node in self.new.operations
-            if not (node.key.startswith("s_load") and all(isinstance(e, str) for e in node.inputs))
+            if not (
+                node.key.startswith(constant)
+                and all(isinstance(value, str) for value in node.inputs)
+            )
         ]
 
     def release(self) -> None:
         """Untie the graphs' cycles, so that their memory serves the next function at once."""
-        for node in chain(*self._nodes, self.old.joins, self.new.joins):
+        for node in chain(*self._nodes, self.old.phis, self.new.phis):
             node.partner = node.stands_for = None
             node.users.clear()
             node.inputs.clear()
 
     def lone_blocks(self) -> tuple[list[Block], list[Block]]:
         """The labelled blocks that only the old version has, and only the new one."""
-        old, new = ({block.zone: block for block in g.blocks} for g in (self.old, self.new))
+        old, new = ({block.block_pair: block for block in g.blocks} for g in (self.old, self.new))
         gone, come = (
-            [block for zone, block in one.items() if zone not in other and block.label]
+            [block for pair, block in one.items() if pair not in other and block.label]
             for one, other in ((old, new), (new, old))
         )
         return gone, come
@@ -124,7 +131,7 @@ class Dataflow:
             old = node.partner
             if not (old and node.effect):
                 continue
-            if old.zone != node.zone:
+            if old.block_pair != node.block_pair:
                 yield Remark(node.row, "order", "moved to another block", node)
             elif node.effect.flow in ("branch", "jump") and _goal(old) != _goal(node):
                 yield Remark(node.row, "operands", "goes to another block", node)
@@ -138,7 +145,9 @@ class Dataflow:
             wrong, is_exact = self.values.differing_inputs(old, node)
             self._is_exact &= is_exact
             if node.effect.flow in ("return", "tail"):
-                wrong = [each for each in wrong if not self._is_saved_otherwise(node, *each)]
+                wrong = [
+                    mismatch for mismatch in wrong if not self._is_saved_otherwise(node, *mismatch)
+                ]
             if wrong:
                 moved = [(a, b) for _, a, b in wrong if isinstance(a, str) and isinstance(b, str)]
                 if len(moved) == len(wrong):
@@ -147,11 +156,12 @@ class Dataflow:
 
     def _is_saved_otherwise(self, node: Node, slot: int, old: Value, new: Value) -> bool:
         """Whether a register that the caller keeps is reloaded by a line that is reported."""
-        reloads = [each[0] for each in (old, new) if not isinstance(each, str)]
+        reloads = [side[0] for side in (old, new) if not isinstance(side, str)]
         return (
             node.reads[slot] not in self.machine.scratch
             and all(
-                each.effect and not each.partner and each.effect.order != "free" for each in reloads
+                reload.effect and not reload.partner and reload.effect.order != "free"
+                for reload in reloads
             )
             and bool(reloads)
         )
@@ -164,21 +174,22 @@ class Dataflow:
         for slot, old, new in wrong:
             sources.setdefault(self.machine.spelling(node.reads[slot]), (old, new))
         if node.effect.flow == "return" and all(
-            node.reads[e[0]] in self.machine.saved for e in wrong
+            node.reads[slot] in self.machine.saved for slot, _, _ in wrong
         ):
             return f"the caller gets back other values in {', '.join(sources)}"
         (register, (old, new)), *others = sources.items()
         was, now = self._origin(old, False), self._origin(new, True)
         told = f"is another value from {now}" if now == was else f"is from {now}, not {was}"
-        return f"{register} {told}" + f"; also {', '.join(e for e, _ in others)}" * bool(others)
+        also = f"; also {', '.join(name for name, _ in others)}" if others else ""
+        return f"{register} {told}{also}"
 
     def _origin(self, value: Value, is_new: bool) -> str:
         if isinstance(value, str):
             return ZERO if value == ZERO else f"the caller's {self.machine.spelling(value)}"
         node = value[0]
-        if node.key == "join":
+        if node.key == "phi":
             return "another block"
-        return self._brief(node, is_new) + " in some lanes" * (node.key == "blend")
+        return self._brief(node, is_new) + (" in some lanes" if node.key == "blend" else "")
 
     def _order(self) -> Iterator[Remark]:
         is_strict = not self._source or bool(_MAY_ORDER.search("\n".join(self._source)))
@@ -191,21 +202,23 @@ class Dataflow:
                 yield Remark(node.row, "hidden order" if is_hidden else "order", text, node)
 
     def _waits(self) -> Iterator[Remark]:
-        if not isinstance(self.machine, Amdgpu):
+        if not (counters := self.machine.counters(self._source)):
             return
         bits = number_operations(self.old, self.new)
         old, new = (
-            Timeline(graph, lines, self.machine.generation, bits, self._source)
+            Timeline(graph, lines, counters, bits)
             for graph, lines in zip((self.old, self.new), self.lines, strict=True)
         )
         if old.hazards:
             self.doubt = self.doubt or "the old code reads a register before its wait"
         for row, early in new.hazards.items() if len(new.hazards) > len(old.hazards) else ():
             yield Remark(row, "wait", f"does not wait for {self._brief(new.latest(early))}")
-        rules = MemoryModel(self._source)
+        rules = MemoryModel(self._source, counters)
         for node, earlier, orders_memory in rules.overtakings(old, new):
             text = f"no longer waits for {self._brief(earlier)}" if earlier else "lost a wait"
-            yield Remark(node.row, "ordering wait" if orders_memory else "wait", text, node)
+            yield Remark(
+                node.row, "ordering wait" if orders_memory else "wait", text, node, earlier
+            )
         for node, earlier, orders_memory in rules.overtakings(new, old):
             if orders_memory and node.partner:
                 awaited = earlier and earlier.partner
@@ -216,9 +229,9 @@ class Dataflow:
 def have_like_operands(old: Node, new: Node) -> bool:
     """Whether each input of one has the same role as the other's in that position."""
     assert old.effect and new.effect
-    was, now = ((len(e.inputs), e.key.count(","), " = " in e.key) for e in (old, new))
+    was, now = ((len(side.inputs), side.key.count(","), " = " in side.key) for side in (old, new))
     return was == now and old.effect.order == new.effect.order
 
 
 def _goal(branch: Node) -> list[int]:
-    return [block.zone for block in branch.block.successors]
+    return [block.block_pair for block in branch.block.successors]

@@ -11,7 +11,7 @@ _Likeness = Callable[[Node], Hashable]
 _STEM = re.compile(r"(?:[sv]_|lock )?\.?[a-z]{0,3}")
 _ADDRESS = re.compile(r"\[[^]]*\]|(?<![^ ])[^ ]*\([^)]*\)")
 _surroundings: _Likeness = attrgetter("ahead", "behind")
-_operation: _Likeness = attrgetter("zone", "key")
+_operation: _Likeness = attrgetter("block_pair", "key")
 
 
 def pair_nodes(old: Sequence[Node], new: Sequence[Node]) -> None:
@@ -46,7 +46,8 @@ def _link_in_step(old: Sequence[Node], new: Sequence[Node]) -> bool:
     partners = dict(zip(old, new, strict=True))
     for one, other in partners.items():
         if other.inputs != [
-            e if isinstance(e, str) else (partners[e[0]], e[1]) for e in one.inputs
+            value if isinstance(value, str) else (partners[value[0]], value[1])
+            for value in one.inputs
         ]:
             return False
     for one, other in partners.items():
@@ -56,32 +57,35 @@ def _link_in_step(old: Sequence[Node], new: Sequence[Node]) -> bool:
 
 def _fingerprint(nodes: Sequence[Node]) -> None:
     for node in nodes:
-        inputs = [hash(e if isinstance(e, str) else (e[0].ahead, e[1])) for e in node.inputs]
+        inputs = [
+            hash(value if isinstance(value, str) else (value[0].ahead, value[1]))
+            for value in node.inputs
+        ]
         if size := node.effect and node.effect.commutes:
             inputs[: 2 * size] = [sum(inputs[: 2 * size])]
-        node.ahead = hash((node.zone, node.key, *inputs))
+        node.ahead = hash((node.block_pair, node.key, *inputs))
     for node in reversed(nodes):
         uses = sum([hash((user.behind, slot)) for user, slot in node.users.items()])
-        node.behind = hash((node.zone, node.key, uses))
+        node.behind = hash((node.block_pair, node.key, uses))
 
 
 def _mnemonic(node: Node) -> Hashable:
-    return node.zone, node.key.partition(" ")[0]
+    return node.block_pair, node.key.partition(" ")[0]
 
 
 def _family(node: Node) -> Hashable:
     stem = _STEM.match(node.key)
-    return node.zone, stem and stem[0], _order(node)
+    return node.block_pair, stem and stem[0], _order(node)
 
 
 def _order(node: Node) -> Hashable:
-    return (node.zone, node.effect.order) if node.effect else node
+    return (node.block_pair, node.effect.order) if node.effect else node
 
 
 def _effectful_mnemonic(node: Node) -> Hashable:
     if not node.effect or node.effect.order == "free":
         return node
-    return (node.zone, node.effect.flow) if node.effect.flow == "branch" else _mnemonic(node)
+    return (node.block_pair, node.effect.flow) if node.effect.flow == "branch" else _mnemonic(node)
 
 
 def _address(node: Node) -> Hashable:
@@ -90,7 +94,10 @@ def _address(node: Node) -> Hashable:
 
 
 def _inputs(node: Node) -> Hashable:
-    sources = [e if isinstance(e, str) else frozenset((e[0], e[0].partner)) for e in node.inputs]
+    sources = [
+        value if isinstance(value, str) else frozenset((value[0], value[0].partner))
+        for value in node.inputs
+    ]
     return (_order(node), frozenset(sources)) if sources else node
 
 
@@ -108,7 +115,12 @@ class _Pairing:
         if self.is_done():
             return []
         near = {user: None for node in self._old for user in node.users}
-        near |= {e[0]: None for node in self._old for e in node.inputs if not isinstance(e, str)}
+        near |= {
+            value[0]: None
+            for node in self._old
+            for value in node.inputs
+            if not isinstance(value, str)
+        }
         return [node for node in near if node.partner][::-1]
 
     def link_unique(self, likeness: _Likeness) -> None:
@@ -176,7 +188,7 @@ def _facing_inputs(old: Node, new: Node) -> Iterable[tuple[Value, Value]]:
         return ()
     choices = [new.inputs, swapped(new)] if new.effect and new.effect.commutes else [new.inputs]
     best = (
-        max(choices, key=lambda each: sum(map(_closeness, old.inputs, each)))
+        max(choices, key=lambda inputs: sum(map(_closeness, old.inputs, inputs)))
         if choices[1:]
         else choices[0]
     )

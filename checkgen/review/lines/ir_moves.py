@@ -4,8 +4,8 @@ from bisect import bisect
 from collections.abc import Sequence
 
 from checkgen.align import Pair
+from checkgen.code.ir_order import order_of
 from checkgen.review.names.statements import Statement
-from checkgen.targets.roles.ir import order_of
 
 _Move = tuple[int, int]
 
@@ -46,7 +46,10 @@ class _Dividers:
 
 
 def _order(old: Statement, new: Statement) -> str:
-    orders = {"free" if e.opcode == "phi" else order_of(e.opcode, e.text) for e in (old, new)}
+    orders = {
+        "free" if statement.opcode == "phi" else order_of(statement.opcode, statement.text)
+        for statement in (old, new)
+    }
     return orders.pop() if len(orders) == 1 else "fixed"
 
 
@@ -54,15 +57,15 @@ def _defines_before_use(statements: Sequence[Statement]) -> bool:
     """Whether each block has its `phi`s first, and every other value before its users."""
     used: set[str] = set()
     has_begun = False
-    for each in statements:
-        if not each.opcode:
+    for statement in statements:
+        if not statement.opcode:
             used, has_begun = set(), False
-        elif each.opcode == "phi":
+        elif statement.opcode == "phi":
             if has_begun:
                 return False
-        elif not used.isdisjoint(each.defines):
+        elif not used.isdisjoint(statement.defines):
             return False
         else:
-            used.update(each.names)
+            used.update(statement.names)
             has_begun = True
     return True

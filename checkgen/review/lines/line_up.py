@@ -6,14 +6,16 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from operator import attrgetter
 
 from checkgen.align import Keys, Pair, align
+from checkgen.review.lines.edits import declared, untyped
 from checkgen.review.names.renaming import Asserted
 from checkgen.review.names.statements import PHYSICAL, Statement
-from checkgen.review.wording.edits import declared, untyped
 
 _Likeness = Callable[[Statement], Hashable]
 
 _STEM = re.compile(r"[A-Za-z]+(?:_[A-Za-z]+)?")
 _NUMBERS = re.compile(r"(?<!\w)[-\d. ]+")
+NAMES_VALUES = ("ir", "mir")
+"""In these, a line is known by the value that it computes."""
 
 
 def line_up(old: Asserted, new: Asserted) -> tuple[list[Pair], list[tuple[int, int]]]:
@@ -24,7 +26,7 @@ def line_up(old: Asserted, new: Asserted) -> tuple[list[Pair], list[tuple[int, i
     shape: _Likeness = loose_shape if new.language == "ptx" else attrgetter("shape")
     is_in_step = list(map(_exact_shape, old.statements)) == list(map(_exact_shape, new.statements))
     in_step: list[Pair] = [(index, index) for index in range(len(old.statements))]
-    if is_in_step and new.language != "ir":
+    if is_in_step and new.language not in NAMES_VALUES:
         return in_step, []
     numbers: dict[Hashable, int] = {}
     values = [[_values(body, shape, numbers) for body in (old, new)]]
@@ -32,13 +34,15 @@ def line_up(old: Asserted, new: Asserted) -> tuple[list[Pair], list[tuple[int, i
         values[0][0] == values[0][1] or sorted(values[0][0]) != sorted(values[0][1])
     ):
         return in_step, []
-    if new.language == "ir":  # A new flag or spelling changes one line, not all that follow.
+    if (
+        new.language in NAMES_VALUES
+    ):  # A new flag or spelling changes one line, not all that follow.
         values.append([_values(body, _opcode_or_shape, numbers) for body in (old, new)])
     loose = (
         (_words, _first_words) if new.language == "text" else (_stem_and_operands, _stem, _operands)
     )
     # A line that has its like elsewhere must not be set against another.
-    twins = _twins(values) if new.language == "ir" else ({}, {})
+    twins = _twins(values) if new.language in NAMES_VALUES else ({}, {})
     keys: list[Keys[int]] = [(was.__getitem__, now.__getitem__) for was, now in values[:1]]
     keys += [(_by_row(old, key, twins[0]), _by_row(new, key, twins[1])) for key in (shape, *loose)]
     pairs = align(range(len(old.statements)), range(len(new.statements)), *keys)
@@ -67,13 +71,17 @@ def _values(body: Asserted, shape: _Likeness, numbers: dict[Hashable, int]) -> l
     """A number for each line, equal for lines of one shape whose operands have equal sources."""
     values = []
     # What a `phi` takes from further down has no number yet, and its name means nothing.
-    sources: dict[str, Hashable] = dict.fromkeys(body.defined if body.language == "ir" else ())
-    for each in body.statements:
-        operands = [sources.get(name, name) for name in each.names if name not in each.defines]
-        values.append(numbers.setdefault((shape(each), *operands), len(numbers)))
-        for index, name in enumerate(each.defines):
+    sources: dict[str, Hashable] = dict.fromkeys(
+        body.defined if body.language in NAMES_VALUES else ()
+    )
+    for statement in body.statements:
+        operands = [
+            sources.get(name, name) for name in statement.names if name not in statement.defines
+        ]
+        values.append(numbers.setdefault((shape(statement), *operands), len(numbers)))
+        for index, name in enumerate(statement.defines):
             if name[0] != PHYSICAL:
-                sources[name] = index if each.directive == "LABEL" else (values[-1], index)
+                sources[name] = index if statement.directive == "LABEL" else (values[-1], index)
     return values
 
 

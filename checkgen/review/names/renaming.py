@@ -5,16 +5,11 @@ from collections import Counter
 from collections.abc import Container, Mapping, Sequence
 from functools import cached_property
 
+from checkgen.code.instruction import HOLE, Syntax
+from checkgen.code.ir import variable_for
+from checkgen.code.signature import may_not_return
 from checkgen.review.names.scope import Shared, without_swaps
-from checkgen.review.names.statements import (
-    HOLE,
-    LABEL,
-    VARIABLE,
-    VIRTUAL,
-    Statement,
-    Syntax,
-    binding,
-)
+from checkgen.review.names.statements import LABEL, VARIABLE, VIRTUAL, Statement, binding
 
 _RENAMABLE = VARIABLE + VIRTUAL + LABEL
 _LABEL_SHAPE = re.compile(rf"{HOLE}(?::(?: |$)|$)")
@@ -33,17 +28,17 @@ class Asserted:
         source: Sequence[str] = (),
         types: Container[str] = (),
     ) -> None:
-        self.statements, self.language, self._source = statements, language, source
+        self.statements, self.language, self.source = statements, language, source
         self.types = types
-        self.opcodes = Counter([each.opcode for each in statements if each.opcode])
+        self.opcodes = Counter([statement.opcode for statement in statements if statement.opcode])
 
     @cached_property
     def defined(self) -> dict[str, Statement]:
-        return {name: each for each in self.statements for name in each.defines}
+        return {name: statement for statement in self.statements for name in statement.defines}
 
     @cached_property
     def names(self) -> set[str]:
-        return {name for each in self.statements for name in each.names}
+        return {name for statement in self.statements for name in statement.names}
 
     @cached_property
     def is_unbroken(self) -> bool:
@@ -52,14 +47,15 @@ class Asserted:
         # IR and MIR have an empty line, which is not checked, above each block.
         skips_empty = self.language in ("ir", "mir", "mlir")
         return all(
-            each.directive in ("", "SAME") and (row == start or (skips_empty and not each.opcode))
-            for row, each in enumerate(self.statements)
-            if each.directive != "NEXT" and each.directive != "EMPTY" and row >= start
+            statement.directive in ("", "SAME")
+            and (row == start or (skips_empty and not statement.opcode))
+            for row, statement in enumerate(self.statements)
+            if statement.directive != "NEXT" and statement.directive != "EMPTY" and row >= start
         )
 
     @property
     def may_not_return(self) -> bool:
-        return any(line.startswith("unreachable") for line in self._source)
+        return may_not_return(self.source)
 
     def lacks_labels_of(self, other: "Asserted") -> bool:
         """Whether it still names a block whose label only the other version checks."""
@@ -68,15 +64,19 @@ class Asserted:
 
     @cached_property
     def _labels(self) -> set[str]:
-        names = [e.names[0] for e in self.statements if e.defines and _LABEL_SHAPE.match(e.shape)]
+        names = [
+            statement.names[0]
+            for statement in self.statements
+            if statement.defines and _LABEL_SHAPE.match(statement.shape)
+        ]
         return {default_variable(n[1:]) if n[0] == VIRTUAL else n for n in names}
 
     @cached_property
     def bindings(self) -> dict[str, list[str]]:
         """The patterns that define each variable."""
         found: dict[str, list[str]] = {}
-        for each in self.statements:
-            for name, spelling in zip(each.names, each.spellings, strict=True):
+        for statement in self.statements:
+            for name, spelling in zip(statement.names, statement.spellings, strict=True):
                 if pattern := binding(spelling):
                     found.setdefault(name, []).append(pattern)
         return found
@@ -85,15 +85,21 @@ class Asserted:
     def non_registers(self) -> set[str]:
         """The variables and IR names that stand for a block, an attribute or metadata."""
         found = set()
-        for each in self.statements:
-            pieces = each.shape.split(HOLE)
-            for lead, name, spelling in zip(pieces, each.names, each.spellings, strict=False):
+        for statement in self.statements:
+            pieces = statement.shape.split(HOLE)
+            for lead, name, spelling in zip(
+                pieces, statement.names, statement.spellings, strict=False
+            ):
                 if (
                     lead.endswith(("label ", "label %", "#", "@", "!"))
-                    or each.shape in (HOLE, f"{HOLE}:")
+                    or statement.shape in (HOLE, f"{HOLE}:")
                     or ":!" in spelling
                     or ":label " in spelling
-                    or (each.opcode == "phi" and lead.endswith((", ", ", %")) and "[" not in lead)
+                    or (
+                        statement.opcode == "phi"
+                        and lead.endswith((", ", ", %"))
+                        and "[" not in lead
+                    )
                 ):
                     found.add(name)
         return found
@@ -101,8 +107,10 @@ class Asserted:
     @cached_property
     def origins(self) -> dict[str, str | int]:
         """What a name refers to if no check defines it: a label, or a parameter's position."""
-        blocks = [each.text[:-1] for each in self.statements if each.shape == f"{HOLE}:"]
-        parameters = _parameters(self._source)
+        blocks = [
+            statement.text[:-1] for statement in self.statements if statement.shape == f"{HOLE}:"
+        ]
+        parameters = _parameters(self.source)
         return {
             spelled: VIRTUAL + name if names is blocks else index
             for names in (blocks, parameters)
@@ -124,14 +132,14 @@ def infer_renaming(
     A name that a checked line defines goes where its definition goes. Any other name stands for
     something that the checks do not show, so it may only change where that cannot be a swap.
     """
-    old_shared = {each for each in old.names if name in shared.old.get(each, ())}
-    new_shared = {each for each in new.names if name in shared.new.get(each, ())}
-    renamed = {each: shared.renamed[each] for each in old_shared if each in shared.renamed}
+    old_shared = {other for other in old.names if name in shared.old.get(other, ())}
+    new_shared = {other for other in new.names if name in shared.new.get(other, ())}
+    renamed = {name: shared.renamed[name] for name in old_shared if name in shared.renamed}
     taken = set(renamed.values())
-    for each in (old_shared | new_shared) & old.names & new.names:
-        if each not in renamed and each not in taken:
-            renamed[each] = each
-            taken.add(each)
+    for shared_name in (old_shared | new_shared) & old.names & new.names:
+        if shared_name not in renamed and shared_name not in taken:
+            renamed[shared_name] = shared_name
+            taken.add(shared_name)
 
     def link(before: str, after: str, into: dict[str, str]) -> None:
         if (
@@ -201,12 +209,12 @@ def _parameters(source: Sequence[str]) -> list[str]:
     is_ir = header.startswith("define ")
     listed = (header.partition("@")[2] if is_ir else header).partition("(")[2]
     for _ in range(3):
-        listed = _NESTED.sub("T" * is_ir, listed)
+        listed = _NESTED.sub("T" if is_ir else "", listed)
     names: list[str] = []
     numbered = 0
-    for each in filter(str.strip, listed.partition(")")[0].split(",")):
-        found = _PARAMETER.search(each)
-        is_named = found and (not is_ir or (found[1] and " " in each.strip()))
+    for parameter in filter(str.strip, listed.partition(")")[0].split(",")):
+        found = _PARAMETER.search(parameter)
+        is_named = found and (not is_ir or (found[1] and " " in parameter.strip()))
         names.append(found[2].strip('"') if found and is_named else str(numbered))
         numbered += names[-1].isdigit()
     return names
@@ -214,5 +222,4 @@ def _parameters(source: Sequence[str]) -> list[str]:
 
 def default_variable(name: str) -> str:
     """The variable that generated checks use for an IR name."""
-    spelled = re.sub(r"\W", "_", re.sub(r"^\.", "DOT", name)).upper()
-    return VARIABLE + (f"TMP{name}" if name.isdigit() else spelled)
+    return VARIABLE + variable_for(name)

@@ -8,8 +8,8 @@ from collections.abc import Container, Mapping, Sequence
 from typing import NamedTuple
 
 from checkgen.filecheck.pattern import Pattern
-from checkgen.review.model import MODULE
 from checkgen.review.names.statements import VARIABLE, Assertion
+from checkgen.review.results import MODULE
 
 View = Mapping[str, Sequence[Assertion]]
 _Role = tuple[frozenset[str], str | None]
@@ -53,11 +53,18 @@ def _users(view: View) -> dict[str, set[str]]:
     shared: set[str] = set()
     for function, assertions in view.items():
         mentions = [
-            each for _, text in assertions if "[[" in text for each in Pattern.parse(text).variables
+            variable
+            for _, text in assertions
+            if "[[" in text
+            for variable in Pattern.parse(text).variables
         ]
-        names[function] = dict.fromkeys([each.name for each in mentions])
+        names[function] = dict.fromkeys([variable.name for variable in mentions])
         is_aside = function == MODULE and len(view) > 1
-        defined = () if is_aside else [e.name for e in mentions if e.definition is not None]
+        defined = (
+            ()
+            if is_aside
+            else [variable.name for variable in mentions if variable.definition is not None]
+        )
         shared |= names[function].keys() - defined
     users: dict[str, set[str]] = {}
     for function, mentioned in names.items():
@@ -72,7 +79,9 @@ def _roles(view: View, users: Mapping[str, set[str]], both: set[str]) -> dict[_R
     for _, pattern in view.get(MODULE, ()):
         head, equals, body = pattern.partition(" = ")
         if equals and (found := Pattern.parse(head).variables):
-            nameless = Pattern.parse(body).respelled(lambda each: "" if each.name else each.written)
+            nameless = Pattern.parse(body).respelled(
+                lambda piece: "" if piece.name else piece.written
+            )
             definitions[VARIABLE + found[0].name] = nameless
     roles: dict[_Role, list[str]] = {}
     for name, functions in users.items():

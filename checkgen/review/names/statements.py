@@ -4,20 +4,15 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 from itertools import pairwise, starmap
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
+from checkgen.code.instruction import HOLE, REMEMBERED_LINES, Instruction, Syntax, parse_line
+from checkgen.code.targets.nvptx import target as nvptx
+from checkgen.code.triples import target_of
 from checkgen.filecheck.pattern import MASKED_VARIABLE, Pattern, read_piece
-from checkgen.targets.gpus import NVPTX
-from checkgen.targets.triples import target_of
-
-HOLE = "\n"
-"""Stands for a name in a shape. No pattern can hold it."""
 
 # A name starts with its kind.
 VARIABLE, VIRTUAL, LABEL, PHYSICAL, FIXED = "vrlpf"
-
-Syntax = Literal["asm", "ptx", "ir", "mir", "mlir", "text"]
-"""In `text`, such as an analysis or an encoding, only FileCheck variables are names."""
 
 Assertion = tuple[str, str]
 """A directive's suffix and its pattern."""
@@ -32,7 +27,9 @@ class Statement(NamedTuple):
     spellings: tuple[str, ...]
     defines: tuple[str, ...]
     opcode: str
-    """Empty unless this is an instruction."""
+    """Empty unless this asserts that there is an instruction."""
+    instruction: Instruction
+    """Read from the shape."""
 
     def respelled(self, spellings: Iterable[str]) -> str:
         pieces = self.shape.split(HOLE)
@@ -46,11 +43,11 @@ _ASM_LABEL = (
 )
 _LABELS = {
     "asm": _ASM_LABEL,
-    "ptx": rf"{_ASM_LABEL}|(?<=\b__local_depot)\d+|(?<=\bprototype_)\d+|(?<=// callseq )\d+",
+    "ptx": rf"{_ASM_LABEL}|{nvptx.LABELS}",
     "mir": r"(?:(?<=%)|^)bb\.\d+",
 }
 _VIRTUALS = {
-    "ptx": NVPTX.virtual_registers,
+    "ptx": nvptx.NVPTX.virtual_registers,
     "ir": r"(?<=%)[-\w.$]+",
     "mlir": r"(?<=[%^])[-\w.$]+",
     "mir": r"%(?:\d+\b|(?!(?:bb|stack|fixed|const|subreg|ir|jump)\b[-.])[A-Za-z_]\w*)",
@@ -63,19 +60,9 @@ _BEFORE_IR_TYPE = (
 )
 _AFTER_IR_TYPE = ("*", " %", " @", " undef", " poison", " zeroinitializer", " = type ")
 _IR_LABEL = re.compile(r"[-\w.$]+:")
-_IR_OPCODE = re.compile(r"(?:%?\n = )?(?:(?:must|no)?tail )?([a-z_]+)(?= |$)")
-_IR_OTHER = frozenset(
-    {"define", "declare", "attributes", "target", "source_filename", "module", "to", "cleanup"}
-    | {"catch", "filter"}
-)
-_MIR_OPCODE = re.compile(r"(?:[^=]* = )?(?:[-a-z]+ )*((?:t2?)?[A-Z]\w*)")
-_MLIR_OPCODE = re.compile(r'(?:[%\n][^=]*= ?)?"?([A-Za-z_][\w$.]*)')
-_ASM_OPCODE = re.compile(r"(?:@!?\n )?((?:(?:lock|rep\w*) )?[A-Za-z][\w.:]*)(?<!:)(?=[ ;{]|$)")
-_ASSIGNMENT = re.compile(r"[^=#/]*?(?:[-+*|&^<>]*= ?(\w+)\(| ([-+*/%|&^<>s]*=) )")
 _ASM_LABEL_LINE = re.compile(r"(?:(?:#+|//|[;@!]) )?\n:|.*(?:__local_depot\n\[|callseq \n)|\w+\n :")
 _PTX_RESULT = re.compile(r"(?:^|; )(?:@!?\n )?[a-z][\w.:]* (\{[^}]*\}|\n(?:\|\n)?),")
 _SYMBOL_OPERAND = re.compile(r"(?:call[lq]?|tail|bl|b|j|jal|jmp) [A-Za-z_]\w*(?: |$)")
-_REMEMBERED_LINES = 1 << 15
 _SYMBOL_LEADS = ("hi(", "lo(", ":lo12:", ":got:", "16:")
 
 
@@ -86,8 +73,8 @@ class Reader:
         self.language = language
         self._bare_registers = target_of(target).bare_registers
         self._tokens = _token_pattern(language, target if language == "asm" else "")
-        self._statement = lru_cache(_REMEMBERED_LINES)(self._read)
-        self._shapes: dict[str, tuple[Sequence[int], Sequence[int], str]] = {}
+        self._statement = lru_cache(REMEMBERED_LINES)(self._read)
+        self._shapes: dict[str, tuple[Sequence[int], Sequence[int], Instruction]] = {}
 
     def read(self, assertions: Iterable[Assertion]) -> list[Statement]:
         return list(starmap(self._statement, assertions))
@@ -104,8 +91,8 @@ class Reader:
         shape = HOLE.join(pieces)
         if shape not in self._shapes:
             types = _types_and_globals(pieces) if self.language == "ir" else ()
-            self._shapes[shape] = types, self._results(shape), self._opcode(shape)
-        fixed, results, opcode = self._shapes[shape]
+            self._shapes[shape] = types, self._results(shape), parse_line(shape, self.language)
+        fixed, results, instruction = self._shapes[shape]
         for hole in fixed:
             if names[hole].rstrip("0123456789") != "vGLOB":
                 names[hole] = FIXED + names[hole][1:]
@@ -113,10 +100,14 @@ class Reader:
         if directive == "SAME" and self.language == "ir" and text.endswith("{"):
             defines = tuple(names)
         elif self.language == "mlir":  # Any operation may introduce the arguments of its regions.
-            bound = (name for name, each in zip(names, spellings, strict=True) if binding(each))
+            bound = (
+                name for name, written in zip(names, spellings, strict=True) if binding(written)
+            )
             defines = tuple(dict.fromkeys((*defines, *bound)))
-        opcode = "" if directive.startswith(("NOT", "LABEL", "SAME")) else opcode
-        return Statement(directive, text, shape, tuple(names), tuple(spellings), defines, opcode)
+        opcode = "" if directive.startswith(("NOT", "LABEL", "SAME")) else instruction.opcode
+        return Statement(
+            directive, text, shape, tuple(names), tuple(spellings), defines, opcode, instruction
+        )
 
     def _find_names(self, text: str) -> Sequence[tuple[tuple[int, int], str]]:
         """The span and kind of each name."""
@@ -159,24 +150,6 @@ class Reader:
             return [0]
         # WebAssembly writes a result as `$push0=,`.
         return range(shape.count(HOLE, 0, max(shape.find(" = "), shape.find("\n=,") + 1)))
-
-    def _opcode(self, shape: str) -> str:
-        if self.language == "text":
-            return ""
-        if self.language == "ir":
-            found = _IR_OPCODE.match(shape)
-            return found[1] if found and found[1] not in _IR_OTHER else ""
-        if self.language == "mir":
-            found = _MIR_OPCODE.match(shape)
-        elif self.language == "mlir":
-            found = _MLIR_OPCODE.match(shape)
-        elif shape.startswith("\n = Op"):
-            return shape.split()[1]
-        elif shape.startswith("{ .reg"):
-            found = _ASM_OPCODE.match(shape.partition("; ")[2])
-        elif not (found := _ASM_OPCODE.match(shape.removeprefix("{ "))) and shape[:1] not in ".;@!":
-            found = _ASSIGNMENT.match(shape)  # Hexagon and BPF
-        return found[found.lastindex or 0] if found else ""
 
 
 def reader_for(language: Syntax, triple: str) -> Reader:

@@ -1,12 +1,14 @@
-"""AMDGPU code that no longer has what its memory model requires."""
+"""Code that no longer has what its target's memory model requires."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from checkgen.review.model import Flag
+from checkgen.atomics.strength import escapes_the_model, weaker_than_asked
+from checkgen.code.shortfall import Shortfall
+from checkgen.review.direction import directed, lacks
+from checkgen.review.flags import Flag
 from checkgen.review.names.statements import Assertion
 from checkgen.review.snapshot import Snapshot
-from checkgen.targets.atomics.strength.judge import Subtarget, weaker_than_asked
 from checkgen.testfile.runs import CheckRun
 
 
@@ -15,32 +17,38 @@ class Version(NamedTuple):
     run: CheckRun
 
 
-def newly_weaker(name: str, old: Version, new: Version) -> Iterator[Flag]:
-    """What `utc lowering` would call weaker than asked, unless the old checks were as weak."""
+def against_the_ir(flags: Sequence[Flag], name: str, old: Version, new: Version) -> Sequence[Flag]:
+    """The flags with their directions, and one for each way in which the code newly falls short."""
     versions = (old, new)
     checks = [snapshot.asserted(run).get(name, ()) for snapshot, run in versions]
-    if checks[0] == checks[1] or not all(map(_is_whole_amdgpu, versions, checks)):
-        return
-    was, now = (_shortfalls(name, *each) for each in zip(versions, checks, strict=True))
+    if checks[0] == checks[1] or not all(map(_is_whole_assembly, versions, checks)):
+        return flags
+    if escapes_the_model(_ir(name, new), new.snapshot.subtarget(new.run)):
+        return flags
+    was, now = (_shortfalls(name, *side) for side in zip(versions, checks, strict=True))
+    fresh = [own for own in now if not lacks(own) <= lacks(*was)]
     if len(now) > len(was):
-        for each in (each for each in now if each not in was):
-            yield Flag("weaker-than-asked", each.partition(": ")[2])
+        fresh = [own for own in now if own not in was]
+    return [
+        *(directed(flag, was, now) for flag in flags),
+        *(Flag("weaker-than-asked", "shortfall", shortfall=own) for own in fresh),
+    ]
 
 
-def _is_whole_amdgpu(version: Version, checks: Sequence[Assertion]) -> bool:
+def _ir(name: str, version: Version) -> str:
+    return version.snapshot.annotations.written_into("\n".join(version.snapshot.input_of(name)))
+
+
+def _is_whole_assembly(version: Version, checks: Sequence[Assertion]) -> bool:
     """Where the checks skip lines, a wait may stand among those."""
     snapshot, run = version
     return (
-        snapshot.chip(run).triple.startswith("amdgcn")
-        and snapshot.dialect(run, ())[0] == "asm"
+        snapshot.syntax(run, ())[0] in ("asm", "ptx")
         and len(checks) > 2
         and all(directive in ("NEXT", "EMPTY") for directive, _ in checks[2:])
     )
 
 
-def _shortfalls(name: str, version: Version, checks: Sequence[Assertion]) -> tuple[str, ...]:
-    snapshot, run = version
-    chip = snapshot.chip(run)
-    subtarget = Subtarget(chip.triple, chip.cpu, tuple(chip.features.split(",")))
-    ir = snapshot.annotations.written_into("\n".join(snapshot.input_of(name)))
-    return weaker_than_asked(ir, [text for _, text in checks[1:]], subtarget)
+def _shortfalls(name: str, version: Version, checks: Sequence[Assertion]) -> tuple[Shortfall, ...]:
+    code = [text for _, text in checks[1:]]
+    return weaker_than_asked(_ir(name, version), code, version.snapshot.subtarget(version.run))

@@ -3,23 +3,16 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from checkgen.review.model import Flag
+from checkgen.filecheck.options import FileCheckOptions
+from checkgen.review.flags import Flag
 from checkgen.review.runs import RunPair
 from checkgen.review.snapshot import Snapshot
 from checkgen.testfile.runs import CheckRun
-from checkgen.words import quote
 
 _QUOTED = re.compile(r"'[^']*'|\"[^\"]*\"")
 _IGNORED_STATUS = re.compile(r"(\|\||;) *+(?!false\b|exit [1-9]|$)[^|&;]*")
 _NEVER = ("false", "!true", "%else of true", "REQUIRES: false", "UNSUPPORTED: true", "XFAIL: *")
 _GATES = ("REQUIRES:", "UNSUPPORTED:", "XFAIL:")
-_STRICT_OPTIONS = (
-    "implicit-check-not",
-    "match-full-lines",
-    "strict-whitespace",
-    "enable-var-scope",
-)
-_LAX_OPTIONS = ("ignore-case", "allow-empty", "allow-deprecated-dag-overlap", "comment-prefixes")
 
 
 def neutralised(pairs: Sequence[RunPair], old: Snapshot, new: Snapshot) -> list[Flag]:
@@ -28,47 +21,57 @@ def neutralised(pairs: Sequence[RunPair], old: Snapshot, new: Snapshot) -> list[
     for before, after in pairs:
         if before and after:
             had, has = old_conditions[before.line], new_conditions[after.line]
-            flags += _run_line(before, after, [each for each in has if each not in had])
+            flags += _run_line(before, after, [entry for entry in has if entry not in had])
     was, now = _gates(old.lit_directives), _gates(new.lit_directives)
-    for gate in (each for each in now if each not in was):
+    for gate in (entry for entry in now if entry not in was):
         if gate in _NEVER or gate == "UNSUPPORTED: *":
-            flags.append(Flag("lost-checks", f"{quote(gate)} keeps the test from failing"))
+            flags.append(Flag("lost-checks", "disabled", gate))
         else:
-            flags.append(Flag("weaker-checks", f"the test has a new {quote(gate)}"))
+            flags.append(Flag("weaker-checks", "gated", gate))
     return list(dict.fromkeys(flags))
 
 
 def _gates(lines: Sequence[str]) -> dict[str, None]:
     gates = (line.partition(" ") for line in lines if line.startswith(_GATES))
     return {
-        f"{keyword} {each.strip()}": None for keyword, _, rest in gates for each in rest.split(",")
+        f"{keyword} {entry.strip()}": None
+        for keyword, _, rest in gates
+        for entry in rest.split(",")
     }
 
 
 def _run_line(old: CheckRun, new: CheckRun, conditions: Sequence[str]) -> Iterator[Flag]:
     if (ending := _ignored_status(new)) and not _ignored_status(old):
-        yield Flag("lost-checks", f"with {quote(ending)}, FileCheck cannot fail the test")
+        yield Flag("lost-checks", "status-ignored", ending)
     for condition in conditions:
         if condition in _NEVER:
-            yield Flag("lost-checks", f"a RUN line is under {quote(condition)}, and never runs")
+            yield Flag("lost-checks", "never-runs", condition)
         else:
-            yield Flag("weaker-checks", f"a RUN line now runs only under {quote(condition)}")
+            yield Flag("weaker-checks", "conditional", condition)
     if old.compiler and not new.compiler:
-        yield Flag("weaker-checks", f"a RUN line no longer runs {quote(old.compiler.program)}")
-    for verb, names, one, other in (
-        ("lost", _STRICT_OPTIONS, old, new),
-        ("gained", _LAX_OPTIONS, new, old),
-    ):
-        for option in sorted(_options(one, names) - _options(other, names)):
-            yield Flag("weaker-checks", f"FileCheck {verb} {quote('--' + option)}")
+        yield Flag("weaker-checks", "tool-dropped", old.compiler.program)
+    was, now = old.filecheck_options, new.filecheck_options
+    for option in sorted(_strict_options(was) - _strict_options(now)):
+        yield Flag("weaker-checks", "option-lost", option)
+    for option in sorted(_lax_options(now) - _lax_options(was)):
+        yield Flag("weaker-checks", "option-gained", option)
 
 
-def _options(run: CheckRun, names: tuple[str, ...]) -> set[str]:
-    words = (word.lstrip("-") for word in run.filecheck.args)
-    plain = {word for word in words if word in names}
-    valued = ("implicit-check-not", "comment-prefixes")
-    given = {f"{name}={e}" for name in names if name in valued for e in run.filecheck.values(name)}
-    return (plain - set(valued)) | given
+def _strict_options(options: FileCheckOptions) -> set[str]:
+    bans = {f"--implicit-check-not={pattern}" for pattern in options.implicit_check_not}
+    return bans | _switches(options, "match_full_lines", "strict_whitespace", "enable_var_scope")
+
+
+def _lax_options(options: FileCheckOptions) -> set[str]:
+    added = set(options.comment_prefixes).difference(FileCheckOptions().comment_prefixes)
+    comments = {f"--comment-prefixes={prefix}" for prefix in added}
+    return comments | _switches(
+        options, "ignore_case", "allow_empty", "allow_deprecated_dag_overlap"
+    )
+
+
+def _switches(options: FileCheckOptions, *fields: str) -> set[str]:
+    return {f"--{field.replace('_', '-')}" for field in fields if getattr(options, field)}
 
 
 def _ignored_status(run: CheckRun) -> str:
@@ -82,14 +85,16 @@ def _ignored_status(run: CheckRun) -> str:
 
 def _conditions_by_line(version: Snapshot) -> dict[int, list[str]]:
     """A RUN line is read as if each `%if` held, so only its text still has the conditions."""
-    written = {each.line: each.rest for each in version.test.lit_lines}
-    defined = [each.rest for each in version.test.lit_lines if each.keyword.endswith("DEFINE:")]
+    written = {lit_line.line: lit_line.rest for lit_line in version.test.lit_lines}
+    defined = [
+        lit_line.rest for lit_line in version.test.lit_lines if lit_line.keyword.endswith("DEFINE:")
+    ]
     in_defines = [condition for text in defined for condition in _conditions(text)]
     found = {}
     for step in (run.step for run in version.runs):
         text = " ".join(written.get(line, "") for line in range(step.line, step.last_line + 1))
         is_indirect = step.expanded.count("%if ") > text.count("%if ")
-        found[step.line] = _conditions(text) + in_defines * is_indirect
+        found[step.line] = _conditions(text) + (in_defines if is_indirect else [])
     return found
 
 

@@ -7,35 +7,29 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import takewhile
 
 from checkgen.align import Pair
+from checkgen.atomics.traits import BARRIER, BARRIER_CALL, wait_limits
 from checkgen.review.dataflow.difference import Dataflow
-from checkgen.review.model import Flag
+from checkgen.review.flags import Flag, Sort, replaced
 from checkgen.review.names.renaming import Asserted
-from checkgen.review.risks.finding import Finding, describe
-from checkgen.targets.roles.gpus.waits import limits_of
-from checkgen.words import quote
+from checkgen.review.risks.finding import Finding
 
 Key = tuple[str, ...]
 Places = dict[tuple[Key, int], list[int]]
 """The rows of instructions, by what they are and by the number of barriers above them."""
 
-_BARRIER = re.compile(
-    r"(?:m?bar(?:rier)?\.[\w.:]+|s_barrier\w*|S_BARRIER\w*|isb|ISB|OpControlBarrier)$"
-)
-_BARRIER_CALL = re.compile(r"@(llvm\.(?:nvvm\.m?bar|amdgcn\.(?:s|wave)\.barrier)[\w.]*)")
-_OPERANDS = re.compile(r"`(\w+) [^`]*`")
 _VOLATILE = re.compile(r"[ .(]volatile\b")
 
 
 def barriers(body: Asserted) -> dict[int, str]:
     """The instructions at which threads wait for each other, by row."""
-    names = set(filter(_BARRIER.match, body.opcodes))
+    names = set(filter(BARRIER.fullmatch, body.opcodes))
     found = {}
-    for row, each in enumerate(body.statements):
-        if each.opcode in names:
-            found[row] = each.opcode
-        elif each.text.endswith(("wave barrier", "MEMBARRIER")):
-            found[row] = each.text
-        elif each.opcode == "call" and (called := _BARRIER_CALL.search(each.text)):
+    for row, statement in enumerate(body.statements):
+        if statement.opcode in names:
+            found[row] = statement.opcode
+        elif statement.text.endswith(("wave barrier", "MEMBARRIER")):
+            found[row] = statement.text
+        elif statement.opcode == "call" and (called := BARRIER_CALL.search(statement.text)):
             found[row] = called[1]
     return found
 
@@ -44,19 +38,22 @@ def lost_synchronisation(old: Asserted, new: Asserted) -> Iterator[Finding]:
     if was := barriers(old):
         now = barriers(new)
         if Counter(was.values()) - Counter(now.values()):
-            detail = describe(list(was.values()), list(now.values()))
-            yield Finding(Flag("barrier-lost", detail), list(was), list(now))
+            yield Finding(
+                replaced("barrier-lost", was.values(), now.values()), list(was), list(now)
+            )
     if new.language != "asm" and (before := _volatile_rows(old)):
         after = _volatile_rows(new)
         if len(after) < len(before):
-            detail = f"volatile accesses went from {len(before)} to {len(after)}"
-            yield Finding(Flag("volatile-lost", detail), before, after)
+            flag = Flag("volatile-lost", "volatile", before=len(before), after=len(after))
+            yield Finding(flag, before, after)
 
 
 def _volatile_rows(body: Asserted) -> list[int]:
     rows = enumerate(body.statements)
     return [
-        row for row, e in rows if e.opcode and "volatile" in e.text and _VOLATILE.search(e.text)
+        row
+        for row, statement in rows
+        if statement.opcode and "volatile" in statement.text and _VOLATILE.search(statement.text)
     ]
 
 
@@ -64,8 +61,8 @@ def weakened_waits(flow: Dataflow) -> Iterator[Finding]:
     for remark in flow.remarks:
         if remark.kind == "ordering wait" and remark.node:
             opcode = remark.node.key.partition(" ")[0]
-            detail = quote(opcode) + " " + _OPERANDS.sub(r"`\1`", remark.text)
-            yield Finding(Flag("wait-weakened", detail), (), [remark.row])
+            awaited = (remark.awaited.key.partition(" ")[0],) if remark.awaited else ()
+            yield Finding(Flag("wait-weakened", "overtakes", opcode, old=awaited), (), [remark.row])
 
 
 def waits_beside_atomics(
@@ -81,17 +78,16 @@ def waits_beside_atomics(
             was, rows = _waits_from(old, row, step)
             now = _waits_from(new, partners[row], step)[0] if row in partners else was
             if any(now.get(queue, limit + 1) > limit for queue, limit in was.items()):
-                side = "before" if step < 0 else "after"
-                detail = f"the wait {side} {quote(old.statements[row].opcode)} is weaker or gone"
-                yield Finding(Flag("wait-weakened", detail), rows, ())
+                sort: Sort = "wait-before" if step < 0 else "wait-after"
+                yield Finding(Flag("wait-weakened", sort, old.statements[row].opcode), rows, ())
 
 
 def _waits_from(body: Asserted, row: int, step: int) -> tuple[dict[str, int], list[int]]:
     limits: dict[str, int] = {}
     nearby = range(row + step, len(body.statements) if step > 0 else -1, step)
-    rows = list(takewhile(lambda at: body.statements[at].opcode.startswith("s_wait"), nearby))
+    rows = list(takewhile(lambda at: "_wait" in body.statements[at].opcode, nearby))
     for at in rows:
-        limits |= limits_of(body.statements[at].text.replace("{{$}}", ""))
+        limits |= wait_limits(body.statements[at].text.replace("{{$}}", ""))
     return limits, rows
 
 
@@ -101,29 +97,27 @@ def flow_crossings(new: Asserted, flow: Dataflow, fences: Sequence[int]) -> Iter
         node.row: node.partner.row
         for node in flow.bound_in_order()
         if node.partner
-        and node.partner.zone == node.zone
+        and node.partner.block_pair == node.block_pair
         and node.effect
         and node.effect.order != "free"
         and not node.effect.place.is_spill
         and new.statements[node.row].opcode
     }
-    zones = {node.row: node.zone for node in flow.new.operations}
+    block_pairs = {node.row: node.block_pair for node in flow.new.operations}
     now = [row for row in fences if row in rows]
     was = sorted(rows[row] for row in now)
     moved = []
     for row, old_row in rows.items() if now else ():
         counts = bisect_left(was, old_row), bisect_left(now, row)
-        if counts[0] != counts[1] and zones[now[min(counts)]] == zones[row]:
+        if counts[0] != counts[1] and block_pairs[now[min(counts)]] == block_pairs[row]:
             moved.append(row)
     if moved:
         yield _moved(new, moved, new.statements[now[0]].opcode if len(now) == 1 else "", [])
 
 
 def _moved(new: Asserted, rows: Sequence[int], fence: str, old_rows: Sequence[int]) -> Finding:
-    more = f" and {len(rows) - 1} more" if rows[1:] else ""
-    crossed = quote(fence) if fence else "a fence"
-    detail = f"{quote(new.statements[rows[0]].opcode)}{more} moved across {crossed}"
-    return Finding(Flag("moved-across-fence", detail), old_rows, rows)
+    opcodes = tuple(new.statements[row].opcode for row in rows)
+    return Finding(Flag("moved-across-fence", "crossed", fence, new=opcodes), old_rows, rows)
 
 
 def line_crossings(
@@ -142,20 +136,23 @@ def line_crossings(
     if not (fences and fences[0]):
         return
     # A line that was edited where it stands is still the same instruction.
-    present = {each.shape for each in new.statements}
+    present = {statement.shape for statement in new.statements}
     edited = {
         i: new.statements[j].shape
         for i, j in pairs
         if i is not None and j is not None and old.statements[i].shape not in present
     }
-    shapes = [edited.get(row, each.shape) for row, each in enumerate(old.statements)]
+    shapes = [edited.get(row, statement.shape) for row, statement in enumerate(old.statements)]
     # Lines of one shape that trade places differ only in their operands.
     for with_operands in (False, True):
         old_keys = [
-            (shape, *[renamed.get(name, name) for name in each.names if with_operands])
-            for shape, each in zip(shapes, old.statements, strict=True)
+            (shape, *[renamed.get(name, name) for name in statement.names if with_operands])
+            for shape, statement in zip(shapes, old.statements, strict=True)
         ]
-        new_keys = [(each.shape, *each.names * with_operands) for each in new.statements]
+        new_keys = [
+            (statement.shape, *(statement.names if with_operands else ()))
+            for statement in new.statements
+        ]
         was, now = _places(old, fences[0], old_keys), _places(new, fences[1], new_keys)
         left, arrived = _surplus(was, now), _surplus(now, was)
         if moved := [key for key in left if key in arrived]:
@@ -168,9 +165,9 @@ def line_crossings(
 
 def _places(body: Asserted, fences: Sequence[int], keys: Sequence[Key]) -> Places:
     places: Places = {}
-    for row, each in enumerate(body.statements):
+    for row, statement in enumerate(body.statements):
         passed = bisect_left(fences, row)
-        if each.opcode and row not in fences[passed : passed + 1]:
+        if statement.opcode and row not in fences[passed : passed + 1]:
             places.setdefault((keys[row], passed), []).append(row)
     return places
 

@@ -3,17 +3,18 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import chain, groupby
 
 from checkgen.align import Pair
+from checkgen.code.tokens import differences, text_of, tokens_of
+from checkgen.code.triples import CONTROL
 from checkgen.filecheck.pattern import Pattern
-from checkgen.review.model import Flag
+from checkgen.review.flags import Flag
+from checkgen.review.lines.edits import directive_name, outline
 from checkgen.review.names.renaming import Asserted
 from checkgen.review.names.statements import Statement
 from checkgen.review.risks.finding import Finding
-from checkgen.review.wording.edits import directive_name, outline
-from checkgen.targets.atomics.flow import ends_block
-from checkgen.words import counted, quote
 
 _STRENGTH = {"NEXT": 2, "SAME": 2, "EMPTY": 2, "LABEL": 2, "": 1, "DAG": 0}
 _GENERATED = re.compile(
@@ -37,28 +38,53 @@ def weaker_checks(
 
 
 def _directives(old: Asserted, new: Asserted, pairs: Sequence[Pair]) -> Iterator[Finding]:
-    found: dict[str, list[int]] = {}
-    kept = {each.shape for each in new.statements if each.directive == "NOT"}
+    found: dict[Flag, list[int]] = {}
+    kept = {statement.shape for statement in new.statements if statement.directive == "NOT"}
     # The first line of a block is a plain check, whichever line that is.
-    plain = [sum(not each.directive for each in body.statements) for body in (old, new)]
-    strict = [sum(each.directive == "NEXT" for each in body.statements) for body in (old, new)]
+    plain = [sum(not statement.directive for statement in body.statements) for body in (old, new)]
+    strict = [
+        sum(statement.directive == "NEXT" for statement in body.statements) for body in (old, new)
+    ]
     looser = plain[1] > plain[0] and strict[1] < strict[0]
     for i, j in pairs:
         if i is None or (j is not None and old.statements[i] is new.statements[j]):
             continue
         before, after = old.statements[i], None if j is None else new.statements[j]
         if before.directive == "NOT" and before.shape not in kept:
-            detail = f"{quote('CHECK-NOT: ' + outline(before.shape))} is gone"
-            found.setdefault(detail, []).append(i)
+            if _follows_the_others(before, old, new, pairs):
+                continue
+            flag = Flag("weaker-checks", "not-removed", outline(before.shape))
+            found.setdefault(flag, []).append(i)
         elif after and _is_weaker(before.directive, after.directive, looser):
-            names = (quote(directive_name(each.directive)) for each in (before, after))
-            found.setdefault(" became ".join(names), []).append(i)
-    for detail, rows in found.items():
-        yield Finding(Flag("weaker-checks", detail), rows, ())
+            was, now = directive_name(before.directive), directive_name(after.directive)
+            found.setdefault(Flag("weaker-checks", "replaced", old=(was,), new=(now,)), []).append(
+                i
+            )
+    for flag, rows in found.items():
+        yield Finding(flag, rows, ())
+
+
+def _follows_the_others(
+    ban: Statement, old: Asserted, new: Asserted, pairs: Sequence[Pair]
+) -> bool:
+    """Whether a `-NOT` is still there, with words respelled as in the checks around it."""
+    both = [
+        (old.statements[i], new.statements[j]) for i, j in pairs if i is not None and j is not None
+    ]
+    made = {swap for was, now in both if was.directive != "NOT" for swap in _swaps(was, now)}
+    bans = (statement for statement in new.statements if statement.directive == "NOT")
+    return any(all(map(all, swaps)) and swaps <= made for swaps in map(partial(_swaps, ban), bans))
+
+
+def _swaps(old: Statement, new: Statement) -> set[tuple[str, str]]:
+    if old.text == new.text:
+        return set()
+    before, after = (tokens_of(Pattern.parse(side.text)) for side in (old, new))
+    return {(text_of(was), text_of(now)) for _, was, now in differences(before, after)}
 
 
 def _is_weaker(before: str, after: str, has_more_gaps: bool) -> bool:
-    counts = [int(each[6:15]) if each[6:].isdigit() else 1 for each in (before, after)]
+    counts = [int(side[6:15]) if side[6:].isdigit() else 1 for side in (before, after)]
     if counts[1] < counts[0]:
         return True
     weaker = _STRENGTH.get(after, 1) < _STRENGTH.get(before, 1)
@@ -82,27 +108,26 @@ def wildcards(
             text = new.statements[j].text
             # One that takes the place of another is weaker only if it matches anything.
             has_more = len(has[j]) > max(len(had.get(i, ())) for i in replaced)
-            fresh = (each for each in Counter(has[j]) - kept if each in gained)
-            for wildcard in (each for each in fresh if has_more or _ANYTHING.search(each)):
+            fresh = (added for added in Counter(has[j]) - kept if added in gained)
+            for wildcard in (added for added in fresh if has_more or _ANYTHING.search(added)):
                 # What generators write is suspect only if the old line would still pass.
                 is_usual = _GENERATED.fullmatch(wildcard) or f"{wildcard}(%rip)" in text
-                may_match = (_may_match(text, old.statements[i].text) for i in replaced)
+                may_match = (Pattern.parse(text).fits(old.statements[i].text) for i in replaced)
                 if (is_function and not is_usual) or any(may_match):
                     found.setdefault(wildcard, []).append(j)
     for wildcard, rows in found.items():
-        detail = f"{quote(wildcard)} stands where text was checked"
-        yield Finding(Flag("weaker-checks", detail), (), rows)
+        yield Finding(Flag("weaker-checks", "wildcard", wildcard), (), rows)
 
 
 def _wildcards_by_row(body: Asserted) -> dict[int, list[str]]:
     has_names = body.language in ("ir", "mir", "mlir", "text")
     return {
         row: found
-        for row, each in enumerate(body.statements)
-        if ("{{" in each.text or "[[" in each.text)
-        and not each.directive.endswith(("}", "NOT", "LABEL"))
-        and (not has_names or _MORE_THAN_NAMES.search(each.text))
-        and (found := list(_wildcards_in(each, has_names)))
+        for row, statement in enumerate(body.statements)
+        if ("{{" in statement.text or "[[" in statement.text)
+        and not statement.directive.endswith(("}", "NOT", "LABEL"))
+        and (not has_names or _MORE_THAN_NAMES.search(statement.text))
+        and (found := list(_wildcards_in(statement, has_names)))
     }
 
 
@@ -122,16 +147,6 @@ def _wildcards_in(statement: Statement, has_names: bool) -> Iterator[str]:
         lead = piece.written
 
 
-def _may_match(pattern: str, text: str) -> bool:
-    """Whether the text has all that the pattern spells out, in that order."""
-    position = 0
-    for piece in Pattern.parse(pattern).pieces:
-        if piece.kind == "text" and (position := text.find(piece.written, position)) < 0:
-            return False
-        position += len(piece.written) if piece.kind == "text" else 1
-    return True
-
-
 def _dropped_lines(old: Asserted, new: Asserted, pairs: Sequence[Pair]) -> Iterator[Finding]:
     """Lines that went where nothing says that the output went with them."""
     arrived = {new.statements[j].shape for i, j in pairs if i is None and j is not None}
@@ -147,10 +162,9 @@ def _dropped_lines(old: Asserted, new: Asserted, pairs: Sequence[Pair]) -> Itera
             )
             rows += [i for i in went if old.statements[i].shape not in arrived]
     if rows:
-        detail = f"the checks skip {counted(len(rows), 'line')} that they had"
-        yield Finding(Flag("weaker-checks", detail), rows, ())
+        yield Finding(Flag("weaker-checks", "skipped-lines", after=len(rows)), rows, ())
     elif new.lacks_labels_of(old):
-        yield Finding(Flag("weaker-checks", "a block that is jumped to is not checked"), (), ())
+        yield Finding(Flag("weaker-checks", "unchecked-block"), (), ())
 
 
 def _asserts_code(statement: Statement, body: Asserted) -> bool:
@@ -168,8 +182,10 @@ def _is_open_after(body: Asserted, row: int) -> bool:
     if following and following.opcode:
         return True
     # Directives may follow a return.
-    above = [each for each in body.statements[max(row - 3, 0) : row + 1] if each.opcode]
+    above = [
+        statement for statement in body.statements[max(row - 3, 0) : row + 1] if statement.opcode
+    ]
     if not above:
         return not following or not body.is_unbroken or body.language == "ir"
-    is_closed = ends_block(above[-1].opcode, above[-1].text)
+    is_closed = CONTROL.ends_block(above[-1].instruction)
     return not (is_closed or (body.may_not_return and not following))

@@ -4,7 +4,7 @@ Audit and review may not run clang, so they use this estimate. An update asks cl
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from checkgen.testfile.languages.base import Language, SourceFunction
 
@@ -12,10 +12,16 @@ _RAW_STRING = r'R"(?P<delimiter>[^\s()\\"]{0,16})\([\s\S]*?\)(?P=delimiter)"'
 _STRING = rf"""({_RAW_STRING}|"(?:\\[\s\S]|[^"\\\n])*+")"""
 _STRING_OR_COMMENT = rf"""{_STRING}|//.*|/\*[\s\S]*?\*/|'(?:\\.|[^'\\\n])'"""
 _NOT_CODE = re.compile(rf"{_STRING_OR_COMMENT}|^[ \t]*#(?:.*\\\n)*.*", re.M)
+_COMMENT = re.compile(rf"""(?P<comment>//(?:\\\n|.)*|/\*[\s\S]*?\*/)|{_STRING_OR_COMMENT}""")
 _CALLABLE = re.compile(r"(?<![\w~])(operator\s*[^\s(]+|~?[A-Za-z_]\w*)\s*\(")
 _NOT_A_NAME = re.compile(r"__\w+__|__declspec|__attribute|alignas|decltype|noexcept|requires")
 _EMITTED_ONLY_IF_USED = re.compile(r"\b(?:static|inline|template|constexpr|consteval)\b")
 _RECORD = re.compile(r"\b(?:struct|class|union|enum)\b[^()]*$")
+
+
+def comments(text: str) -> Iterator[re.Match[str]]:
+    """A `//` one goes on after a backslash."""
+    return (found for found in _COMMENT.finditer(text) if found["comment"])
 
 
 def _functions(lines: Sequence[str]) -> list[SourceFunction]:

@@ -36,3 +36,9 @@ def test_lines_shaped_like_generated_checks():
     assert parse_check_line("  ; X64-NEXT:    retq") == ("X64", "NEXT", "retq")
     assert parse_check_line("ret ; X64: retq") is None
     assert check_prefix("// A-COUNT-2: x") == "A-COUNT-2"
+
+
+def test_spans_skip_what_only_looks_like_the_prefix():
+    line = "mov A, BA: ; A-NOT{LITERAL}:  x: A "
+    [directive] = parse_directives(line, ["A"])
+    assert [line[span] for span in directive.spans(line)] == ["A-NOT", "  x: A ", "x: A"]

@@ -1,7 +1,7 @@
 """Build small tests from lines of checks, and review them."""
 
 from checkgen.review.files import review_file
-from checkgen.review.model import FileReview
+from checkgen.review.results import FileReview
 from checkgen.review.snapshot import Snapshot
 from checkgen.testfile.file import TestFile
 from utc.runner.script import possible_runs

@@ -96,7 +96,7 @@ CHANGED = [
 def test_classes(expected, target, old, new):
     found = change(target, old, new, parameters="i32 %a, i32 %b")
     assert found.change == expected
-    assert any(row.edits for row in found.comparisons[0].rows) == (expected != "renamed")
+    assert any(row.rewrites for row in found.comparisons[0].rows) == (expected != "renamed")
 
 
 def test_a_changed_function_has_its_opcodes_and_instruction_count():
@@ -114,7 +114,7 @@ def test_the_diff_leaves_out_the_renumbering_that_an_insertion_causes():
     old = "{ / mov.b32 %r1, 1; / neg.s32 %r2, %r1; / st.b32 [p], %r2;"
     new = "{ / mov.b32 %r1, 7; / mov.b32 %r2, 1; / neg.s32 %r3, %r2; / st.b32 [p], %r3;"
     rows = change("nvptx64", old, new).comparisons[0].rows
-    assert [(row.old, row.new) for row in rows if row.edits] == [(None, "mov.b32 %r1, 7;")]
+    assert [(row.old, row.new) for row in rows if row.rewrites] == [(None, "mov.b32 %r1, 7;")]
 
 
 def test_a_ptx_call_counts_once_however_it_is_printed():

@@ -2,8 +2,8 @@
 
 import pytest
 
-from checkgen.review.wording.unified import diff_of
 from tests.checkgen.review.samples import review, whole
+from utc.report.review.diff import diff_of
 
 X86 = "llc -mtriple=x86_64", "i64 @f(ptr %p, i64 %a)"
 X86_VECTOR = X86[0], "<4 x float> @f(<4 x float> %a)"
@@ -41,7 +41,7 @@ CASES = {
     ),
     "a value kept across a call": (
         X86,
-        "movq %rsi, %rbx / movq %rdi, %r11 / callq g / movq %rbx, %rax / retq",
+        "movq %rsi, %r11 / movq %r11, %rbx / callq g / movq %rbx, %rax / retq",
         "movq %rsi, %rbx / callq g / movq %rbx, %rax / retq",
         "movq %rsi, %rbx / movq %rsi, %r11 / callq g / movq %r11, %rax / retq",
     ),
@@ -90,7 +90,7 @@ CASES = {
     ),
     "groups of vector registers": (
         RVV,
-        f"{E32} / vid.v v10 / vmv1r.v v13, v0 / vadd.vv v8, v8, v10 / ret",
+        f"{E32} / vid.v v10 / vmv2r.v v12, v10 / vadd.vv v8, v8, v12 / ret",
         f"{E32} / vid.v v14 / vadd.vv v8, v14, v8 / ret",
         f"{E32} / vid.v v12 / vmv1r.v v13, v0 / vadd.vv v8, v8, v12 / ret",
         f"vid.v v10 / {E32} / vadd.vv v8, v8, v10 / ret",
@@ -217,3 +217,19 @@ def test_a_line_that_is_cut_short_is_a_difference(name):
         for cut in (end for end, each in enumerate(line) if each in " ,("):
             new = " / ".join([*lines[:row], line[:cut], *lines[row + 1 :]])
             assert not compared(setting, old, new).equivalent, new
+
+
+@pytest.mark.parametrize(
+    ("other", "is_equivalent"), [("%1:_(s32) = G_CONSTANT i32 2", True), ("$w1 = COPY $w0", False)]
+)
+def test_only_generic_instructions_of_mir_may_move(other, is_equivalent):
+    def version(*moving):
+        lines = [*moving, "$w0 = COPY %0(s32)", "RET_ReallyLR"]
+        checks = "".join(f"    ; CHECK-NEXT: {line}\n" for line in lines)
+        run = "# RUN: llc -mtriple=aarch64 -run-pass=legalizer %s -o - | FileCheck %s\n"
+        head = "---\nname: f\nbody: |\n  bb.0:\n    ; CHECK-LABEL: name: f\n"
+        return f"{run}{head}{checks}    RET\n...\n"
+
+    first = "%0:_(s32) = G_CONSTANT i32 1" if is_equivalent else "$w0 = COPY $w2"
+    [function] = review(version(first, other), version(other, first), ".mir").functions
+    assert function.equivalent == is_equivalent

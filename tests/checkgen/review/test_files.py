@@ -1,9 +1,11 @@
 import pytest
 
-from checkgen.review.groups import group_edits
+from checkgen.review.groups import with_groups
 from checkgen.review.moves import pair_moves
+from checkgen.review.rewrites import Rewrite
 from checkgen.testfile.file import TestFile
-from tests.checkgen.review.samples import checks, classes, function, make, review
+from tests.checkgen.review.samples import checks, classes, function, make, review, whole
+from utc.report.wording import flag_detail
 
 RUN_A = "; RUN: llc -mtriple=x86_64 < %s | FileCheck %s --check-prefixes=ALL,A\n"
 RUN_B = "; RUN: llc -mtriple=i686 < %s | FileCheck %s --check-prefixes=ALL,B\n"
@@ -39,7 +41,7 @@ def test_the_class_is_the_most_serious_over_the_run_lines():
     old, new = RUNS + function("f", block("ALL")), RUNS + function("f", block("A", "ret"))
     (found,) = review(old, new).functions
     assert (found.change, flags(found)) == ("lost-checks", ["lost-checks"])
-    assert found.flags[0].detail == "no longer checked by the RUN line at 2"
+    assert flag_detail(found.flags[0]) == "no longer checked by the RUN line at 2"
     assert [(each.change, each.run_lines) for each in found.comparisons] == [
         ("changed", (1,)),
         ("lost-checks", (2,)),
@@ -85,7 +87,7 @@ def test_a_removed_run_line_loses_checks_and_an_added_one_does_not():
 def test_an_edited_run_line_is_compared_with_its_old_self():
     old = RUN_A + function("f", block("A", "nop"))
     found = review(old, old.replace("llc", "llc -O0").replace("nop", "ud2"))
-    assert found.flags[0].detail == "1 RUN line edited"
+    assert flag_detail(found.flags[0]) == "1 RUN line edited"
     assert [(f.change, flags(f)) for f in found.functions] == [("changed", ["run-lines-changed"])]
 
 
@@ -143,14 +145,16 @@ def test_c_functions_lose_checks_unless_they_are_gone_or_have_another_symbol():
 
 def grouped(*changes):
     pairs = ([make("nvptx64", lines.split(" / ")) for lines in change] for change in changes)
-    return group_edits([review(*pair) for pair in pairs])
+    return with_groups([review(*pair)._replace(path=f"{n}.ll") for n, pair in enumerate(pairs)])
 
 
 def test_an_edit_that_repeats_folds_the_functions_that_it_explains():
     plain = "ld.u32 %r1, [a];", "ld.b32 %r5, [a];"
     more = "ld.u32 %r1, [b]; / shl.b32 %r2, %r1, 2;", "ld.b32 %r1, [b]; / shl.b32 %r2, %r1, 3;"
     found = grouped(plain, plain, more)
-    assert [(g.summary, g.functions) for g in found.groups] == [("`ld.u32` became `ld.b32`", 3)]
+    assert [(group.rewrite, group.functions) for group in found.groups] == [
+        (Rewrite("opcode", ("ld.u32",), ("ld.b32",)), 3)
+    ]
     assert [file.functions[0].folded for file in found.files] == [True, True, False]
 
 
@@ -173,11 +177,24 @@ def test_a_moved_test_is_known_by_its_input_whatever_its_checks():
     assert pair_moves({"a.ll": old}, {"b.ll": other, "c.ll": moved}) == {"c.ll": "a.ll"}
 
 
-def test_a_renamed_chip_and_a_removed_duplicate_lose_no_checks():
-    def on(chip):
-        run = RUN_A.replace("llc", f"llc -mcpu={chip}").replace("ALL,A", chip.upper())
-        return run + function("f", block(chip.upper()))
+def test_a_renamed_cpu_and_a_removed_duplicate_lose_no_checks():
+    def on(cpu):
+        run = RUN_A.replace("llc", f"llc -mcpu={cpu}").replace("ALL,A", cpu.upper())
+        return run + function("f", block(cpu.upper()))
 
     assert classes(on("slm"), on("silvermont")) == {"f": "regrouped"}
     rest = RUN_A.replace("ALL,A", "B") + function("f", block("A"), block("B", "ud2"))
     assert classes(RUN_A + RUN_A + rest, RUN_A + rest) == {}
+
+
+def test_a_function_is_counted_under_its_own_cpu():
+    run, attributes = (
+        "llc -mtriple=amdgcn -mcpu=gfx900",
+        'attributes #0 = { "target-cpu"="gfx1200" }',
+    )
+    old, new = (
+        whole(run, "void @f() #0", f"v_mov_b32 v0, {value} / s_endpgm") + attributes
+        for value in (0, 1)
+    )
+    (changed,) = review(old, new).functions
+    assert changed.comparisons[0].cpus == (("amdgcn", "gfx1200"),)

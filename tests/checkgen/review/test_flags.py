@@ -1,6 +1,7 @@
 import pytest
 
 from tests.checkgen.review.samples import change, make, review, whole
+from utc.report.wording import flag_detail
 
 PTX_ADD = "atom.add.u32 %r1, [%rd1], 1;"
 A64_LOOP = ".LBB0_1: / ldxr w8, [x0] / {} w9, w8, w1 / stxr w10, w9, [x0] / cbnz w10, .LBB0_1"
@@ -167,11 +168,10 @@ QUIET = [
     ("x86_64", "incl %eax / decl %ecx / mfence", "decl %ecx / incl %eax / mfence"),
     ("x86_64", "incl %eax / mfence / incl %ecx", "incl %edx / mfence / incl %esi"),
     ("x86_64", "incl %eax / retq", "nop / incl %eax / retq"),
-    ("x86_64", "callq g / retq", "retq"),
     ("x86_64", "incl %eax / mfence / retq", "mfence / incl %eax / retq"),
     ("x86_64", "retq / .LBB0_1: / ud2", "retq"),
     ("x86_64", "movl (%rsp), %eax / retq", "movl {{[0-9]+}}(%rsp), %eax / retq"),
-    ("nvptx64", "atom.add.u32 %r1, [p], 1;", "atom.global.add.s32 %r1, [p], 1;"),
+    ("nvptx64", "atom.add.u32 %r1, [p], 1;", "atom.add.s32 %r1, [p], 1;"),
     ("ir", "store i8 0, ptr @g, !a !0", "store i8 0, ptr @g, !a [[META0:![0-9]+]]"),
     ("nvptx64", "neg.f32 {{%f[0-9]+}};", "neg.f32 {{%r[0-9]+}};"),
     ("powerpc64le", "nop", "nop / blr"),
@@ -190,16 +190,18 @@ def test_no_flag(target, old, new):
 
 
 def test_the_detail_says_which_way_an_atomic_went():
-    assert (
-        change("nvptx64", PTX_ADD, PTX_LOOP)
-        .flags[0]
-        .detail.startswith("a native atomic became a CAS loop")
+    assert flag_detail(change("nvptx64", PTX_ADD, PTX_LOOP).flags[0]).startswith(
+        "a native atomic became a CAS loop"
     )
+
+
+def test_a_call_that_vanishes_is_lost_work():
+    assert [flag.name for flag in change("x86_64", "callq g / retq", "retq").flags] == ["lost-work"]
 
 
 def test_a_flag_admits_that_the_old_checks_could_not_have_shown_it():
     (flag,) = change("x86_64", "nop / : retq", "nop / callq g / retq").flags
-    assert flag.detail == "1 new call, to `g` (the old checks skip lines)"
+    assert flag_detail(flag) == "1 new call, to `g` (the old checks skip lines)"
 
 
 def wait_flags(old, new, body):

@@ -1,13 +1,15 @@
-from checkgen.review import digest, ranking
-from checkgen.review.groups import group_edits
-from checkgen.review.model import Cost
-from checkgen.review.wording.stories import stories
+from checkgen.review import ranking
+from checkgen.review.causes import causes
+from checkgen.review.groups import with_groups
+from checkgen.review.results import Cost
 from tests.checkgen.review.samples import make, review, whole
+from utc.report.review import digest
+from utc.report.wording import rewrite_text
 
 
 def grouped(target, *changes):
     files = [review(*(make(target, each.split(" / ")) for each in pair)) for pair in changes]
-    return group_edits([file._replace(path=f"{n}.ll") for n, file in enumerate(files)])
+    return with_groups([file._replace(path=f"{n}.ll") for n, file in enumerate(files)])
 
 
 def folded(found):
@@ -25,7 +27,7 @@ def splat(opcode, lanes, element, old, new):
 def test_one_cause_is_one_group_whatever_the_types_and_constants():
     changes = splat("add", 2, "i8", 1, 1), splat("shl", 8, "i32", 7, 7), splat("or", 4, "i8", 1, 2)
     found = grouped("ir", *changes)
-    assert [(g.summary, g.functions) for g in found.groups] == [
+    assert [(rewrite_text(g.rewrite), g.functions) for g in found.groups] == [
         ("`<T N, …>` became `splat (T N)`", 2)
     ]
     assert folded(found) == [True, True, False]
@@ -43,7 +45,7 @@ def test_a_rewrite_is_one_group_whatever_the_registers_and_the_schedule():
             "not a1, a1 / sext.b t2, a2 / sd t2, 0(a1) / ret",
         ),
     )
-    assert [(g.functions, len(g.rows)) for g in found.groups] == [(2, 2)]
+    assert [(g.functions, len(g.example.rows)) for g in found.groups] == [(2, 2)]
     assert folded(found) == [True, True]
 
 
@@ -56,7 +58,7 @@ def test_a_choice_of_register_is_never_a_group():
 def test_changes_of_constants_come_first_and_are_counted_apart():
     opcode, constant = ("incl (%rdi)", "decl (%rdi)"), ("addl $4, (%rdi)", "addl $8, (%rdi)")
     found = grouped("x86_64", opcode, opcode, opcode, constant, constant)
-    assert [story.title for story in stories(found)] == [
+    assert [rewrite_text(cause.groups[0].rewrite) for cause in causes(found.groups)] == [
         "`$4` became `$8` in `addl`",
         "`incl` became `decl`",
     ]
@@ -82,7 +84,7 @@ def test_hand_written_checks_are_grouped_too():
     assert folded(found) == [True, True] and not ranking.totals(found)
 
 
-def test_functions_are_ranked_by_chip_with_spills_weighing_most():
+def test_functions_are_ranked_by_cpu_with_spills_weighing_most():
     spill = "movq %rax, (%rsp) # 8-byte Spill"
     found = grouped(
         "x86_64 -mcpu=knl",

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from checkgen.review.model import COSMETIC
+from checkgen.review.results import COSMETIC
 from tests.checkgen.review.samples import classes, make
 
 VIRTUAL = ("nvptx64", "ir", "mir")

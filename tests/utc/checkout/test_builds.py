@@ -151,7 +151,7 @@ def test_audit_and_review_execute_nothing(checkout, inside, git, generated, stal
     for words in (["init"], ["add", "llvm"], ["commit", "-m", "tests"]):
         git(*words, cwd=checkout.top)
     checkout.write(TEST, stale)
-    assert "no holes in 1 file" in inside("utc", "audit", "LLVM :: X86/a.ll").stderr
+    assert "no unchecked functions in 1 file" in inside("utc", "audit", "LLVM :: X86/a.ll").stderr
     assert "notl" in inside("utc", "review").stdout
     assert not [*build.rglob("loads")]
 

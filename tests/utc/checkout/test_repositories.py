@@ -64,7 +64,7 @@ def test_a_sparse_checkout(commit, git, reviewed, utc, generated, stale):
     commit({"here/a.ll": stale, "away/b.ll": stale})
     git("sparse-checkout", "set", "here")
     assert reviewed("HEAD~1") == {"away/b.ll": "modified", "here/a.ll": "modified"}
-    assert utc("update", "--changed", "HEAD~1").stderr.startswith("1 updated;")
+    assert "\n1 updated;" in utc("update", "--changed", "HEAD~1").stderr
 
 
 def test_a_submodule(commit, git, reviewed, utc, bench, generated, stale):

@@ -88,13 +88,14 @@ def test_annotations_beyond_githubs_limit_are_counted(bench, utc):
     assert "3 more errors left out" in lines[9] and lines[-1].startswith("11.ll:1: error")
 
 
-@pytest.mark.parametrize("surplus", ["", "; CHECK-NEXT: a check that goes\n"])
-def test_hard_links_are_kept(bench, utc, generated, surplus):
-    path = bench.write(generated.replace("; CHECK-NEXT:    retq\n", surplus))
-    other = bench.folder / "other.ll"
+@pytest.mark.parametrize("name", ["update", "fix"])
+def test_a_hard_link_is_parted_with_a_warning(bench, utc, generated, name):
+    stale = generated.replace("negl %eax", "negl %ecx")
+    path, other = bench.write(stale), bench.folder / "other.ll"
     other.hardlink_to(path)
-    assert utc("update", path, other).returncode == 0
-    assert other.read_text() == generated and other.samefile(path)
+    done = utc(name, path, *(["--accept", path] if name == "fix" else []))
+    assert done.returncode == 0 and "had a hard link" in done.stderr + done.stdout
+    assert (path.read_text(), other.read_text()) == (generated, stale)
 
 
 @pytest.mark.parametrize("ending", ["kill -KILL $$", "kill -TERM $$", "exit 137"])

@@ -42,13 +42,15 @@ def test_check_leaves_hand_written_checks_to_lit(bench, utc, generated):
         (source(X86) + "; CHECK: .Lfunc_end[[#0x0]]\n", "cannot read"),
     ],
 )
-def test_the_python_filecheck_refuses_no_right_file(bench, utc, text, doubt):
+def test_what_the_python_filecheck_cannot_judge_is_not_written(bench, utc, text, doubt):
     name = "a.s" if text.startswith("#") else "a.ll"
     expected = bench.update(text, name=name, lit=False)
     path = bench.write(text, name)
     done = utc("update", path, env=PYTHON)
-    assert done.returncode == 0 and path.read_text() == expected
+    assert done.returncode == 2 and path.read_text() == text
     assert doubt in done.stderr and "LLVM's own FileCheck" in done.stderr
+    assert utc("update", "--no-verify", path, env=PYTHON).returncode == 0
+    assert path.read_text() == expected
 
 
 def test_the_python_filecheck_still_refuses_a_wrong_file(bench, utc, stale):

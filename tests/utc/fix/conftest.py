@@ -31,7 +31,7 @@ class Tree(Checkout):
     """A checkout with a build, and NVPTX tests that pass."""
 
     respelt = "s/add.s32/add.u32/; s/xor.b32/xor.u32/"
-    other_atomic = "s/atom\\(.*\\)add/atom\\1max/"
+    other_atomic = "s/atom.add/atom.cta.add/"
 
     def test(self, name):
         return self.top / "llvm/test" / name

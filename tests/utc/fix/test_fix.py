@@ -1,12 +1,15 @@
 """From red to green in one command, and an account of what stays red."""
 
 import json
+import shutil
 from itertools import combinations
 
+import pexpect
 import pytest
 
 from tests.samples import X86, source
 from tests.utc.fix.conftest import BY_HAND, LLC, function
+from utc import api
 
 ALL = {"one", "two", "flip", "three", "four"}
 
@@ -25,9 +28,9 @@ def test_a_bare_fix_takes_what_lit_has_failed_to_green(tree, changed_functions):
     assert tree.lit() == 1
     done = tree.run("utc", "fix")
     assert done.returncode == 0, done.stderr
-    assert "3 tests: 2 updated, 1 mended." in done.stdout and "nvptx64 sm_70" in done.stdout
+    assert "3 tests: 2 updated, 1 mended." in done.stdout
     assert changed_functions() == ALL
-    assert "passes now" in tree.run("utc", "fix").stderr
+    assert tree.run("utc", "fix").stdout == "No test to fix.\n"
     assert tree.lit() == 0
     assert tree.run("utc", "fix").stdout == "No test to fix.\n"
 
@@ -41,7 +44,7 @@ def test_another_atomic_is_held_back(tree, changed_functions):
         "by-hand.ll": "mended",
         "atomic.ll": "needs-person",
     }
-    assert "held back `bump`" in done.stderr and "max" in done.stderr
+    assert "held back `bump`" in done.stderr and "cta" in done.stderr
     assert changed_functions() == ALL - {"three"}
     assert fixed(tree, "--risky", "llvm/test").returncode == 0 == tree.lit()
 
@@ -71,7 +74,7 @@ def test_a_real_compile_error_is_named(tree):
     body = function("fine", "add i32 %a, 1") + function("wrong", "add i32 %a, %missing")
     tree.test("wrong.ll").write_text(source(LLC, body=body))
     done = fixed(tree, "llvm/test/wrong.ll")
-    assert done.outcomes == {"wrong.ll": "crashes"} and "on `wrong`" in done.stderr
+    assert done.outcomes == {"wrong.ll": "needs-person"} and "on `wrong`" in done.stderr
 
 
 @pytest.mark.parametrize("prefixes", ["HAND", "HAND,CHECK"])
@@ -107,22 +110,21 @@ def test_every_other_test_is_accounted_for(tree):
     }
     assert (done.returncode, tree.texts()) == (1, before)
     account = tree.run("utc", "fix", "llvm/test").stdout
-    assert account.count("next: ") == 3 and "3 need a person" in account
+    assert account.count("next: ") == 3 and "3 need a manual fix" in account
 
 
 def test_the_next_step_keeps_the_options_that_chose_the_tools(tree):
     tree.add_build("other build")
     tree.change_llc("other build/bin", tree.other_atomic)
     account = tree.run("utc", "fix", "--build", "other build", "llvm/test").stdout
-    hint = account.partition("accept it with `")[2].partition("`")[0]
-    again = tree.run("sh", "-c", hint.replace(" -i ", " --risky "))
+    again = tree.run("sh", "-c", account.partition("next: ")[2].partition("\n")[0])
     assert again.returncode == 0 and "1 test: 1 updated." in again.stdout
 
 
 def test_a_test_without_checks_is_sent_to_update(tree):
     tree.test("new.ll").write_text(source(LLC))
     account = tree.run("utc", "fix", "llvm/test").stdout
-    assert "next: give it checks with `utc update llvm/test/new.ll`" in account
+    assert "next: utc update llvm/test/new.ll" in account
 
 
 def test_each_compiler_command_runs_once(tree, tools):
@@ -217,6 +219,24 @@ def test_an_id_from_generated_checks_takes_in_hand_written_ones(tree, option):
     [wanted] = [each["id"] for each in groups if "`ld.param.b32`" in each["summary"]]
     fixed(tree, option, wanted, "llvm/test")
     assert ("ld.param.u32" in tree.texts()["by-hand.ll"]) == (option == "--accept")
+
+
+def test_one_edit_has_one_wording_and_one_id_in_every_command(tree, tmp_path):
+    shutil.copytree(tree.top / "llvm/test", tmp_path / "before")
+    tree.rebuild("s/add.s32/add.u32/")
+    (group,) = fixed(tree, "--check", "llvm/test").groups
+    named = group["id"], "`add.s32` became `add.u32`"
+    assert (group["id"], group["summary"], group["tests"]) == (*named, 3)
+
+    terminal = tree.in_terminal("update", "-i", "llvm/test")
+    terminal.expect_exact(f"{named[1]} [{named[0]}]")
+    terminal.sendline("a")
+    terminal.expect(pexpect.EOF)
+    mended = json.loads(tree.run("utc", "mend", "--format", "json", "llvm/test").stdout)
+    assert [edit["group"] for file in mended["files"] for edit in file["edits"]] == [named[0]]
+    assert [(own["id"], own["summary"]) for own in mended["groups"]] == [named]
+    (reviewed,) = api.review(before=tmp_path / "before", after=tree.top / "llvm/test").groups
+    assert (reviewed.id, reviewed.summary, reviewed.functions) == (*named, 4)
 
 
 def test_an_outdated_expectation_is_no_crash(tree):

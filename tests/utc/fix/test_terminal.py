@@ -30,13 +30,13 @@ def asking(tree):
 
 def test_risks_come_first_then_groups_then_functions(asking, changed_functions):
     terminal = asking()
-    risk, *groups, function, account = converse(terminal, "nyyy")
+    risk, group, function, account = converse(terminal, "nyy")
     assert "Risky: " in risk and "`bump`" in risk
-    assert any("3 checks in 2 tests: " in each for each in groups)
+    assert "4 checks in 3 tests: " in group
     assert "`flip`" in function and "+ xor.u32" in function
     assert changed_functions() == EVERYTHING - {"bump"}
     assert terminal.exitstatus == 1 and "1 rejected" in account
-    asked = "".join([risk[risk.index("(1/") :], *groups, function])
+    asked = "".join([risk[risk.index("(1/") :], group, function])
     assert "\x1b" not in asked + account
     assert max(map(len, asked.splitlines())) <= 80
 
@@ -48,8 +48,8 @@ def test_risks_come_first_then_groups_then_functions(asking, changed_functions):
         ("q", set()),
         ("yq", {"bump"}),
         ("ykna", EVERYTHING - {"bump"}),
-        ("nna", {"flip", "four"}),
-        ("nsnynq", {"one"}),
+        ("nna", {"flip"}),
+        ("nsnnynq", {"one"}),
         ("?mxa", EVERYTHING),
         (["abort", "yes", "quit"], {"bump"}),
     ],
@@ -109,7 +109,7 @@ def test_the_watch_follows_the_compiler_and_the_tests(tree, tools, changed_funct
     assert changed_functions() == EVERYTHING - {"bump"}
 
     tree.test("new.ll").write_text("; RUN: false\n")
-    terminal.expect("1 needs a person.*Watching: q quits")
+    terminal.expect("1 needs a manual fix.*Watching: q quits")
     assert not re.search(r"\x1b\[\d+m", terminal.after)
     terminal.send("q")
     converse(terminal, "")

@@ -8,12 +8,14 @@ from itertools import product
 
 import pytest
 
+from checkgen.atomics.strength import weaker_than_asked
+from checkgen.code.assembly import cut_assembly
+from checkgen.code.subtarget import Subtarget
 from checkgen.lowering.subset import Module
-from checkgen.targets.assembly import cut_assembly
-from checkgen.targets.atomics.strength.judge import Subtarget, weaker_than_asked
+from utc.report.atomics import shortfall_text
 
 TRIPLE = "amdgcn-amd-amdhsa"
-CHIPS = ["gfx900", "gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1200"]
+CPUS = ["gfx900", "gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1200"]
 MODES = ["gfx90a+tgsplit", "gfx942+tgsplit", "gfx1030+cumode", "gfx1200+cumode"]
 SCOPES = ["", "one-as", "agent", "agent-one-as", "workgroup", "workgroup-one-as", "wavefront"]
 OPERATIONS = {
@@ -55,8 +57,8 @@ def matrix(scopes, settings):
 
 
 class Compiled:
-    def __init__(self, llvm_bin, module, chip):
-        name, *features = chip.split("+")
+    def __init__(self, llvm_bin, module, cpu):
+        name, *features = cpu.split("+")
         self.module = module
         self.subtarget = Subtarget(TRIPLE, name, tuple(f"+{each}" for each in features))
         flags = [f"-mtriple={TRIPLE}", f"-mcpu={name}", *(f"-mattr=+{e}" for e in features)]
@@ -78,14 +80,16 @@ def has_unawaited_write_back(code):
     return bool(re.search(r"buffer_wbl2.*\n(?!s_waitcnt vmcnt\(0\))", "\n".join(code)))
 
 
-@pytest.mark.parametrize("chip", CHIPS + MODES)
-def test_llvm_is_flagged_only_for_its_known_bug(llvm_bin, chip):
-    scopes = SCOPES if chip in CHIPS else SCOPES[4:6]
-    compiled = Compiled(llvm_bin, matrix(tuple(scopes), ("idle", "kernel")), chip)
+@pytest.mark.parametrize("cpu", CPUS + MODES)
+def test_llvm_is_flagged_only_for_its_known_bug(llvm_bin, cpu):
+    scopes = SCOPES if cpu in CPUS else SCOPES[4:6]
+    compiled = Compiled(llvm_bin, matrix(tuple(scopes), ("idle", "kernel")), cpu)
     for name, code in compiled.code.items():
         faults = compiled.faults(name, code)
         assert len(faults) == has_unawaited_write_back(code), (name, faults)
-        assert all("no wait for vmcnt after buffer_wbl2" in each for each in faults)
+        assert all(
+            "no wait for vmcnt after buffer_wbl2" in shortfall_text(fault) for fault in faults
+        )
 
 
 def deletions(name, code):
@@ -110,9 +114,9 @@ def deletions(name, code):
             yield row, ""
 
 
-@pytest.mark.parametrize("chip", CHIPS)
-def test_each_deletion_from_a_code_sequence_is_flagged(llvm_bin, chip):
-    compiled = Compiled(llvm_bin, matrix(tuple(SCOPES), ("busy",)), chip)
+@pytest.mark.parametrize("cpu", CPUS)
+def test_each_deletion_from_a_code_sequence_is_flagged(llvm_bin, cpu):
+    compiled = Compiled(llvm_bin, matrix(tuple(SCOPES), ("busy",)), cpu)
     tried, missed = 0, []
     for name, code in compiled.code.items():
         known = compiled.faults(name, code)
@@ -132,7 +136,7 @@ WAIT, VSCNT = "s_waitcnt vmcnt(0) lgkmcnt(0)", "s_waitcnt_vscnt null, 0x0"
 
 
 @pytest.mark.parametrize(
-    ("chip", "ir", "code", "lacking"),
+    ("cpu", "ir", "code", "lacking"),
     [
         ("gfx900", RELEASE, [WAIT, STORE], ""),
         ("gfx900", RELEASE, ["s_waitcnt vmcnt(0)", STORE], "wait for lgkmcnt"),
@@ -163,9 +167,11 @@ WAIT, VSCNT = "s_waitcnt vmcnt(0) lgkmcnt(0)", "s_waitcnt_vscnt null, 0x0"
         ("gfx1250", ACQUIRE, [LOAD], ""),
     ],
 )
-def test_sequences_by_hand(chip, ir, code, lacking):
-    faults = weaker_than_asked(ir, [*code, "s_setpc_b64 s[30:31]"], Subtarget(TRIPLE, chip))
-    assert [each.rpartition(" no ")[2] for each in faults] == [lacking] * bool(lacking)
+def test_sequences_by_hand(cpu, ir, code, lacking):
+    faults = weaker_than_asked(ir, [*code, "s_setpc_b64 s[30:31]"], Subtarget(TRIPLE, cpu))
+    assert [shortfall_text(fault).rpartition(" no ")[2] for fault in faults] == [lacking] * bool(
+        lacking
+    )
 
 
 ANNOTATED = """\

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from utc.toolchain import ptxas
-from utc.toolchain.tools import find_llvm
+from utc.workspace import ptxas
+from utc.workspace.tools import find_llvm
 
 ROOT = Path(__file__).resolve().parents[3]
 CELLS = tomllib.loads((ROOT / "fixtures/lowering/cells.toml").read_text())["cell"]

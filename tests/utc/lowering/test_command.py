@@ -8,7 +8,7 @@ from contextlib import suppress
 import pytest
 
 from tests.browser import open_page
-from utc.toolchain import ptxas
+from utc.workspace import ptxas
 
 SM90 = "-mtriple=nvptx64 -mcpu=sm_90 -mattr=+ptx83"
 GFX = "-mtriple=amdgcn-amd-amdhsa -mcpu=gfx90a"
@@ -298,6 +298,27 @@ def test_names_stay_text(lower):
     row = next(e for e in lower(text, "--format=markdown").stdout.splitlines() if "img" in e)
     assert row.replace("\\|", "").count("|") == 3
     assert "<img" not in lower(text, "--format=html").stdout
+
+
+def test_the_page_keeps_its_state_and_gives_the_focus_back(lower, tmp_path):
+    lower(MIXED, "--no-ptxas", "--format=html", "-o", "page.html")
+    with open_page(tmp_path / "page.html") as page:
+        page.narrow(400)
+        page.type("#filter", "cas-loop")
+        page.evaluate("document.querySelector('tr:not([hidden]) .cell').focus()")
+        page.press("Enter")
+        assert page.evaluate("document.activeElement.id") == "detail"
+        page.reload()
+        assert page.evaluate("filter.value") == "cas-loop" and page.visible_texts("#detail")
+        page.press("Escape")
+        assert page.evaluate("document.activeElement.matches('.cell')")
+        assert page.is_in_sight("document.activeElement")
+        page.click("tr:not([hidden]) th a")
+        link, shown = page.evaluate("location.hash"), page.visible_texts("#detail h2")
+        page.back()
+        assert not page.visible_texts("#detail") and page.evaluate("filter.value") == "cas-loop"
+        page.load(tmp_path / "page.html", link)
+        assert page.visible_texts("#detail h2") == shown != []
 
 
 def test_the_page_filters_and_shows_a_cell(lower, tmp_path):

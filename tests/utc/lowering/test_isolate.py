@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from checkgen.atomics.classify import classify
 from checkgen.lowering.subset import Module
-from checkgen.targets.atomics.classify import classify
 from checkgen.testfile.runs import Stage
 from utc.commands.lowering.compiler import Compiler, printing_text
 from utc.commands.lowering.isolate import compile_each

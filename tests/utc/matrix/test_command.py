@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from utc.toolchain import ptxas
+from utc.workspace import ptxas
 
 ROOT = Path(__file__).resolve().parents[3]
 SPEC = """\

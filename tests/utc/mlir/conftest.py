@@ -1,12 +1,7 @@
 import os
-import shutil
-from pathlib import Path
 
 import pytest
 
-from utc.toolchain.tools import find_llvm
-
-ROOT = Path(__file__).resolve().parents[3]
 LIT_CONFIG = """
 import os, lit.formats
 config.name = "mlir"
@@ -15,14 +10,6 @@ config.suffixes = [".mlir", ".ll"]
 config.environment["PATH"] = os.environ["PATH"]
 config.environment["FILECHECK_OPTS"] = "-enable-var-scope --allow-unused-prefixes=false"
 """
-
-
-@pytest.fixture(scope="session")
-def mlir_bin():
-    tool = shutil.which("mlir-opt", path=find_llvm(21, str(ROOT))) or shutil.which("mlir-opt")
-    if not tool:
-        pytest.skip("MLIR is not installed: scripts/get_llvm.py --mlir 21.1.8")
-    return os.path.dirname(tool)
 
 
 class Suite:

@@ -15,7 +15,7 @@ RUN = "// RUN: mlir-opt %s -split-input-file {} | FileCheck %s\n"
 THRICE = "// -----\n".join(map(FUNCTION.format, ("addi", "subi", "ori")))
 
 
-def test_fix_prefixes_closes_the_holes_that_audit_finds(mlir):
+def test_fix_prefixes_checks_the_functions_that_audit_finds(mlir):
     same = "// -----\nfunc.func @same() {\n  return\n}\n"
     mlir.test.write_text(RUN.format("") + RUN.format("-canonicalize") + THRICE + same)
     assert "`f (2)` gets no checks" in mlir.run("utc", "update", mlir.test).stderr

@@ -122,3 +122,13 @@ def test_python_callers_get_the_same_values_from_several_processes(pair, tmp_pat
         "changed"
     ] * 3
     assert review(before=tmp_path / "old", after=tmp_path / "new", jobs=2) == found
+
+
+def test_staged(command, utc, tmp_path):
+    old, new = ((FIXTURES / side / "counter.ll").read_text() for side in ("before", "after"))
+    command("git", "init")
+    (tmp_path / "a.ll").write_text(new)
+    command("git", "add", ".")
+    (tmp_path / "b.ll").write_text(old)
+    assert "in 1 test" in utc("review", "--staged").stdout and "2 tests" in utc("review").stdout
+    assert utc("review", "--staged", "HEAD..HEAD").returncode == 2

@@ -79,9 +79,9 @@ def test_the_page_filters_and_shows_test_text_as_text(pair, tmp_path):
         assert page.visible_texts(".name") == ["f2"]
 
 
-def test_the_page_leads_with_what_is_worse_filters_by_chip_and_remembers(pair, tmp_path):
-    def on(chip, *bodies):
-        return functions(*bodies).replace("x86_64", f"x86_64 -mcpu={chip}")
+def test_the_page_leads_with_what_is_worse_filters_by_cpu_and_remembers(pair, tmp_path):
+    def on(cpu, *bodies):
+        return functions(*bodies).replace("x86_64", f"x86_64 -mcpu={cpu}")
 
     tests = {
         "a.ll": (on("knl", ["incl (%rdi)", "retq"]), on("knl", ["decl (%rdi)", "retq"])),
@@ -90,13 +90,12 @@ def test_the_page_leads_with_what_is_worse_filters_by_chip_and_remembers(pair, t
     pair(tests)("--format", "html", "-o", "page.html")
     with open_page(tmp_path / "page.html") as page:
         assert page.visible_texts(".file h3") == ["Worse", "a.ll"]
-        page.click(".source summary")
-        assert page.visible_texts(".source pre") == ["define void @f1() {\nret void\n}"]
-        page.evaluate("chip.value = 'x86_64 knl'; filter()")
+        assert page.visible_texts(".source pre")[0] == "define void @f1() {\n  ret void\n}"
+        page.evaluate("cpu.value = 'x86_64 knl'; filter()")
         assert page.visible_texts(".name") == ["f0"]
         page.click("[data-path='a.ll'] [name=read]")
         page.load(tmp_path / "page.html")
-        page.evaluate("chip.value = ''")
+        page.evaluate("cpu.value = ''")
         page.click("#unread")
         assert page.visible_texts(".name") == ["f1"]
 
@@ -107,3 +106,16 @@ def test_a_run_line_edit_that_tests_share_is_told_once(pair):
     report = pair({f"{name}.ll": versions for name in "abc"})().stdout
     assert report.count("-O1") == 1
     assert "the same edit in 3 tests\n    in a.ll, b.ll, c.ll" in report
+
+
+def test_a_change_is_shown_once_whatever_it_leaves_alone(pair):
+    def stores(register, *offsets):
+        return functions(*([f"movl %{register}, {n}(%rdi)", "retq"] for n in offsets))
+
+    report = pair({"a.ll": (stores("esi", 4, 8, 12), stores("edx", 4, 8, 12))})().stdout
+    assert report.count("movl") <= 2 and "f0" in report
+
+
+def test_a_definition_in_preprocessed_assembly_is_input(pair):
+    text = "# RUN: %%clang -S %%s -o - | FileCheck %%s\n#define SIZE %d\n# CHECK: nop\n"
+    assert "input-changed" in pair({"a.S": (text % 4, text % 8)})().stdout

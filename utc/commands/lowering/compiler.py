@@ -5,10 +5,10 @@ from collections.abc import Collection
 from tempfile import NamedTemporaryFile
 from typing import NamedTuple
 
+from checkgen.code.assembly import cut_assembly
+from checkgen.code.ir import cut_ir, embedded_ir
+from checkgen.code.triples import triple_of
 from checkgen.lowering.blame import MARKER_OPTIONS
-from checkgen.targets.assembly import cut_assembly
-from checkgen.targets.ir import cut_ir, embedded_ir
-from checkgen.targets.triples import triple_of
 from checkgen.testfile.runs import SCRATCH, Redirect, Stage
 from utc.runner.shell import Piped, Shell
 from utc.system.process import MAX_OUTPUT
@@ -54,13 +54,13 @@ class Compiler(NamedTuple):
         triple = triple_of(self.stages, of_module)
         if triple or self.prints_ir:
             return triple
-        return self.shell.tools.version_at(self.shell.program(self.stages[-1])).default_triple
+        return self.shell.default_triple(self.stages[-1])
 
     def cut(self, output: str, triple: str, names: Collection[str]) -> dict[str, str]:
         """The body of each function in `output`, in its order."""
         if self.prints_ir:
-            return {each.name: each.body for each in cut_ir(embedded_ir(output))}
-        return {each.name: each.body for each in cut_assembly(output, triple, names)}
+            return {function.name: function.body for function in cut_ir(embedded_ir(output))}
+        return {function.name: function.body for function in cut_assembly(output, triple, names)}
 
 
 def reading_a_pipe(stage: Stage) -> Stage:
@@ -79,5 +79,5 @@ def printing_text(stage: Stage) -> Stage:
         args = [_CLANG_TEXTUAL.get(word, word) for word in args]
     elif stage.program == "opt" and not {"-S", "--S"} & set(args):
         args.append("-S")
-    inputs = tuple(each for each in stage.redirects if each.descriptor == 0)
+    inputs = tuple(redirect for redirect in stage.redirects if redirect.descriptor == 0)
     return Stage((*args, "-o", "-"), inputs, stage.env)

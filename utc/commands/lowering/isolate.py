@@ -8,11 +8,12 @@ import signal
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from checkgen.atomics.classify import is_atomic
+from checkgen.code.requests import requests_of
+from checkgen.code.triples import unknown_settings
+from checkgen.lowering.bisect import bisect
 from checkgen.lowering.blame import Blame, Diagnostic, read_blame
 from checkgen.lowering.subset import Module
-from checkgen.targets.atomics.instructions import is_atomic
-from checkgen.targets.atomics.strength.requests import requests_of
-from checkgen.targets.triples import unknown_settings
 from utc.commands.lowering.compiler import Compiler
 from utc.runner.shell import Piped
 from utc.system.process import text_of
@@ -49,7 +50,7 @@ def compile_each(module: Module, compiler: Compiler) -> Compiled:
 def failure_of(piped: Piped, blame: Blame | None = None) -> Failure:
     """What a failed run says about its input as a whole."""
     blame = blame or read_blame(text_of(piped.stderr), piped.status < 0)
-    parsing = next((each for each in blame.errors if each.line), None)
+    parsing = next((error for error in blame.errors if error.line), None)
     if piped.status < 0:
         words = blame.fatal.text if blame.fatal else ""
         return Failure("crash", words or signal.strsignal(-piped.status) or "killed")
@@ -66,6 +67,8 @@ class _Search:
         self._failures: dict[str, Failure] = {}
         self._waiting: list[str] = []
         self._broken: Failure | None = None
+        self._nameless = Failure("error", "")
+        """The latest failure that named no function."""
         self._sound = False
         """Whether the module is known to compile without its functions."""
         self._marking = False
@@ -74,10 +77,10 @@ class _Search:
     def finish(self) -> Compiled:
         names = list(self._module.functions)
         whole = self._run(names)
-        self._learn(names, whole)
+        self._settle(names, whole)
         while self._waiting and not self._broken:
             batch, self._waiting = self._waiting[:_BATCH_SIZE], self._waiting[_BATCH_SIZE:]
-            self._learn(batch, self._run(batch))
+            self._settle(batch, self._run(batch))
         if whole.failed and not self._failures:
             self._broken = self._broken or failure_of(whole)
         if self._broken:
@@ -89,15 +92,25 @@ class _Search:
     def _run(self, batch: Sequence[str]) -> Piped:
         return self._compiler.run(self._module.only(batch), self._marking and len(batch) > 1)
 
-    def _learn(self, batch: list[str], piped: Piped) -> None:
-        """Record what one run shows, and queue the functions that it leaves open."""
+    def _settle(self, batch: Sequence[str], piped: Piped) -> None:
+        for name in bisect(self._learn(batch, piped), self._attempt):
+            self._failures[name] = self._nameless
+
+    def _attempt(self, batch: Sequence[str]) -> Sequence[str]:
+        return self._learn(batch, self._run(batch))
+
+    def _learn(self, batch: Sequence[str], piped: Piped) -> Sequence[str]:
+        """Record what one run shows, and queue the functions that it leaves open.
+
+        Returns the suspects for a failure that names no function.
+        """
         if not piped.failed:
             self._sound = True
             self._keep(batch, self._cut(piped))
-            return
+            return ()
         blame = read_blame(text_of(piped.stderr), piped.status < 0)
         if len(piped.outputs) > 1:  # Line numbers refer to an earlier stage's output.
-            blame = blame._replace(errors=[each._replace(line=0) for each in blame.errors])
+            blame = blame._replace(errors=[error._replace(line=0) for error in blame.errors])
         finished = self._cut(piped) if len(piped.outputs) == len(self._compiler.stages) else {}
         if finished and (blame.fatal or len(finished) < len(batch)):
             finished.popitem()  # The output may break off in the middle of it.
@@ -105,17 +118,17 @@ class _Search:
             self._marking = True
             if blame.fatal or not (errors := self._find_owners(blame.errors, finished)):
                 self._waiting[:0] = batch
-                return
+                return ()
             blame = blame._replace(errors=errors)
         if self._record_culprits(set(batch), blame, piped) and len(batch) > 1:
             self._keep(batch, finished)
         rest = [name for name in batch if name not in self._failures and name not in self._bodies]
         if not self._failures.keys().isdisjoint(batch):
             self._waiting[:0] = rest
-        elif len(rest) == 1 < len(batch):
-            self._learn(rest, self._run(rest))
-        else:
-            self._narrow(rest, blame, piped)
+            return ()
+        if len(rest) == 1 < len(batch):
+            return self._attempt(rest)
+        return self._narrow(rest, blame, piped)
 
     def _find_owners(self, errors: list[Diagnostic], bodies: dict[str, str]) -> list[Diagnostic]:
         """The same errors, each with its function; or nothing.
@@ -124,13 +137,13 @@ class _Search:
         """
         suspects = [name for name, body in bodies.items() if self._has_lost_an_atomic(name, body)]
         suspected = set(suspects)
-        found = [each for each in errors if each.function and each.function not in suspected]
+        found = [error for error in errors if error.function and error.function not in suspected]
         quick, size = self._compiler.up_to_expander(), 2 * _BATCH_SIZE
         for start in range(0, len(suspects), size):
             piped = quick.run(self._module.only(suspects[start : start + size]), marked=True)
             found += read_blame(text_of(piped.stderr), piped.status < 0).errors
-        same = sorted(each.text for each in found) == sorted(each.text for each in errors)
-        return found if same and all(each.function for each in found) else []
+        same = sorted(error.text for error in found) == sorted(error.text for error in errors)
+        return found if same and all(error.function for error in found) else []
 
     def _record_culprits(self, batch: set[str], blame: Blame, piped: Piped) -> bool:
         """Record the functions that are certainly at fault. False if some error has no owner."""
@@ -149,30 +162,28 @@ class _Search:
             self._failures[blame.fatal.function] = crash or Failure("error", blame.fatal.text)
         return explained
 
-    def _narrow(self, batch: list[str], blame: Blame, piped: Piped) -> None:
-        """Look for the owner of a failure that names no function."""
+    def _narrow(self, batch: list[str], blame: Blame, piped: Piped) -> Sequence[str]:
+        """Before bisecting, try the module without functions, and the one that was started last."""
         if not self._sound:
             bare = self._compiler.run(self._module.only(()) + _HARMLESS_FUNCTION)
             if bare.failed:
                 self._broken = failure_of(bare)
-                return
+                return ()
             self._sound = True
-        if len(batch) == 1:
-            self._failures[batch[0]] = failure_of(piped, blame)
-            return
-        if (suspect := blame.last_started) in batch:
-            self._learn([suspect], self._run([suspect]))
-            batch = [name for name in batch if name != suspect]
-            if suspect in self._failures:
-                self._waiting[:0] = batch
-                return
-        for half in filter(None, (batch[: len(batch) // 2], batch[len(batch) // 2 :])):
-            self._learn(half, self._run(half))
+        self._nameless = failure_of(piped, blame)
+        if len(batch) == 1 or (suspect := blame.last_started) not in batch:
+            return batch
+        self._settle([suspect], self._run([suspect]))
+        batch.remove(suspect)
+        if suspect in self._failures:
+            self._waiting[:0] = batch
+            return ()
+        return batch if len(batch) > 1 else self._attempt(batch)
 
     def _has_lost_an_atomic(self, name: str, body: str) -> bool:
         asked = requests_of(self._module.source(name).split("\n"))
         kept = filter(is_atomic, body.split("\n"))
-        return any(next(kept, None) is None for each in asked if each.family != "fence")
+        return any(next(kept, None) is None for request in asked if request.family != "fence")
 
     def _cut(self, piped: Piped) -> dict[str, str]:
         if not piped.stdout:

@@ -4,18 +4,23 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
 
-from checkgen.lowering.model import Cell
+from checkgen.atomics.classify import classify
+from checkgen.atomics.strength import escapes_the_model, weaker_than_asked
+from checkgen.atomics.tally import tally
+from checkgen.behaviour.runs import Reference, for_stages
+from checkgen.behaviour.verdict import Verdict
+from checkgen.behaviour.wording import detail
+from checkgen.code.subtarget import Subtarget
+from checkgen.code.triples import target_of, unknown_settings
+from checkgen.lowering.cells import Cell
 from checkgen.lowering.subset import Module
 from checkgen.matrix.cells import module_text
 from checkgen.problems import Message, Problem
-from checkgen.targets.atomics.classify import classify
-from checkgen.targets.atomics.strength.judge import Subtarget, weaker_than_asked
-from checkgen.targets.atomics.tally import tally
-from checkgen.targets.triples import target_of, unknown_settings
 from utc.commands.lowering.compiler import Compiler
 from utc.commands.lowering.isolate import Compiled, compile_each, failure_of
 from utc.commands.lowering.plan import Task
 from utc.commands.lowering.verdicts import Assembler
+from utc.pipeline.validate import verdicts_on
 
 _FUNCTION_NUMBER = re.compile(r"BB\d+_")
 _REMEMBERED_FUNCTIONS = 4096
@@ -23,15 +28,19 @@ _classify = lru_cache(_REMEMBERED_FUNCTIONS)(classify)
 _tally = lru_cache(_REMEMBERED_FUNCTIONS)(tally)
 
 
-def measure(task: Task, assembler: Assembler | None) -> tuple[list[Cell], list[Message]]:
+def measure(
+    task: Task, assembler: Assembler | None, validates: bool
+) -> tuple[list[Cell], list[Message]]:
     compiler, module = task.compiler, task.module
     text = module_text([task.cell]) if task.cell else ""
     compiled = compile_each(module, compiler) if module else _compile_whole(compiler, text)
     if task.cell and compiled.broken:
         kind, message, _ = compiled.broken
-        return [Cell(e, task.line, kind, (), message, source=text) for e in task.cell.functions], []
+        return [
+            Cell(name, task.line, kind, (), message, source=text) for name in task.cell.functions
+        ], []
     if compiled.unknown_settings and not task.line:
-        program, advice = compiler.stages[-1].program, "It would compile for some other chip."
+        program, advice = compiler.stages[-1].program, "It would compile for some other CPU."
         raise Problem(f"{program} says that {compiled.unknown_settings[0]}", detail=advice)
     is_ptx = compiled.triple.startswith("nvptx") and not compiler.prints_ir
     complaints: dict[str, str] = {}
@@ -49,7 +58,23 @@ def measure(task: Task, assembler: Assembler | None) -> tuple[list[Cell], list[M
                 verdict = cell._replace(ptxas="rejected" if complaint else "ok")
                 cell = verdict._replace(ptxas_message=complaint)
             cells.append(cell)
+    verdicts = _verdicts(compiled, module, compiler) if validates and module else {}
+    cells = [_with_verdict(cell, verdicts.get(cell.function)) for cell in cells]
     return cells, list(_messages(task, compiled))
+
+
+def _with_verdict(cell: Cell, verdict: Verdict | None) -> Cell:
+    return cell._replace(behaviour=verdict.behaviour, detail=detail(verdict)) if verdict else cell
+
+
+def _verdicts(compiled: Compiled, module: Module, compiler: Compiler) -> dict[str, Verdict]:
+    names, shell = list(compiled.bodies), compiler.shell
+    if not names:
+        return {}
+    reference = Reference(0, tuple(names), module.only(names))
+    reference = for_stages(reference, compiler.stages, shell.default_triple)
+    output = compiled.output or ("" if reference.reason else compile_only(module, compiler, names))
+    return {verdict.function: verdict for verdict in verdicts_on(output, reference, names, shell)}
 
 
 def judge(
@@ -89,9 +114,9 @@ def _classified(name: str, task: Task, output: str, subtarget: Subtarget | None)
         name,
         task.line,
         lowering.kind,
-        tuple(each.instruction for each in lowering.operations),
+        tuple(operation.instruction for operation in lowering.operations),
         output=output,
-        marked=tuple(each.row for each in lowering.operations),
+        marked=tuple(operation.row for operation in lowering.operations),
         atomics=_tally(lowering, code),
     )
     if not subtarget or cell.kind == "libcall":
@@ -99,13 +124,14 @@ def _classified(name: str, task: Task, output: str, subtarget: Subtarget | None)
     if not target_of(subtarget.triple).atomics:
         return cell._replace(kind="unknown", instructions=(), marked=(), atomics=())
     ir = task.module.annotated(name) if task.module else ""
-    return cell._replace(weaker=weaker_than_asked(ir, code, subtarget))
+    weaker, unchecked = weaker_than_asked(ir, code, subtarget), escapes_the_model(ir, subtarget)
+    return cell._replace(weaker=weaker, is_ordering_unchecked=unchecked)
 
 
 def _messages(task: Task, compiled: Compiled) -> Iterator[Message]:
     program, at = task.compiler.stages[-1].program, task.line or 1
     if compiled.broken and not task.expects_failure:
-        cause = f"{program} fails" + ", and no one function is the cause" * bool(task.module)
+        cause = f"{program} fails" + (", and no one function is the cause" if task.module else "")
         line = compiled.broken.line
         place = f"Line {line} of its input: " if line else ""
         yield Message("error", cause, at, place + compiled.broken.message)

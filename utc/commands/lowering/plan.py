@@ -14,7 +14,6 @@ from utc.commands.lowering.compiler import Compiler, printing_text, reading_a_pi
 from utc.commands.specs.load import Matrix
 from utc.runner.shell import Shell
 
-_NO_CODE = ("run-pass", "stop-after", "stop-before", "version", "help")
 _CLANG_CODE = frozenset({"-S", "-c", "-emit-obj", "-emit-llvm", "-emit-llvm-bc"})
 _BITCODE = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
 
@@ -58,12 +57,15 @@ def tasks_of_matrix(matrix: Matrix, shell: Shell) -> Iterator[Task]:
     for target in matrix.spec.targets:
         for command in target.commands:
             compiler = Compiler(shell, (printing_text(command.stage),))
-            level = "IR" * command.prints_ir if command.tool == "clang" else command.tool
+            clang_level = "IR" if command.prints_ir else ""
+            level = clang_level if command.tool == "clang" else command.tool
             label = f"{target.name} {level}".strip() if len(target.commands) > 1 else target.name
             for group in matrix.groups.values():
                 cells = [cell for cell in group if target.name in cell.targets]
                 if not matrix.spec.is_ir:
-                    yield from (Task(command.line, compiler, None, label, cell=e) for e in cells)
+                    yield from (
+                        Task(command.line, compiler, None, label, cell=cell) for cell in cells
+                    )
                 elif cells:
                     key = tuple(
                         text for cell in cells for text in (*cell.functions.values(), *cell.shared)
@@ -75,7 +77,7 @@ def tasks_of_matrix(matrix: Matrix, shell: Shell) -> Iterator[Task]:
 
 def describe(compiler: Compiler) -> str:
     """The command, without its input and output."""
-    stages = [stage.args for stage in compiler.stages]
+    stages = [(os.path.basename(stage.args[0]), *stage.args[1:]) for stage in compiler.stages]
     stages[-1] = stages[-1][:-2]
     return " | ".join(shlex.join(map(_short, args)) for args in stages)
 
@@ -87,11 +89,10 @@ def _short(word: str) -> str:
 def _last_compiler(step: Step) -> int | None:
     """The last stage that turns its input into assembly or IR."""
     for index, stage in reversed(list(enumerate(step.stages))):
-        if stage.program in ("llc", "opt"):
-            return None if stage.values(*_NO_CODE) else index
-        if stage.is_clang:
-            stops_at_mir = stage.values(*_NO_CODE) and not stage.prints_ir
-            return index if _CLANG_CODE.intersection(stage.args) and not stops_at_mir else None
+        if stage.program in ("llc", "opt") or stage.is_clang:
+            has_code = stage.output_language != "mir" and not stage.values("version", "help")
+            is_asked = not stage.is_clang or _CLANG_CODE.intersection(stage.args)
+            return index if has_code and is_asked else None
     return None
 
 
@@ -102,7 +103,7 @@ def _is_set_up(step: Step, compiling: Sequence[Step]) -> bool:
         )
     written = {file for stage in step.stages for file in written_files(stage)}
     later = compiling[compiling.index(step) + 1 :] if written else ()
-    readers = (each.stages[0] for each in later)
+    readers = (reader.stages[0] for reader in later)
     return any(written & set(stage.words) - set(written_files(stage)) for stage in readers)
 
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Iterable, Sequence
 
-from checkgen.lowering.model import Cell, Column, Table
-from checkgen.targets.triples import CHIP_OPTIONS, TRIPLE_OPTIONS
+from checkgen.code.triples import CPU_OPTIONS, TRIPLE_OPTIONS
+from checkgen.lowering.cells import Cell, Column, Table
 from checkgen.testfile.runs import SCRATCH, TEST_FOLDER, Stage
 from utc.commands.lowering.plan import Task, describe
 
@@ -33,14 +33,14 @@ def arrange(results: Sequence[tuple[Task, list[Cell]]]) -> list[Column]:
 def differences(table: Table, other: Table) -> Table:
     """The cells of `table` that differ in `other`, each carrying its counterpart."""
     theirs = {
-        (column.command, name, cell.run_line): cell
+        (column.label, name, cell.run_line): cell
         for column in other.columns
         for name, cell in column.cells.items()
     }
     changed = []
     for column in table.columns:
         pairs = (
-            (cell, theirs.get((column.command, name, cell.run_line)))
+            (cell, theirs.get((column.label, name, cell.run_line)))
             for name, cell in column.cells.items()
         )
         cells = {
@@ -70,13 +70,15 @@ def _with_cells(table: Table, cells: Iterable[dict[str, Cell]]) -> Table:
     """The table with these cells in its columns, less the rows and columns that have none."""
     pairs = zip(table.columns, cells, strict=True)
     columns = [column._replace(cells=kept) for column, kept in pairs if kept]
-    functions = [name for name in table.functions if any(name in each.cells for each in columns)]
+    functions = [
+        name for name in table.functions if any(name in column.cells for column in columns)
+    ]
     return table._replace(functions=functions, columns=columns)
 
 
 def _labels(commands: Sequence[Sequence[Stage]]) -> list[str]:
-    """Each command's chip and features, then as much more as it takes to tell it from the rest."""
-    labels = [_values(stages, CHIP_OPTIONS) or _architecture(stages) for stages in commands]
+    """Each command's CPU and features, then as much more as it takes to tell it from the rest."""
+    labels = [_values(stages, CPU_OPTIONS) or _architecture(stages) for stages in commands]
     for index, stages in enumerate(commands):
         if stages[-1].program != "llc" or not labels[index]:
             labels[index] = f"{stages[-1].program} {labels[index]}".strip()
@@ -84,9 +86,11 @@ def _labels(commands: Sequence[Sequence[Stage]]) -> list[str]:
         before = list(labels)
         for index, label in enumerate(before):
             rivals = [
-                further(each) for each, its in zip(commands, before, strict=True) if its == label
+                further(command)
+                for command, its in zip(commands, before, strict=True)
+                if its == label
             ]
-            own = (w for w in further(commands[index]) if not all(w in each for each in rivals))
+            own = (w for w in further(commands[index]) if not all(w in rival for rival in rivals))
             labels[index] = " ".join([label, *own])
     return labels
 

@@ -1,9 +1,11 @@
 """Turn ptxas's one verdict on a module into one for each function."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
 
-from checkgen.targets.assembly import cut_assembly
-from utc.toolchain import ptxas
+from checkgen.code.assembly import cut_assembly
+from checkgen.lowering.bisect import bisect
+from utc.workspace import ptxas
 
 
 class Assembler:
@@ -23,35 +25,35 @@ class Assembler:
         neighbours of a rejected function get no verdict.
         """
         complaints: dict[str, str] = {}
-        pending = [list(names)]
-        header_is_fine = False
-        while pending:
-            batch = pending.pop()
-            if recompile and (len(batch) < len(names) or not ptx):
-                ptx = recompile(batch)
-            verdict = ptxas.verify(self.path, ptx, timeout=self._timeout)
-            if verdict.ok:
-                complaints |= dict.fromkeys(batch, "")
-                continue
-            if blamed := _by_function(verdict, ptx, batch):
-                complaints |= blamed
-                rest = [name for name in batch if name not in blamed]
-                pending += [rest] if rest and recompile else []
-                continue
-            header_is_fine = header_is_fine or self._accepts_header(ptx)
-            if header_is_fine and recompile and len(batch) > 1:
-                pending += batch[len(batch) // 2 :], batch[: len(batch) // 2]
-            else:
-                complaints |= dict.fromkeys(batch, verdict.errors[0].text)
+        accepts = cache(self.accepts)
+
+        def attempt(batch: Sequence[str], ptx: str = "") -> Sequence[str]:
+            """A complaint that names no function goes to all, until a smaller batch corrects it."""
+            while batch:
+                ptx = ptx or (recompile(batch) if recompile else "")
+                verdict = ptxas.verify(self.path, ptx, timeout=self._timeout)
+                if verdict.ok:
+                    complaints.update(dict.fromkeys(batch, ""))
+                    break
+                if not (blamed := _by_function(verdict, ptx, batch)):
+                    complaints.update(dict.fromkeys(batch, verdict.errors[0].text))
+                    return batch if recompile and accepts(_header_of(ptx)) else ()
+                complaints.update(blamed)
+                batch, ptx = [name for name in batch if recompile and name not in blamed], ""
+            return ()
+
+        # The attempts record what they find, so the search only has to run to its end.
+        list(bisect(attempt(names, ptx), attempt))
         return complaints
 
     def accepts(self, ptx: str) -> bool:
         return ptxas.verify(self.path, ptx, timeout=self._timeout).ok
 
-    def _accepts_header(self, ptx: str) -> bool:
-        lines = ptx.split("\n", 40)[:40]
-        header = [line for line in lines if line.startswith((".version", ".target", ".address_"))]
-        return self.accepts("\n".join(header) + "\n")
+
+def _header_of(ptx: str) -> str:
+    lines = ptx.split("\n", 40)[:40]
+    header = [line for line in lines if line.startswith((".version", ".target", ".address_"))]
+    return "\n".join(header) + "\n"
 
 
 def _by_function(verdict: ptxas.Verdict, ptx: str, names: Sequence[str]) -> dict[str, str]:
@@ -64,8 +66,8 @@ def _by_function(verdict: ptxas.Verdict, ptx: str, names: Sequence[str]) -> dict
         spans.append((function.name, line, line + ptx.count("\n", counted, end) + 1))
     wanted = set(names)
     blamed: dict[str, str] = {}
-    for _, text, at in verdict.errors:
+    for error in verdict.errors:
         for name, first, last in spans:
-            if first <= at <= last and name in wanted:
-                blamed.setdefault(name, text)
+            if first <= error.line <= last and name in wanted:
+                blamed.setdefault(name, error.text)
     return blamed

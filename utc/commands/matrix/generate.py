@@ -7,22 +7,22 @@ from contextlib import closing
 from checkgen.matrix.layout import Draft, pinned_programs, recorded_rejections
 from checkgen.matrix.spec import Spec
 from checkgen.problems import Message, Problem
+from checkgen.repair.generated.kinds import KINDS
 from checkgen.testfile.options import Setting, parse_settings
-from checkgen.update.kinds import KINDS
 from utc.commands.lowering.verdicts import Assembler
 from utc.commands.matrix.outputs import output_path, require_ownership, stamp_for, written_earlier
 from utc.commands.matrix.trial import Trial
-from utc.commands.request import FileResult, Request, Subject
 from utc.commands.specs.load import Matrix, find_specs, load_matrix
-from utc.commands.update.batch import update_files
-from utc.runner.project import Projects
+from utc.commands.update import FileResult, update_files
+from utc.pipeline.request import Request, Subject
+from utc.runner.project import Workspace
 from utc.system import files
 from utc.system.workers import Pool
-from utc.toolchain import ptxas
+from utc.workspace import ptxas
 
 
 def generate(
-    paths: Sequence[str], request: Request, use_ptxas: bool = True
+    paths: Sequence[str], request: Request, workspace: Workspace, use_ptxas: bool = True
 ) -> Iterator[FileResult]:
     """For specs and folders of them. Never raises for a bad spec: every outcome is a result."""
     for path in dict.fromkeys(paths):
@@ -31,16 +31,18 @@ def generate(
             yield FileResult(path, "failed", (Message("error", "this folder holds no spec"),))
         for spec in specs:
             try:
-                yield from list(_generate(load_matrix(spec), request, use_ptxas))
+                yield from list(_generate(load_matrix(spec), request, workspace, use_ptxas))
             except Problem as problem:
                 yield FileResult(problem.path or spec, "failed", (problem.message,))
 
 
-def _generate(matrix: Matrix, request: Request, use_ptxas: bool) -> Iterator[FileResult]:
+def _generate(
+    matrix: Matrix, request: Request, workspace: Workspace, use_ptxas: bool
+) -> Iterator[FileResult]:
     settings = _settings(matrix.spec)
     earlier = written_earlier(matrix)
     recorded = {pair for path in earlier for pair in recorded_rejections(files.read(path))}
-    project = Projects(request.setup).for_test(matrix.path)
+    project = workspace.for_test(matrix.path)
     if lacking := project.tools.lacking_pinned(pinned_programs(matrix.spec)):
         yield FileResult(matrix.path, "skipped", (Message("note", f"skipped: it needs {lacking}"),))
         return
@@ -48,16 +50,16 @@ def _generate(matrix: Matrix, request: Request, use_ptxas: bool) -> Iterator[Fil
     assembler = Assembler(program, project.timeout) if program else None
     with closing(project.shell(matrix.path, Pool(request.jobs))) as shell:
         trial = Trial(matrix, shell, assembler, recorded)
-        drafts = {output_path(matrix, each.path): each for each in trial.drafts()}
+        drafts = {output_path(matrix, draft.path): draft for draft in trial.drafts()}
     for path in drafts:
         require_ownership(path, matrix)
     yield from (FileResult(path, "", (message,)) for path, message in trial.warnings)
     if request.write:
         _make_folders(list(drafts), matrix.spec)
-    results = sorted(_update(drafts, matrix, request, settings))
+    results = sorted(_update(drafts, matrix, request, workspace, settings))
     yield from results
     # After a failure, an old file may be the only one that still checks its cells.
-    if all(each.status != "failed" for each in results):
+    if all(result.status != "failed" for result in results):
         current = set(map(os.path.realpath, drafts))
         left_over = (path for path in earlier if os.path.realpath(path) not in current)
         yield from (
@@ -85,7 +87,11 @@ def _make_folders(paths: list[str], spec: Spec) -> None:
 
 
 def _update(
-    drafts: dict[str, Draft], matrix: Matrix, request: Request, settings: tuple[Setting, ...]
+    drafts: dict[str, Draft],
+    matrix: Matrix,
+    request: Request,
+    workspace: Workspace,
+    settings: tuple[Setting, ...],
 ) -> Iterator[FileResult]:
     request = request._replace(fix_prefixes=True)
     # A filter that is meant for code would hide the diagnostics of an error test.
@@ -96,7 +102,7 @@ def _update(
             for path, draft in drafts.items()
             if draft.expects_errors == expects_errors
         ]
-        for result in update_files(targets, fitting):
+        for result in update_files(targets, fitting, workspace):
             if result.status == "stale" and not os.path.exists(result.path):
                 result = result._replace(status="missing")
             yield result._replace(status="failed") if result.status == "skipped" else result

@@ -27,7 +27,7 @@ def stamp_for(path: str, matrix: Matrix) -> str:
 def written_earlier(matrix: Matrix) -> list[str]:
     """The files with the spec's stamp, below its folder and below the folder of its `output`."""
     fixed_part = os.path.dirname(matrix.spec.output.text.partition("{")[0])
-    folders = dict.fromkeys(output_path(matrix, each) for each in (".", fixed_part))
+    folders = dict.fromkeys(output_path(matrix, folder) for folder in (".", fixed_part))
     paths = {
         os.path.abspath(path): os.path.normpath(path)
         for folder in folders

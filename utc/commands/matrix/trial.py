@@ -16,7 +16,7 @@ from utc.commands.lowering.verdicts import Assembler
 from utc.commands.specs.load import Matrix
 from utc.runner.shell import Shell
 from utc.system.process import text_of
-from utc.toolchain import ptxas
+from utc.workspace import ptxas
 
 
 class _Outcome(NamedTuple):
@@ -62,7 +62,7 @@ class Trial:
         ]
         outcomes: dict[str, list[_Outcome]] = {path: [] for path in groups}
         attempt = self._compile if spec.is_ir else self._compile_source
-        done = self._shell.pool.map(lambda each: attempt(*each[1:]), work)
+        done = self._shell.pool.map(lambda job: attempt(*job[1:]), work)
         for (path, *_), outcome in zip(work, done, strict=True):
             outcomes[path].append(outcome)
         if spec.is_ir:
@@ -71,7 +71,7 @@ class Trial:
             self._check_any_compiles(outcomes)
         found: dict[str, Draft] = {}
         for path, results in outcomes.items():
-            gates = {each.target: each.gate for each in results if each.gate}
+            gates = {outcome.target: outcome.gate for outcome in results if outcome.gate}
             for draft in drafts(
                 spec, path, [_tried(cell, results) for cell in groups[path]], gates
             ):
@@ -102,7 +102,7 @@ class Trial:
             raise Problem(problem.message.cause, command.line, problem.message.detail) from None
         if compiled.unknown_settings:
             cause = f"{command.tool} says that {compiled.unknown_settings[0]}"
-            raise Problem(cause, command.line, "It would compile for some other chip.")
+            raise Problem(cause, command.line, "It would compile for some other CPU.")
         if (broken := compiled.broken) and broken.line:
             path, message = self._place(broken, module, cells)
             raise Problem(message.cause, message.line, message.detail, path)
@@ -121,10 +121,10 @@ class Trial:
             cause = f"clang fails for the target {target.name}, whatever the cell"
             raise Problem(cause, command.line, failure_of(bare).message)
         failing = [
-            each for each in cells if whole.failed and compiler.run(module_text([each])).failed
+            cell for cell in cells if whole.failed and compiler.run(module_text([cell])).failed
         ]
-        refusals = {each.point.name: _refusal(each, compiler, target, command) for each in failing}
-        sound = [each for each in cells if each.point.name not in refusals]
+        refusals = {cell.point.name: _refusal(cell, compiler, target, command) for cell in failing}
+        sound = [cell for cell in cells if cell.point.name not in refusals]
         if failing and sound:
             whole = compiler.run(module_text(sound))
         if whole.failed and sound:
@@ -144,9 +144,9 @@ class Trial:
         """A cell that clang refuses may be worth pinning; if it refuses all, it is a mistake."""
         groups = self._matrix.groups
         tried = [_tried(cell, outcomes[path]) for path, cells in groups.items() for cell in cells]
-        if not any(each.compiles_for for each in tried):
+        if not any(trial.compiles_for for trial in tried):
             template, (cell, (refusal, *_), _) = self._matrix.template, tried[0]
-            detail = f"{refusal.said}\nIn the cell {cell.point.describe()}."
+            detail = f"{refusal.diagnostics}\nIn the cell {cell.point.describe()}."
             raise Problem("no cell compiles", template.first_line, detail, template.path)
 
     def _assembler_for(self, gate: Sequence[str]) -> Assembler | None:
@@ -191,7 +191,7 @@ class Trial:
         """A parser's error, moved to the line of the template."""
         lines = module.text.split("\n")[: failure.line]
         text = next(line for line in reversed(lines) if line.strip())
-        cell = next((each for each in cells if text in module_text([each])), cells[0])
+        cell = next((cell for cell in cells if text in module_text([cell])), cells[0])
         template = self._matrix.template
         cause = f"this gives IR that does not parse: {failure.message.removeprefix('error: ')}"
         detail = f"{text.strip()}\nIn the cell {cell.point.describe()}."
@@ -208,7 +208,9 @@ def _parse_failures(
     cell: MatrixCell, outcomes: Sequence[_Outcome]
 ) -> Iterator[tuple[Failure, Module, MatrixCell]]:
     for outcome in outcomes:
-        yield from ((each, outcome.module, cell) for each in _failures(cell, outcome) if each.line)
+        yield from (
+            (failure, outcome.module, cell) for failure in _failures(cell, outcome) if failure.line
+        )
 
 
 def _refusal(cell: MatrixCell, compiler: Compiler, target: SpecTarget, command: Command) -> Refusal:
@@ -217,12 +219,14 @@ def _refusal(cell: MatrixCell, compiler: Compiler, target: SpecTarget, command: 
     if not piped.failed:
         advice = "Put an axis in `output`, so that the cells go to separate files."
         raise Problem(f"the cell {cell.point.describe()} fails only beside others", detail=advice)
-    said = diagnostics(piped.stderr.decode(errors="replace"))
-    return Refusal(target.name, command, piped.status < 0, said)
+    stderr = piped.stderr.decode(errors="replace")
+    return Refusal(target.name, command, piped.status < 0, diagnostics(stderr))
 
 
 def _tried(cell: MatrixCell, outcomes: Sequence[_Outcome]) -> Tried:
-    outcomes = [each for each in outcomes if each.target in cell.targets]
-    refusals = [found for each in outcomes if (found := each.refusals.get(cell.point.name))]
-    rejected = [each.target for each in outcomes if not each.rejected.isdisjoint(cell.functions)]
+    outcomes = [outcome for outcome in outcomes if outcome.target in cell.targets]
+    refusals = [found for outcome in outcomes if (found := outcome.refusals.get(cell.point.name))]
+    rejected = [
+        outcome.target for outcome in outcomes if not outcome.rejected.isdisjoint(cell.functions)
+    ]
     return Tried(cell, refusals, rejected)

@@ -5,43 +5,42 @@ from collections.abc import Sequence
 from functools import partial
 
 from checkgen.problems import Message, Problem
+from checkgen.review.behaviour import with_behaviour
+from checkgen.review.compared import as_checks
 from checkgen.review.files import review_file
-from checkgen.review.groups import group_edits
-from checkgen.review.model import FileReview, Review
+from checkgen.review.groups import with_groups
+from checkgen.review.results import FileReview, Review
+from checkgen.review.runs import assumed_runs
 from checkgen.review.snapshot import Snapshot
 from checkgen.testfile.conflicts import require_no_conflict
+from checkgen.testfile.expectations import verified_in
 from checkgen.testfile.file import TestFile
+from checkgen.testfile.runs import CheckRun
 from utc.commands.review.gather import Versions, from_git, from_paths
-from utc.runner.script import possible_runs
+from utc.runner.script import possible_runs, possible_steps
 from utc.system.workers import Pool
 
 
-def review(
-    revisions: str = "HEAD",
-    paths: Sequence[str] = (),
-    *,
-    before: str | os.PathLike[str] | None = None,
-    after: str | os.PathLike[str] | None = None,
-    folder: str | os.PathLike[str] = ".",
+def review_tests(
+    revisions: str,
+    paths: Sequence[str],
+    before: str | None,
+    after: str | None,
+    folder: str = ".",
     jobs: int = 1,
 ) -> Review:
-    """Review `A..B`, `A...B`, the working tree in `folder` against `A`, or two files or folders.
-
-    Raises `Problem` if there is nothing to compare. Trouble with one file is in the result.
-    """
     if before is not None and after is not None:
-        tests = from_paths(os.fspath(before), os.fspath(after), paths)
+        tests = from_paths(before, after, paths)
     elif before is None and after is None:
-        tests = from_git(revisions, paths, os.fspath(folder))
+        tests = from_git(revisions, paths, folder)
     else:
         raise Problem("--before and --after must be given together")
     killed = partial(_unread, Message("error", "the process that was reading it was killed"))
-    by_path = {
-        each[0].path: each for each in Pool(max(jobs, 1)).each_file(_review_test, tests, killed)
-    }
-    outcomes = [by_path[each.path] for each in tests]
+    reviewed = Pool(max(jobs, 1)).each_file(_review_test, tests, killed)
+    by_path = {file.path: (file, error) for file, error in reviewed}
+    outcomes = [by_path[test.path] for test in tests]
     errors = tuple(error for _, error in outcomes if error)
-    return group_edits([file for file, _ in outcomes])._replace(errors=errors)
+    return with_groups([file for file, _ in outcomes])._replace(errors=errors)
 
 
 def _review_test(versions: Versions) -> tuple[FileReview, str]:
@@ -67,20 +66,27 @@ def _compare(versions: Versions) -> FileReview:
     file, snapshots = _file(versions), []
     for age, test in (("old", versions.old), ("new", versions.new)):
         try:
-            snapshots.append(_snapshot(test or TestFile("", os.path.splitext(file.path)[1])))
+            test = test or TestFile("", os.path.splitext(file.path)[1])
+            snapshots.append(_snapshot(test, versions.read_by))
         except Problem as problem:
             where = f"line {problem.message.line} of the {age} version"
             return file._replace(not_understood=f"{where}: {problem.message.cause}")
-    file = review_file(file, *snapshots)
-    if not any(each.runs for each in snapshots):
+    file = with_behaviour(review_file(file, *snapshots), *snapshots)
+    if not any(snapshot.runs or snapshot.verified for snapshot in snapshots):
         cause = "no RUN line gives this file to FileCheck"
         file = file._replace(functions=(), not_understood=cause)
     return file
 
 
-def _snapshot(test: TestFile) -> Snapshot:
+def _snapshot(test: TestFile, read_by: Sequence[CheckRun]) -> Snapshot:
     require_no_conflict(test.text)
-    return Snapshot(test, possible_runs(test))
+    if read_by and read_by[0].is_diff:
+        return as_checks(test.lines, read_by[0])
+    if read_by:
+        return Snapshot(test, [command for command in read_by if not command.is_diff])
+    if not test.lit_lines:
+        return Snapshot(test, assumed_runs(test))
+    return Snapshot(test, possible_runs(test), verified_in(possible_steps(test)))
 
 
 def _file(versions: Versions) -> FileReview:

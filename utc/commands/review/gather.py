@@ -4,18 +4,25 @@ import filecmp
 import os
 import re
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
 from checkgen.problems import Problem
 from checkgen.review.moves import pair_moves
+from checkgen.testfile.compared import with_other_files
 from checkgen.testfile.file import TestFile
+from checkgen.testfile.runs import TEST_FOLDER, TEST_STEM, CheckRun
+from utc.runner.script import possible_steps
 from utc.system import files
 from utc.system.git import Entry, Repository
+from utc.workspace.users import tests_that_name
 
 _TEST_SUFFIXES = (".ll", ".mir", ".s", ".test", ".mlir")
 _NOT_TESTS = (".md", ".rst", ".html", ".expected", ".patch", ".diff")
+_SOURCES = (".c", ".cpp", ".h", ".inc", ".td", ".py", ".cmake", "CMakeLists.txt", ".md", ".rst")
 _RUN_LINE = re.compile(r"""^[^\w"'`\n]*RUN:""", re.M)
+_CHECK_LINE = re.compile(r"^[ \t]*(?://|;|#|--)+[ \t]*CHECK(?:-[A-Z]+)?:", re.M)
 _LINK = "this is a symbolic link, which is not followed"
 
 
@@ -28,6 +35,8 @@ class Versions(NamedTuple):
     problem: Problem | None = None
     is_submodule: bool = False
     """One whose tests cannot be compared, since it is not checked out or lacks a commit."""
+    read_by: tuple[CheckRun, ...] = ()
+    """For a file that is no test: the steps of the tests beside it that hold an output to it."""
 
 
 _Reader = Callable[[], TestFile] | None
@@ -59,7 +68,7 @@ def from_git(revisions: str, paths: Sequence[str], folder: str) -> list[Versions
             return Versions(path, path, old and empty, new and empty, is_submodule=True)
         return _load(path, old and partial(read, path, old), new and partial(read, path, new))
 
-    return _tests(load(*each) for each in changes)
+    return _tests((load(*change) for change in changes), repository.root)
 
 
 def from_paths(before: str, after: str, paths: Sequence[str] = ()) -> list[Versions]:
@@ -73,7 +82,7 @@ def from_paths(before: str, after: str, paths: Sequence[str] = ()) -> list[Versi
             raise Problem("paths select files in folders, but --before and --after name files")
         only = _load(after, partial(files.read, before), partial(files.read, after))
         same = only.old and only.new and only.old.text == only.new.text
-        return [] if same and not only.problem else [only]
+        return [] if same and not only.problem else [_with_readers(only, "")]
     old, new = (
         {os.path.relpath(path, top): partial(_read_without_links, path) for path in files.walk(top)}
         for top in (before, after)
@@ -86,7 +95,7 @@ def from_paths(before: str, after: str, paths: Sequence[str] = ()) -> list[Versi
                 raise Problem(f"no file matches '{path}'")
         names = sorted({name for selected in selections.values() for name in selected})
     changed = (n for n in names if not _same_bytes(os.path.join(before, n), os.path.join(after, n)))
-    return _tests(_load(name, old.get(name), new.get(name)) for name in changed)
+    return _tests((_load(name, old.get(name), new.get(name)) for name in changed), after)
 
 
 def _is_under(name: str, path: str) -> bool:
@@ -125,7 +134,9 @@ def _is_test(versions: Versions) -> bool:
     if versions.is_submodule or versions.path.endswith(_NOT_TESTS):
         return versions.is_submodule
     texts = [test.text for test in (versions.old, versions.new) if test]
-    return versions.path.endswith(_TEST_SUFFIXES) or any(map(_has_run_line, texts))
+    return versions.path.endswith(_TEST_SUFFIXES) or any(
+        _has_run_line(text) or _CHECK_LINE.search(text) for text in texts
+    )
 
 
 def _has_run_line(text: str) -> bool:
@@ -133,11 +144,30 @@ def _has_run_line(text: str) -> bool:
     return "RUN:" in text and bool(_RUN_LINE.search(text))
 
 
-def _tests(changed: Iterable[Versions]) -> list[Versions]:
+def _with_readers(versions: Versions, root: str) -> Versions:
+    texts = [test.text for test in (versions.old, versions.new) if test]
+    is_source = versions.path.endswith(_SOURCES) and "Inputs/" not in versions.path
+    if versions.problem or versions.is_submodule or is_source or any(map(_has_run_line, texts)):
+        return versions
+    path, found = os.path.normpath(os.path.join(root, versions.path)), []
+    for own, test in tests_that_name(path):
+        folder, name = os.path.split(own)
+        with suppress(Problem):
+            for command in with_other_files(possible_steps(test)):
+                word = command.check_file.replace(TEST_STEM, os.path.splitext(name)[0])
+                if os.path.normpath(word.replace(TEST_FOLDER, folder or ".")) == path:
+                    found.append(command)
+    return versions._replace(read_by=tuple(found))
+
+
+def _tests(changed: Iterable[Versions], root: str) -> list[Versions]:
     """The tests among the changed files, with each one that moved made whole."""
-    tests = {each.path: each for each in changed if _is_test(each)}
-    deleted = {path: each.old for path, each in tests.items() if each.old and each.new is None}
-    added = {path: each.new for path, each in tests.items() if each.new and each.old is None}
+    known = (_with_readers(versions, root) for versions in changed)
+    tests = {
+        versions.path: versions for versions in known if versions.read_by or _is_test(versions)
+    }
+    deleted = {path: test.old for path, test in tests.items() if test.old and test.new is None}
+    added = {path: test.new for path, test in tests.items() if test.new and test.old is None}
     for path, old_path in pair_moves(deleted, added).items():
         tests[path] = tests[path]._replace(old_path=old_path, old=tests.pop(old_path).old)
     return list(tests.values())

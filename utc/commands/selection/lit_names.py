@@ -3,14 +3,16 @@
 import glob
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from utc.system.files import upwards
-from utc.toolchain.builds import Build, BuildFinder, checkout_of
+from utc.workspace.builds import Build, builds_of, checkout_of
+from utc.workspace.suites import source_config_in
 
 FAILING_CODES = ("FAIL", "UNRESOLVED", "TIMEOUT", "XPASS")
 
@@ -22,12 +24,13 @@ _HEADING = re.compile(r"([A-Z][A-Za-z ]+) Tests \(\d+\):")
 _FAILING_HEADINGS = ("Failed", "Failing", "Unresolved", "Timed Out", "Unexpectedly Passed")
 _ONLY_LIT_SAYS = re.compile(r"\*{10,}.*|-- Testing: .*|Testing Time: .*|Total Discovered Tests:.*")
 _COLOUR_OR_TIME = re.compile(r"\x1b\[[\d;]*[A-Za-z]|^.*\d{4}-\d\d-\d\dT[\d:.]+Z ")
-_CONFIGS = ("lit.cfg.py", "lit.cfg")
 
 
 class LitName(NamedTuple):
     suite: str
     path: str
+    is_xunit: bool = False
+    """Such a name has lost the dots in its suite and its folders."""
 
     def __str__(self) -> str:
         return f"{self.suite} :: {self.path}"
@@ -57,8 +60,15 @@ def read_list(text: str) -> tuple[list[str], list[LitName]]:
             if found["code"] in FAILING_CODES if found["code"] else under_failures:
                 failures.append(LitName(found["suite"], found["path"]))
         else:
-            paths.append(line)
+            paths.append(_unquoted(line))
     return [] if is_output else paths, failures
+
+
+def _unquoted(name: str) -> str:
+    """git quotes a name that is not plain ASCII as C would."""
+    if not re.fullmatch(r'"(?:[^"\\]|\\[0-7]{3}|\\["\\abfnrtv])*"', name):
+        return name
+    return os.fsdecode(os.fsencode(name[1:-1]).decode("unicode_escape").encode("latin-1"))
 
 
 class SuiteFolders:
@@ -67,52 +77,76 @@ class SuiteFolders:
     They are those of the build, and those in, just below and above `starts` and the working folder.
     """
 
-    def __init__(self, starts: Iterable[str] = (), build: Build | None = None) -> None:
-        self._starts, self._build = [*starts, os.curdir], build
+    def __init__(
+        self, starts: Iterable[str] = (), build: Build | None = None, fallback: str = ""
+    ) -> None:
+        """`fallback` is searched only if those have no suite, since it may hold other checkouts."""
+        self._starts, self._build, self._fallback = [*starts, os.curdir], build, fallback
 
     def find(self, name: LitName) -> str | None:
         """The test, if it is there."""
-        paths = (os.path.join(each, name.path) for each in self._suites_of(name) or self._starts)
-        return next(map(os.path.relpath, filter(os.path.exists, paths)), None)
+        for folder in self._suites_of(name) or filter(None, [*self._starts, self._fallback]):
+            paths = [os.path.join(folder, name.path)]
+            if name.is_xunit:
+                above, own = map(glob.escape, os.path.split(name.path))
+                paths += glob.glob(
+                    os.path.join(glob.escape(folder), above.replace("_", "[._]"), own)
+                )
+            if found := next(filter(os.path.exists, paths), None):
+                return os.path.relpath(found)
+        return None
+
+    def nearest(self) -> list[str]:
+        """The suite that the first start lies in, or else all that are found."""
+        around = (folder for folder in upwards(self._starts[0]) if source_config_in(folder))
+        return list(islice(around, 1)) or list(self._declared)
 
     def knows(self, name: LitName) -> bool:
         """Whether a test that is not found would have been, if it were a file."""
         return bool(self._builds or self._suites_of(name))
 
     def _suites_of(self, name: LitName) -> list[str]:
-        exact = [folder for folder, declared in self._declared.items() if declared == name.suite]
+        exact = [
+            folder
+            for folder, declared in self._declared.items()
+            if name.suite in (declared, declared.replace(".", "-"))
+        ]
         # A configuration may compute its name or add to it, and lit's record names no suite.
-        loose = (f for f, each in self._declared.items() if not name.suite or each in name.suite)
+        loose = (
+            folder
+            for folder, declared in self._declared.items()
+            if not name.suite or declared in name.suite
+        )
         return (exact if name.suite else []) or list(loose)
 
     @cached_property
     def _builds(self) -> list[Build]:
-        return [self._build] if self._build else BuildFinder().all_for(os.curdir)
+        if self._build:
+            return [self._build]
+        return [build for build in builds_of(checkout_of(os.curdir)) if build.serves(os.curdir)]
 
     @cached_property
     def _declared(self) -> dict[str, str]:
-        folders = map(os.path.realpath, self._search())
-        return {folder: _declared_name(folder) for folder in folders}
-
-    def _search(self) -> Iterator[str]:
-        yield from (suite.source for build in self._builds for suite in build.suites)
-        for start in self._starts:
-            yield from filter(_is_suite, upwards(start))
-        for top in dict.fromkeys([*self._starts, checkout_of(os.curdir) or os.curdir]):
-            below = (
-                name for pattern in ("*/", "*/*/") for name in glob.glob(pattern, root_dir=top)
-            )
-            yield from filter(_is_suite, sorted(os.path.join(top, name) for name in below))
+        built = [suite.source for build in self._builds for suite in build.suites]
+        folders = [*built, *_suites_near([*self._starts, checkout_of(os.curdir) or os.curdir])]
+        if self._fallback:
+            # A report beside the suite that it is of needs no other hint.
+            above = filter(source_config_in, upwards(self._fallback))
+            folders += above if folders else _suites_near([self._fallback])
+        return {folder: _declared_name(folder) for folder in map(os.path.realpath, folders)}
 
 
-def _is_suite(folder: str) -> bool:
-    return any(os.path.isfile(os.path.join(folder, name)) for name in _CONFIGS)
+def _suites_near(starts: Sequence[str]) -> Iterator[str]:
+    for start in starts:
+        yield from filter(source_config_in, upwards(start))
+    for top in dict.fromkeys(starts):
+        below = (name for pattern in ("*/", "*/*/") for name in glob.glob(pattern, root_dir=top))
+        yield from filter(source_config_in, sorted(os.path.join(top, name) for name in below))
 
 
 def _declared_name(folder: str) -> str:
-    for name in _CONFIGS:
-        with suppress(OSError):
-            text = Path(folder, name).read_text(errors="replace")
-            found = re.search(r"""^config\.name *= *(["'])([^"']+)\1\s*$""", text, re.M)
-            return found[2] if found else ""
+    with suppress(OSError):
+        text = Path(source_config_in(folder)).read_text(errors="replace")
+        found = re.search(r"""^config\.name *= *(["'])([^"']+)\1\s*$""", text, re.M)
+        return found[2] if found else ""
     return ""

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from checkgen.testfile.header import is_header
 from utc.commands.selection.lit_names import LitName, SuiteFolders, parse_name
 from utc.system import files
-from utc.toolchain.builds import Build, build_around
+from utc.workspace.builds import Build, build_around
 
 
 def has_header(path: str) -> bool:
@@ -18,7 +18,8 @@ def has_header(path: str) -> bool:
             return False
         with open(path, "rb") as file:
             line = file.readline(1 << 16)
-            line = file.readline(1 << 16) if line.startswith(b"<<<<<<<") else line
+            line = file.readline(1 << 16) if line.startswith((b"<<<", b"#!")) else line
+            line = file.readline(1 << 16) if re.match(rb"#.*coding[:=]", line) else line
     except OSError:
         return True  # Let the update say why it cannot be read.
     return is_header(line.decode(errors="replace"))

@@ -4,9 +4,9 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
-from checkgen.lowering.model import Column, Report
+from checkgen.lowering.cells import Column, Report
 from utc.report.lowering.formats import Grid, Line, grids, summary
-from utc.report.terminal import visible
+from utc.report.terminal import styled, visible
 
 Box = tuple[Line, ...]
 """The lines of one cell or heading."""
@@ -38,20 +38,14 @@ def as_text(report: Report, brief: bool, width: int) -> str:
 
 
 def show_in_colour(report: Report, brief: bool, width: int) -> None:
-    from rich.console import Console
-    from rich.text import Text
-
-    console = Console(highlight=False, soft_wrap=True)  # It honours NO_COLOR.
     for line in _page(report, brief, width):
-        shown = Text.assemble(*((text, _STYLES.get(style, "")) for style, text in line))
-        shown.rstrip()
-        console.print(shown)
+        print("".join(styled(text, _STYLES.get(style, "")) for style, text in line).rstrip())
 
 
 def _page(report: Report, brief: bool, width: int) -> Iterator[Sequence[Line]]:
     """Each line of the page, as its pieces."""
     for grid in grids(report, brief):
-        yield from ([each] for each in _folded((Line("heading", grid.table.path),), width))
+        yield from ([line] for line in _folded((Line("heading", grid.table.path),), width))
         names, *strips = _merged(grid)
         names = _fitted(names, width // 2)
         room = max(width - _width(names) - len(_GAP), 1) if width else 0
@@ -59,9 +53,9 @@ def _page(report: Report, brief: bool, width: int) -> Iterator[Sequence[Line]]:
             yield from [[]] if count else []
             yield from _draw([names, *panel])
         notes = tuple(Line("", f"[{number}] {note}") for number, note in enumerate(grid.notes, 1))
-        yield from ([each] for each in _folded(notes, width))
+        yield from ([line] for line in _folded(notes, width))
         yield []
-    yield from ([each] for each in _folded((Line("", summary(report)),), width))
+    yield from ([line] for line in _folded((Line("", summary(report)),), width))
 
 
 def _merged(grid: Grid) -> list[Strip]:
@@ -77,9 +71,9 @@ def _merged(grid: Grid) -> list[Strip]:
 
 
 def _heading(columns: Sequence[Column]) -> Box:
-    labels = [Line("heading", each.label) for each in columns]
-    numbers = [str(each.line) for each in columns if each.line]
-    place = Line("plain", f"line{'s' * (len(numbers) > 1)} {', '.join(numbers)}")
+    labels = [Line("heading", column.label) for column in columns]
+    numbers = [str(column.line) for column in columns if column.line]
+    place = Line("plain", f"{'lines' if len(numbers) > 1 else 'line'} {', '.join(numbers)}")
     return (*labels, place) if numbers else tuple(labels)
 
 
@@ -88,13 +82,19 @@ def _panels(strips: Sequence[Strip], room: int) -> Iterator[list[Strip]]:
     for limit in range(room, _NARROWEST - 1, -1):
         widths = [min(limit, _width(strip)) for strip in strips]
         if sum(widths) + len(_GAP) * (len(strips) - 1) <= room:
-            words = (w for strip in strips for box in strip for e in box for w in e.text.split())
+            words = (
+                word
+                for strip in strips
+                for box in strip
+                for line in box
+                for word in line.text.split()
+            )
             if limit >= max(map(len, words)):
                 yield [_fitted(strip, limit) for strip in strips]
                 return
     panel: list[Strip] = []
-    for strip in (_fitted(each, room) for each in strips):
-        if room and sum(_width(each) + len(_GAP) for each in panel) + _width(strip) > room:
+    for strip in (_fitted(whole, room) for whole in strips):
+        if room and sum(_width(placed) + len(_GAP) for placed in panel) + _width(strip) > room:
             yield panel
             panel = []
         panel.append(strip)
@@ -108,7 +108,7 @@ def _draw(strips: Sequence[Strip]) -> Iterator[list[Line]]:
     rows = [row for row in rows if any(row[1:])]
     # Without a gap, it would not show where one list of names ends and the next begins.
     gap = [((Line("", ""),),) * len(strips)] if any(len(row[0]) > 1 for row in rows) else []
-    for boxes in (heading, rule, *[each for row in rows for each in (*gap, row)][len(gap) :]):
+    for boxes in (heading, rule, *[shown for row in rows for shown in (*gap, row)][len(gap) :]):
         for lines in zip_longest(*boxes, fillvalue=Line("", "")):
             yield [
                 piece

@@ -2,33 +2,39 @@
 
 import json
 
+from checkgen.behaviour.wording import detail
 from checkgen.review import ranking
-from checkgen.review.model import Comparison, Cost, FileReview, Flag, FunctionReview, Review
+from checkgen.review.flags import Flag
+from checkgen.review.lines.general import changes_constant
+from checkgen.review.results import Comparison, Cost, FileReview, FunctionReview, Group, Review
+from utc.report.wording import flag_detail, rewrite_text
 
 
 def render(review: Review) -> str:
-    groups = [
-        {
-            "id": group.id,
-            "summary": group.summary,
-            "functions": group.functions,
-            "lines": group.lines,
-            "changes_constant": group.changes_constant,
-            "example": {
-                "path": group.path,
-                "function": group.function,
-                "before": group.example.old,
-                "after": group.example.new,
-            },
-        }
-        for group in review.groups
-    ]
-    grouped = {group.summary for group in review.groups}
-    files = [_file(file, grouped) for file in review.files]
+    groups = list(map(_group, review.groups))
+    summaries = {group.id: rewrite_text(group.rewrite) for group in review.groups}
+    files = [_file(file, summaries) for file in review.files]
     unknown = [file.path for file in review.files if file.not_understood]
     totals = list(map(_total, ranking.totals(review)))
     report = {"files": files, "groups": groups, "totals": totals, "not_understood": unknown}
     return json.dumps(report) + "\n"
+
+
+def _group(group: Group) -> dict[str, object]:
+    example = group.example
+    return {
+        "id": group.id,
+        "summary": rewrite_text(group.rewrite),
+        "functions": group.functions,
+        "lines": group.lines,
+        "changes_constant": changes_constant(group.rewrite),
+        "example": {
+            "path": example.path,
+            "function": example.function,
+            "before": example.rows[0].old,
+            "after": example.rows[0].new,
+        },
+    }
 
 
 def _total(total: ranking.Total) -> dict[str, object]:
@@ -39,19 +45,18 @@ def _total(total: ranking.Total) -> dict[str, object]:
     return found
 
 
-def _file(file: FileReview, grouped: set[str]) -> dict[str, object]:
+def _file(file: FileReview, summaries: dict[str, str]) -> dict[str, object]:
     return {
         "path": file.path,
         "old_path": file.old_path,
         "status": file.status,
         **_flags(file.flags),
         "not_understood": file.not_understood or None,
-        "functions": [_function(function, grouped) for function in file.functions],
+        "functions": [_function(function, summaries) for function in file.functions],
     }
 
 
-def _function(function: FunctionReview, grouped: set[str]) -> dict[str, object]:
-    edits = (edit for each in function.comparisons for row in each.rows for edit in row.edits)
+def _function(function: FunctionReview, summaries: dict[str, str]) -> dict[str, object]:
     return {
         "name": function.name,
         "line": function.line,
@@ -59,8 +64,10 @@ def _function(function: FunctionReview, grouped: set[str]) -> dict[str, object]:
         **_flags(function.flags),
         "folded": function.folded,
         "equivalent": function.equivalent,
-        "groups": [edit for edit in dict.fromkeys(edits) if edit in grouped],
-        "runs": [_comparison(each) for each in function.comparisons],
+        "behaviour": function.verdict.behaviour,
+        "detail": detail(function.verdict),
+        "groups": [summaries[id] for id in function.groups],
+        "runs": [_comparison(comparison) for comparison in function.comparisons],
     }
 
 
@@ -79,5 +86,5 @@ def _comparison(comparison: Comparison) -> dict[str, object]:
 def _flags(flags: tuple[Flag, ...]) -> dict[str, object]:
     return {
         "flags": list(dict.fromkeys(flag.name for flag in flags)),
-        "flag_details": [{"flag": flag.name, "detail": flag.detail} for flag in flags],
+        "flag_details": [{"flag": flag.name, "detail": flag_detail(flag)} for flag in flags],
     }

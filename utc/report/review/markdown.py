@@ -3,15 +3,17 @@
 from collections.abc import Container, Iterable, Sequence
 from itertools import chain, islice, takewhile
 
-from checkgen.review import digest
-from checkgen.review.digest import Item
-from checkgen.review.model import COSMETIC, FileReview, Review
-from checkgen.review.wording.stories import Story, stories
-from checkgen.review.wording.unified import diff_of, short_diff
+from checkgen.review.causes import Cause, causes
+from checkgen.review.results import COSMETIC, FileReview, Review
+from checkgen.review.rewrites import Rewrite
 from checkgen.words import counted, quote
-from utc.report.review import table
+from utc.report.review import digest, table
+from utc.report.review.causes import variants
+from utc.report.review.diff import diff_of, short_diff
+from utc.report.review.digest import Item
 from utc.report.templating import markdown_block, markdown_code, markdown_text
 from utc.report.terminal import visible
+from utc.report.wording import rewrite_title
 
 MOST_CHARACTERS = 65_536
 MOST_UNFOLDED_LINES = 250
@@ -22,12 +24,13 @@ _RESERVED_LINES = 30
 _LONGEST_ENTRY = 6_000
 _UNFOLDED_DIFF_LINES = 14
 _TABLE_ROWS = 12
+_MOST_TESTS = 8
 
 
 def render(review: Review, diff_lines: int) -> str:
     page = _Page()
     page.lines += ["## Changes to generated checks", "", _sentence(digest.headline(review))]
-    entries = [_flag(each) for each in digest.flagged(review)]
+    entries = [_flag(entry) for entry in digest.flagged(review)]
     page.section("Flags", "flag", entries, lines=40, share=0.3)
     page.section("Better or worse", "table", _table(review), lines=_TABLE_ROWS + 8, share=0.15)
     entries = [
@@ -37,9 +40,9 @@ def render(review: Review, diff_lines: int) -> str:
     ]
     page.section("Not understood", "test", entries, lines=8, share=0.1)
 
-    families = stories(review)
-    shown = page.section("Repeated edits", "edit", map(_story, families), lines=12, share=0.3)
-    told = {group.summary for family in families[:shown] for group in family.groups}
+    found = causes(review.groups)
+    shown = page.section("Repeated edits", "edit", map(_cause, found), lines=12, share=0.3)
+    told = {group.rewrite for cause in found[:shown] for group in cause.groups}
 
     items = digest.items(review)
     page.section("What else changed", "test", _file_summaries(items), lines=20, share=0.2)
@@ -53,8 +56,8 @@ def render(review: Review, diff_lines: int) -> str:
     samples = _samples(items)
     short = min(diff_lines or _UNFOLDED_DIFF_LINES, _UNFOLDED_DIFF_LINES)
     flagged = len(list(takewhile(lambda alike: alike[0].comparison.flags, samples)))
-    repeats = {file.path for each in digest.flagged(review) for file in each.likewise}
-    inputs = [_own_lines(e, short) for e in review.files if e.rows and e.path not in repeats]
+    own = {file.path: file for cause in digest.flagged(review) for file in cause.files}
+    inputs = [_own_lines(file, short) for file in own.values() if file.rows]
     # Most diffs of a large review never fit, so they are written only on demand.
     first = (_item(alike[0], told, short, len(alike) - 1) for alike in samples)
     later = (_item(item, told, diff_lines) for alike in samples for item in alike[1:])
@@ -127,23 +130,25 @@ class _Page:
         return "\n".join(self.lines).rstrip("\n") + "\n"
 
 
-def _flag(flagged: digest.Flagged) -> str:
-    flag, file, functions, likewise = flagged
-    names = f": {_sentence(digest.listing(functions, 4))}" if functions else ""
-    names += f", {_sentence(digest.listing([e.path for e in likewise], 8))}" if likewise else ""
-    return f"- **{flag.name}**: {_sentence(flag.detail)} — {_code(file.path)}{names}"
+def _flag(cause: digest.Flagged) -> str:
+    first = cause._replace(by_test=dict(islice(cause.by_test.items(), _MOST_TESTS)))
+    tests = digest.tests_of(first, 4, lambda path: quote(path, 300))
+    if rest := len(cause.by_test) - len(first.by_test):
+        tests += f" and {counted(rest, 'more test')}"
+    return f"- **{cause.flag.name}**: {_sentence(cause.summary)} — {_sentence(tests)}"
 
 
-def _story(story: Story) -> str:
-    first = story.groups[0]
-    entry = f"- {_sentence(story.title)} in **{counted(story.functions, 'function')}**"
+def _cause(cause: Cause) -> str:
+    first = cause.groups[0].example
+    title = rewrite_title(cause.groups[0].rewrite)
+    entry = f"- {_sentence(title)} in **{counted(cause.whole.functions, 'function')}**"
     if len(first.rows) == 1 and len(lines := short_diff(first.rows)) == 2:
         entry += f": {' → '.join(_code(line[2:]) for line in lines)}"
     else:
         entry += f", such as {_code(first.function)}"
-    if story.variants:
-        rest = f" and {len(story.variants) - 30} more" if story.variants[30:] else ""
-        entry += f". Likewise {_sentence(', '.join(story.variants[:30]))}{rest}"
+    if others := variants(cause):
+        rest = f" and {len(others) - 30} more" if others[30:] else ""
+        entry += f". Likewise {_sentence(', '.join(others[:30]))}{rest}"
     return entry
 
 
@@ -156,9 +161,13 @@ def _table(review: Review) -> list[str]:
     ]
     head = [lines[0], "|---" * len(heading) + "|"]
     pieces = (lines[start : start + _TABLE_ROWS] for start in range(1, len(lines), _TABLE_ROWS))
-    worst = "\n".join(f"- worse: {_sentence(each)}" for each in table.worst(review))
+    worse = [
+        *table.lost_subjects(review)[:_MOST_TESTS],
+        *(f"worse: {own}" for own in table.worst(review)),
+    ]
+    worst = "\n".join(f"- {_sentence(sentence)}" for sentence in worse)
     first, *others = ["\n".join([*head, *piece, ""]) for piece in pieces] or [""]
-    return [each for each in (first, worst, *others) if each]
+    return [part for part in (first, worst, *others) if part]
 
 
 def _file_summaries(items: Sequence[Item]) -> list[str]:
@@ -166,7 +175,8 @@ def _file_summaries(items: Sequence[Item]) -> list[str]:
     for item in items:
         files.setdefault(item.file.path, []).append(item)
     entries = []
-    for path, found in sorted(files.items(), key=lambda each: -len(each[1])):
+    for path in sorted(files, key=lambda path: -len(files[path])):
+        found = files[path]
         classes = ", ".join(dict.fromkeys(item.comparison.change for item in found))
         functions = counted(len({item.function.name for item in found}), "function")
         description = digest.describe(*(item.comparison for item in found), most=4)
@@ -188,10 +198,10 @@ def _samples(items: Sequence[Item]) -> list[list[Item]]:
 
 
 def _length(item: Item) -> int:
-    return sum(bool(row.edits) for row in item.comparison.rows)
+    return sum(bool(row.rewrites) for row in item.comparison.rows)
 
 
-def _item(item: Item, told: Container[str], diff_lines: int, alike: int = 0) -> str:
+def _item(item: Item, told: Container[Rewrite], diff_lines: int, alike: int = 0) -> str:
     file, function, comparison = item
     flags = dict.fromkeys([comparison.change, *(flag.name for flag in comparison.flags)])
     prefixes = quote(",".join(comparison.prefixes))

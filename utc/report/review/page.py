@@ -1,20 +1,29 @@
 """The review as one HTML page that needs no other file."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from hashlib import sha256
 from itertools import groupby, zip_longest
 from typing import NamedTuple
 
 from checkgen.align import matches
-from checkgen.review import digest, ranking
+from checkgen.review import ranking
+from checkgen.review.causes import causes
+from checkgen.review.flags import FLAGS
 from checkgen.review.groups import is_explained
-from checkgen.review.model import CLASSES, FLAGS, GAP, FileReview, FunctionReview, Review, Row
-from checkgen.review.wording.stories import stories
+from checkgen.review.results import (
+    CLASSES,
+    GAP,
+    Comparison,
+    FileReview,
+    FunctionReview,
+    Review,
+    Row,
+)
 from utc.report import templating
-from utc.report.review import table
+from utc.report.review import digest, table
 from utc.report.terminal import visible
+from utc.report.wording import flag_detail, rewrite_title
 
 _WORD = re.compile(r"\w+|\W")
 
@@ -38,25 +47,27 @@ class _Section(NamedTuple):
 
 def render(review: Review) -> str:
     functions = [function for _, function in digest.places(review)]
-    classes = Counter(function.change for function in functions)
-    flags = Counter(name for each in functions for name in {flag.name for flag in each.flags})
-    flags |= Counter(flag.name for file in review.files for flag in file.flags)
+    classes = {function.change for function in functions}
+    flags = {flag.name for function in functions for flag in function.flags}
+    flags.update(flag.name for file in review.files for flag in file.flags)
     return templating.render(
         "review.html.j2",
         review=review,
         digest=digest,
         ranking=ranking,
         table=table,
-        stories=stories(review),
+        causes=causes(review.groups),
+        rewrite_title=rewrite_title,
         sections=_sections(review),
-        classes=[(name, classes[name]) for name in reversed(CLASSES) if classes[name]],
-        flags=[(name, flags[name]) for name in FLAGS if flags[name]],
-        chips=sorted(Counter(chip for each in functions for chip in _chips(each)).items()),
-        chips_of=_chips,
-        numbers={file.path: number for number, file in enumerate(review.files)},
+        classes=[name for name in reversed(CLASSES) if name in classes],
+        flags=[name for name in FLAGS if name in flags],
+        cpus=sorted({cpu for function in functions for cpu in _cpus(function.comparisons)}),
+        cpus_of=_cpus,
+        anchor=_anchor,
         fingerprint=_fingerprint,
         side_by_side=_side_by_side,
         is_explained=is_explained,
+        flag_detail=flag_detail,
         visible=visible,
     )
 
@@ -64,7 +75,10 @@ def render(review: Review) -> str:
 def _sections(review: Review) -> list[_Section]:
     """Flagged functions, then those that got worse, then the others by file. None stands twice."""
     worse = [(file, function) for file, function, _ in ranking.regressions(review)]
-    by_file = (_Section(e.path, e, [(e, each) for each in e.functions]) for e in review.files)
+    by_file = (
+        _Section(file.path, file, [(file, function) for function in file.functions])
+        for file in review.files
+    )
     sections = [
         _Section("Flagged", None, digest.risky(review)),
         _Section("Worse", None, worse),
@@ -72,24 +86,31 @@ def _sections(review: Review) -> list[_Section]:
     ]
     placed: set[int] = set()
     for section in sections:
-        section.places[:] = [each for each in section.places if id(each[1]) not in placed]
+        section.places[:] = [
+            (file, function) for file, function in section.places if id(function) not in placed
+        ]
         placed.update(id(function) for _, function in section.places)
-    return [each for each in sections if each.places or each.file]
+    return [section for section in sections if section.places or section.file]
 
 
-def _chips(function: FunctionReview) -> list[str]:
-    chips = (chip for each in function.comparisons for chip in each.chips)
-    return list(dict.fromkeys(visible(table.chip_name(*chip)) for chip in chips))
+def _anchor(path: str, name: str) -> str:
+    """The same in the next review, so that a link to a function lasts."""
+    return f"f{_fingerprint(path, name, ())}"
+
+
+def _cpus(comparisons: Iterable[Comparison]) -> list[str]:
+    cpus = (cpu for comparison in comparisons for cpu in comparison.cpus)
+    return list(dict.fromkeys(visible(table.cpu_name(*cpu)) for cpu in cpus))
 
 
 def _fingerprint(path: str, name: str, diffs: Iterable[Sequence[Row]]) -> str:
     """What the browser remembers as read. It changes when the diff does."""
-    lines = [row[:2] for rows in diffs for row in rows if row.edits]
+    lines = [(row.old, row.new) for rows in diffs for row in rows if row.rewrites]
     return sha256(ascii((path, name, lines)).encode()).hexdigest()[:16]
 
 
 def _side_by_side(rows: Sequence[Row]) -> Iterator[_PageRow]:
-    for is_lone, stretch in groupby(rows, key=lambda row: (row.old is None) != (row.new is None)):
+    for is_lone, stretch in groupby(rows, key=lambda row: row.is_lone):
         if not is_lone:
             yield from map(_facing, stretch)
             continue
@@ -104,7 +125,7 @@ def _facing(row: Row) -> _PageRow:
     if row == GAP:
         return _PageRow("gap", None, None)
     old, new = visible(row.old or ""), visible(row.new or "")
-    if not row.edits:
+    if not row.rewrites:
         return _PageRow("same", [(old, False)], [(new, False)])
     words = _WORD.findall(old), _WORD.findall(new)
     common = matches(*words)
@@ -115,5 +136,5 @@ def _facing(row: Row) -> _PageRow:
 
 
 def _marked(words: Sequence[str], common: set[int]) -> Pieces:
-    stretches = groupby(enumerate(words), key=lambda each: each[0] not in common)
-    return [("".join(word for _, word in stretch), marked) for marked, stretch in stretches]
+    stretches = groupby(range(len(words)), key=lambda at: at not in common)
+    return [("".join(words[at] for at in stretch), marked) for marked, stretch in stretches]

@@ -1,16 +1,19 @@
 """The review for a terminal."""
 
+import sys
 import textwrap
 from collections.abc import Hashable, Iterator, Sequence
 from typing import IO
 
-from checkgen.review import digest
-from checkgen.review.model import COSMETIC, Review
-from checkgen.review.wording.stories import stories
-from checkgen.review.wording.unified import diff_of, short_diff
+from checkgen.review.causes import causes
+from checkgen.review.results import COSMETIC, Review
 from checkgen.words import counted
-from utc.report.review import table
-from utc.report.terminal import visible
+from utc.report.review import digest, table
+from utc.report.review.causes import variants
+from utc.report.review.diff import diff_of, short_diff
+from utc.report.review.likeness import essence
+from utc.report.terminal import styled, visible
+from utc.report.wording import rewrite_title
 
 _StyledLine = tuple[str, str]
 """A style of `rich`, and the text."""
@@ -25,12 +28,9 @@ def render(review: Review, diff_lines: int) -> str:
 
 
 def print_in_colour(review: Review, diff_lines: int, stream: IO[str]) -> None:
-    from rich.console import Console
-    from rich.text import Text
-
-    styled = ((f"{visible(text)}\n", style) for style, text in _lines(review, diff_lines))
-    console = Console(file=stream, force_terminal=True, no_color=False, color_system="standard")
-    console.print(Text.assemble(*styled), soft_wrap=True, end="")
+    stream.writelines(
+        f"{styled(visible(text), style)}\n" for style, text in _lines(review, diff_lines)
+    )
 
 
 def _lines(review: Review, diff_lines: int) -> Iterator[_StyledLine]:
@@ -47,71 +47,86 @@ def _lines(review: Review, diff_lines: int) -> Iterator[_StyledLine]:
         "Left to read": _diffs(review, diff_lines),
         "Also": _rest(review),
     }
-    for title, section in sections.items():
+    for heading, section in sections.items():
         if lines := list(section):
-            yield from [("", ""), ("bold underline", title), *lines]
+            yield from [("", ""), ("bold underline", heading), *lines]
 
 
 def _flags(review: Review, diff_lines: int) -> Iterator[_StyledLine]:
     shown = set()
-    for flag, file, functions, likewise in digest.flagged(review):
-        yield "bold red", f"  {flag.name}: {flag.detail}"
-        names = f": {digest.listing(functions, _MOST_NAMES)}" if functions else ""
-        yield from _wrapped("", f"in {', '.join(each.path for each in (file, *likewise))}{names}")
-        if not functions and file.path not in shown:
+    for cause in digest.flagged(review):
+        yield "bold red", f"  {cause.flag.name}: {cause.summary}"
+        yield from _wrapped("", f"in {digest.tests_of(cause, _MOST_NAMES, str)}")
+        for file in (file for file in cause.files if file.path not in shown):
             shown.add(file.path)
+            yield from [("dim", f"    {file.path}:")] * (len(cause.files) > 1)
             yield from _diff(short_diff(file.rows, limit=diff_lines, context=0))
 
 
 def better_or_worse(review: Review) -> list[str]:
-    """The table by target and chip, and below it the functions that got worse by the most."""
+    """The table by target and cpu, and below it the functions that got worse by the most."""
     rows = table.cells(review)
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-    return lines + [f"worse: {each}" for each in table.worst(review)]
+    return [*table.lost_subjects(review), *lines, *(f"worse: {own}" for own in table.worst(review))]
 
 
 def _groups(review: Review) -> Iterator[_StyledLine]:
-    for title, functions, groups, variants in stories(review):
-        first = groups[0]
-        where = f" in {counted(functions, 'function')}, such as {first.function}"
-        yield "yellow" if first.changes_constant else "cyan", f"  {title}{where}"
-        if first.example.old == first.example.new and not first.example.note:
-            yield "dim", f"      {first.example.new}"
+    for cause in causes(review.groups):
+        example = cause.groups[0].example
+        where = f" in {counted(cause.whole.functions, 'function')}, such as {example.function}"
+        yield (
+            "yellow" if cause.changes_constant else "cyan",
+            f"  {rewrite_title(cause.groups[0].rewrite)}{where}",
+        )
+        first = example.rows[0]
+        if first.old == first.new and not first.note:
+            yield "dim", f"      {first.new}"
         else:
-            yield from _diff(short_diff(first.rows))
-        if variants:
-            yield from _wrapped("cyan", f"likewise {', '.join(variants)}")
+            yield from _diff(short_diff(example.rows))
+        if others := variants(cause):
+            yield from _wrapped("cyan", f"likewise {', '.join(others)}")
 
 
 def _diffs(review: Review, diff_lines: int) -> Iterator[_StyledLine]:
-    told = {group.summary for group in review.groups}
+    told = {group.rewrite for group in review.groups}
     alike: dict[Hashable, list[digest.Item]] = {}
     for item in digest.items(review):
         flags = tuple(flag.name for flag in item.comparison.flags)
-        key = item.comparison.change, flags, *diff_of(item.comparison, told)
+        key = (
+            item.comparison.change,
+            flags,
+            essence(diff_of(item.comparison, told, width=sys.maxsize)),
+        )
         alike.setdefault(key, []).append(item)
     for (file, function, comparison), *others in alike.values():
         prefixes = [*comparison.prefixes]
         prefixes += [
-            p for each in others if each.function is function for p in each.comparison.prefixes
+            p for other in others if other.function is function for p in other.comparison.prefixes
         ]
-        where = (
-            f"{file.path}:{function.line}: {function.name} [{', '.join(dict.fromkeys(prefixes))}]"
+        where = f"{file.path}:{function.line}: {function.name}"
+        where += f" [{', '.join(dict.fromkeys(prefixes))}]" if prefixes else ""
+        tags = ", ".join(
+            dict.fromkeys([comparison.change, *(flag.name for flag in comparison.flags)])
         )
-        tags = ", ".join(dict.fromkeys([comparison.change, *(e.name for e in comparison.flags)]))
         yield (
             "bold",
             "; ".join(filter(None, [f"  {where}: {tags}", digest.describe(comparison, most=0)])),
         )
         yield from _diff(diff_of(comparison, told, diff_lines))
-        if names := [_name(each, file.path) for each in others if each.function is not function]:
-            yield from _wrapped("dim", f"the same diff in {', '.join(names)}")
+        if names := _names(
+            [other for other in others if other.function is not function], file.path
+        ):
+            yield from _wrapped("dim", f"the same change in {', '.join(names)}")
 
 
-def _name(item: digest.Item, path: str) -> str:
-    where = f"{item.file.path}: " * (item.file.path != path)
-    return f"{where}{item.function.name} [{', '.join(item.comparison.prefixes)}]"
+def _names(items: Sequence[digest.Item], path: str) -> list[str]:
+    """Each function once, and each test's path before its first."""
+    names = []
+    for own, name in dict.fromkeys((item.file.path, item.function.name) for item in items):
+        names.append(name if own == path else f"{own}: {name}")
+        path = own
+    return names
 
 
 def _wrapped(style: str, text: str) -> Iterator[_StyledLine]:

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from checkgen.align import align
-from checkgen.targets.roles.model import Effect
+from checkgen.code.flow import FlowGraph
+from checkgen.code.machine import Effect
 
 Effects = Sequence[tuple[Effect, ...]]
 """Those of each line."""
@@ -18,77 +19,67 @@ class Block:
     """The row of its label, or of its first line."""
     label: str = ""
     rows: list[int] = field(default_factory=list)
-    target: "Block | None" = None
-    following: "Block | None" = None
-    """The block that it falls into."""
+    successors: list["Block"] = field(default_factory=list)
+    """The block that it may jump to, then the one that it may fall into."""
     predecessors: list["Block"] = field(default_factory=list)
+    falls_through: bool = True
     runs_on: bool = False
     """Whether control leaves it past the last checked line."""
-    zone: int = 0
+    block_pair: int = 0
     """Equal for two blocks that continue each other."""
-
-    @property
-    def successors(self) -> list["Block"]:
-        return [each for each in (self.target, self.following) if each]
 
 
 def find_blocks(effects: Effects) -> tuple[list[Block], bool]:
     """The blocks, and whether the lines show every way into them."""
     blocks = _cut(effects)
-    labelled = {block.label: block for block in blocks if block.label}
+    labelled = {block.label: node for node, block in enumerate(blocks) if block.label}
     is_complete = len(labelled) == sum(bool(block.label) for block in blocks)
-    for block, following in zip(blocks, [*blocks[1:], None], strict=True):
-        last = effects[block.rows[-1]][0] if block.rows else Effect("")
-        if last.flow in ("branch", "jump"):
-            block.target = labelled.get(last.target)
-        is_complete &= bool(block.target) or last.flow not in ("branch", "jump", "indirect")
-        if last.flow not in _ENDS[1:]:
-            block.following, block.runs_on = following, not following
-    reached = _reachable(blocks[:1])
-    # Landing pads and the cases of a jump table have labels that no line names.
-    hidden = [block for block in labelled.values() if block not in reached]
-    reached |= _reachable(hidden)
+    jumps = []
     for block in blocks:
-        block.runs_on &= block in reached
-        for successor in block.successors if block in reached else ():
-            successor.predecessors.append(block)
+        last = effects[block.rows[-1]][0] if block.rows else Effect("")
+        is_seen = last.flow in ("branch", "jump") and last.target in labelled
+        jumps.append([labelled[last.target]] if is_seen else [])
+        is_complete &= is_seen or last.flow not in ("branch", "jump", "indirect")
+        block.falls_through = last.flow == "branch" or last.flow not in _ENDS
+    graph = FlowGraph(jumps, [block.falls_through for block in blocks])
+    reached = graph.reached([0])
+    # Landing pads and the cases of a jump table have labels that no line names.
+    hidden = set(labelled.values()) - reached
+    reached |= graph.reached(hidden)
+    for node, block in enumerate(blocks):
+        block.successors = [blocks[successor] for successor in graph.successors[node]]
+        block.predecessors = [
+            blocks[other] for other in graph.predecessors[node] if other in reached
+        ]
+    blocks[-1].runs_on = blocks[-1].falls_through and len(blocks) - 1 in reached
     return blocks, is_complete and not hidden
 
 
 def _cut(effects: Effects) -> list[Block]:
     blocks, has_ended = [Block(0)], False
-    for row, each in enumerate(effects):
-        if not each:
+    for row, line in enumerate(effects):
+        if not line:
             continue
-        flow = each[0].flow
+        flow = line[0].flow
         if has_ended or flow == "label" or (flow == "block" and blocks[-1].rows):
-            blocks.append(Block(row, each[0].target if flow == "label" else ""))
+            blocks.append(Block(row, line[0].target if flow == "label" else ""))
         if flow not in ("label", "block"):
             blocks[-1].rows.append(row)
         has_ended = flow in _ENDS
     return blocks
 
 
-def _reachable(roots: Sequence[Block]) -> set[Block]:
-    reached, pending = set(), list(roots)
-    while pending:
-        if (block := pending.pop()) not in reached:
-            reached.add(block)
-            pending += block.successors
-    return reached
-
-
 def pair_blocks(
     old: Sequence[Block], new: Sequence[Block], effects: tuple[Effects, Effects]
 ) -> bool:
-    """Set the zones, and say whether control flows alike in both versions."""
+    """Number the block pairs, and say whether control flows alike in both versions."""
     for side in (old, new):
         for index, block in enumerate(side):
-            block.zone = index
+            block.block_pair = index
     if _edges(old) == _edges(new):
         return True
     keys = [
-        {block: [each.key for row in block.rows for each in lines[row]] for block in side}
+        {block: [effect.key for row in block.rows for effect in lines[row]] for block in side}
         for side, lines in zip((old, new), effects, strict=True)
     ]
     content = keys[0] | keys[1]
@@ -98,15 +89,17 @@ def pair_blocks(
         lambda block: bool(block.label),
         lambda block: True,
     )
-    for zone, (i, j) in enumerate(align(old, new, *((each, each) for each in likenesses))):
+    for pair, (i, j) in enumerate(
+        align(old, new, *((likeness, likeness) for likeness in likenesses))
+    ):
         for side, at in ((old, i), (new, j)):
             if at is not None:
-                side[at].zone = zone
+                side[at].block_pair = pair
     return False
 
 
 def _edges(blocks: Sequence[Block]) -> list[tuple[object, ...]]:
     return [
-        (each.target and each.target.zone, each.following and each.following.zone, each.runs_on)
-        for each in blocks
+        (block.falls_through, block.runs_on, *(other.block_pair for other in block.successors))
+        for block in blocks
     ]

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
+from checkgen.code.machine import Effect, Machine, Units
+from checkgen.code.signature import OWN_CONVENTION, Callees, own_signature
 from checkgen.review.dataflow.build.blocks import Effects
-from checkgen.targets.roles.model import Effect, Machine, Units
-from checkgen.targets.roles.signature import OWN_CONVENTION, Callees, own_signature
 
 
 class Boundary:
@@ -16,17 +16,15 @@ class Boundary:
     ) -> None:
         self.machine, self.own = machine, own_signature(source)
         self._source = source
-        self._effects = [each for lines in versions for line in lines for each in line]
-        self._results = {unit for each in self._effects for unit in each.writes}
-        self._written = self._results | {u for e in self._effects for u in e.zeroes + e.clobbers}
+        self._effects = [effect for lines in versions for line in lines for effect in line]
+        self._results = {unit for effect in self._effects for unit in effect.writes}
+        self._written = self._results | {
+            u for effect in self._effects for u in effect.zeroes + effect.clobbers
+        }
         self.has_masks = bool(machine.mask) and (
             not self._written.isdisjoint(machine.mask)
-            or any(each.lanes == "all" for each in self._effects)
+            or any(effect.lanes == "all" for effect in self._effects)
         )
-
-    @property
-    def may_not_return(self) -> bool:
-        return any(line.startswith("unreachable") for line in self._source)
 
     @cached_property
     def everything(self) -> Units:
@@ -34,7 +32,7 @@ class Boundary:
 
     @cached_property
     def _mentioned(self) -> set[str]:
-        return self._written.union(*(each.reads for each in self._effects))
+        return self._written.union(*(effect.reads for effect in self._effects))
 
     @cached_property
     def _callees(self) -> Callees:

@@ -3,22 +3,33 @@
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import repeat
 
+from checkgen.code.machine import Effect, Units
 from checkgen.review.dataflow.build.blocks import Block, Effects
 from checkgen.review.dataflow.build.boundary import Boundary
-from checkgen.targets.roles.model import Effect, Units
 
 ZERO = "zero"
 ANYWHERE = -1
-"""The zone of an operation without inputs, which gives the same value in any block."""
+"""The block pair of an operation without inputs, which gives the same value in any block."""
 END = Effect("the end of the checks", order="fixed", flow="indirect")
 
 
 class Node:
-    """An operation, or a junction, whose value is one of its inputs or a blend of them."""
+    """An operation, or a choice among its inputs: a phi, or a blend of lanes."""
 
     __slots__ = (
-        "ahead", "behind", "block", "effect", "inputs", "key", "mask", "partner", "reads", "row",
-        "stands_for", "users", "zone",
+        "ahead",
+        "behind",
+        "block",
+        "block_pair",
+        "effect",
+        "inputs",
+        "key",
+        "mask",
+        "partner",
+        "reads",
+        "row",
+        "stands_for",
+        "users",
     )  # fmt: skip
 
     def __init__(
@@ -31,13 +42,13 @@ class Node:
         reads: Units = (),
     ) -> None:
         self.key, self.row, self.block, self.inputs, self.effect = key, row, block, inputs, effect
-        self.zone = block.zone
+        self.block_pair = block.block_pair
         self.reads = reads
         """The unit that held each input."""
         self.mask: Sequence[Value] = ()
         """The active lanes."""
         self.stands_for: Value | None = None
-        """For a junction that turned out to have one possible value."""
+        """For a choice that turned out to have one possible value."""
         self.users: dict[Node, int] = {}
         self.partner: Node | None = None
         self.ahead = self.behind = 0
@@ -58,7 +69,7 @@ def settled(value: Value) -> Value:
 
 
 class _Registers(dict[str, Value]):
-    """The values in one block. One that it does not set is a junction of its predecessors'."""
+    """The values in one block. One that it does not set is a phi of its predecessors'."""
 
     def __init__(self, block: Block, entries: list[Node]) -> None:
         self._block, self._entries = block, entries
@@ -66,7 +77,7 @@ class _Registers(dict[str, Value]):
     def __missing__(self, unit: str) -> Value:
         value: Value = unit
         if self._block.predecessors:
-            node = Node("join", self._block.start - 1, self._block, [], reads=(unit,))
+            node = Node("phi", self._block.start - 1, self._block, [], reads=(unit,))
             value = node, 0
             self._entries.append(node)
         self[unit] = value
@@ -79,12 +90,12 @@ class Graph:
         self.is_per_lane = boundary.machine.is_per_lane
         self.operations: list[Node] = []
         self.blends: list[Node] = []
-        """The junctions of a value for the active lanes with the older one for the others."""
+        """The choices of a value for the active lanes with the older one for the others."""
         self.masks: dict[Block, list[list[Value]]] = {}
         """The active lanes at the start and at the end of each block."""
-        self.joins: list[Node] = []
+        self.phis: list[Node] = []
         self._constants: dict[Hashable, Node] = {}
-        self._registers = {block: _Registers(block, self.joins) for block in blocks}
+        self._registers = {block: _Registers(block, self.phis) for block in blocks}
         for block in blocks:
             entering = self._mask(block)
             self._run(block)
@@ -92,12 +103,12 @@ class Graph:
         self._connect()
 
     def settle(self) -> list[Node]:
-        """The operations and the junctions that they depend on, in the order of the text."""
+        """The operations and the choices that they depend on, in the order of the text."""
         self.simplify()
         nodes, seen = list(self.operations), set()
-        has_junctions = self.joins or self.blends
+        has_choices = self.phis or self.blends
         for node in nodes:
-            if has_junctions:
+            if has_choices:
                 node.inputs = list(map(settled, node.inputs))
             either = 2 * node.effect.commutes if node.effect else 0
             for slot, value in enumerate(node.inputs):
@@ -108,13 +119,13 @@ class Graph:
                         seen.add(source)
                         nodes.append(source)
         if seen:
-            nodes.sort(key=lambda node: (node.row, not node.effect, node.key == "join"))
+            nodes.sort(key=lambda node: (node.row, not node.effect, node.key == "phi"))
         return nodes
 
     def simplify(self) -> None:
-        """Let each join that can have only one value stand for it."""
+        """Let each phi that can have only one value stand for it."""
         waiting: dict[Node, list[Node]] = {}
-        pending = sorted(self.joins, key=lambda node: -node.row)
+        pending = sorted(self.phis, key=lambda node: -node.row)
         while pending:
             node = pending.pop()
             if node.stands_for is not None:
@@ -141,7 +152,7 @@ class Graph:
             for effect in others:
                 changes += self._changes(effect, row, block, known)
             registers.update(changes)
-        if block.runs_on and not self._boundary.may_not_return:
+        if block.runs_on:
             self._changes(END, len(self.effects) - 1, block, known)
 
     def _changes(
@@ -176,7 +187,7 @@ class Graph:
             if node.inputs:
                 first = known.setdefault((node.key, *node.inputs), node)
             else:
-                first, node.zone = self._constants.setdefault(node.key, node), ANYWHERE
+                first, node.block_pair = self._constants.setdefault(node.key, node), ANYWHERE
         elif effect.order == "fixed":
             known.clear()
         if first is node or effect.kind != "constant":
@@ -196,6 +207,6 @@ class Graph:
 
     def _connect(self) -> None:
         for block in self.blocks:
-            block.predecessors.sort(key=lambda each: each.zone)
-        for join in self.joins:  # Looking into a predecessor may add to the list.
-            join.inputs = [self._registers[each][join.reads[0]] for each in join.block.predecessors]
+            block.predecessors.sort(key=lambda predecessor: predecessor.block_pair)
+        for phi in self.phis:  # Looking into a predecessor may add to the list.
+            phi.inputs = [self._registers[block][phi.reads[0]] for block in phi.block.predecessors]

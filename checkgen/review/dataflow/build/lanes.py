@@ -37,7 +37,7 @@ class _Views:
 
     def __init__(self, graph: Graph, masks: "_Masks") -> None:
         self._graph, self._masks = graph, masks
-        self._of_joins: dict[Node, Node] = {}
+        self._of_phis: dict[Node, Node] = {}
         self._unconnected: list[Node] = []
 
     def under(self, mask: Sequence[Value], value: Value) -> Value:
@@ -45,26 +45,26 @@ class _Views:
         while not isinstance(value := settled(value), str) and value not in seen:
             seen.add(value)
             node = value[0]
-            if node.key == "join" and node.reads and self._graph.is_per_lane(node.reads[0]):
+            if node.key == "phi" and node.reads and self._graph.is_per_lane(node.reads[0]):
                 is_inside = self._masks.within(mask, self._graph.masks[node.block][0])
-                return (self._of_join(node), 0) if is_inside else value
+                return (self._of_phi(node), 0) if is_inside else value
             if node.key != "blend" or not self._masks.within(mask, node.mask):
                 break
             value = node.inputs[0]
         return value
 
-    def _of_join(self, join: Node) -> Node:
+    def _of_phi(self, phi: Node) -> Node:
         """What it holds in the lanes that are active where its block starts."""
-        if join not in self._of_joins:
-            self._of_joins[join] = view = Node("join", join.row, join.block, join.inputs)
+        if phi not in self._of_phis:
+            self._of_phis[phi] = view = Node("phi", phi.row, phi.block, phi.inputs)
             self._unconnected.append(view)
-        return self._of_joins[join]
+        return self._of_phis[phi]
 
     def connect(self) -> None:
         for view in self._unconnected:  # Each may add to the list.
-            leaving = (self._graph.masks[each][1] for each in view.block.predecessors)
+            leaving = (self._graph.masks[predecessor][1] for predecessor in view.block.predecessors)
             view.inputs = list(map(self.under, leaving, view.inputs))
-        self._graph.joins += self._unconnected
+        self._graph.phis += self._unconnected
 
 
 class _Masks:
@@ -83,27 +83,29 @@ class _Masks:
         return True
 
     def _search(self, inner: Value, outer: Value, path: set[tuple[Value, Value]]) -> bool:
-        """A join that is met again on the same path holds by induction over its loop."""
+        """A phi that is met again on the same path holds by induction over its loop."""
         pair = inner, outer = settled(inner), settled(outer)
         if inner == outer or pair in path or self._known.get(pair):
             return True
         self._steps += 1
         if self._steps > _LONGEST_SEARCH:
             return False
-        if _bound(outer) == "or" and any(self._search(inner, e, path) for e in _operands(outer)):
+        if _bound(outer) == "or" and any(
+            self._search(inner, operand, path) for operand in _operands(outer)
+        ):
             return True
         if isinstance(inner, str):
             return False
         node, bound = inner[0], _bound(inner)
-        if node.key == "join":
+        if node.key == "phi":
             is_older = isinstance(outer, str) or outer[0].row < node.row
             return is_older and all(
-                self._search(each, outer, path | {pair}) for each in node.inputs
+                self._search(operand, outer, path | {pair}) for operand in node.inputs
             )
         if bound == "mask":
             return inner[1] < len(node.mask) and self._search(node.mask[inner[1]], outer, path)
         operands = _operands(inner)[: 1 if bound == "first" else 2] if bound else []
-        found = (self._search(each, outer, path) for each in operands)
+        found = (self._search(operand, outer, path) for operand in operands)
         return all(found) if bound in ("or", "xor") else any(found)
 
 

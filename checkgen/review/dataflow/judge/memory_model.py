@@ -1,16 +1,15 @@
-"""Which of AMDGPU's waits are there for the memory model, and not for a register."""
+"""Which waits are there for the memory model, and not for a register."""
 
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from checkgen.code.machine import Counters
 from checkgen.review.dataflow.build.graph import Node
 from checkgen.review.dataflow.judge.waits import Timeline, union
 
 _ACQUIRES = re.compile("acquire|acq_rel|seq_cst|volatile")
 _RELEASES = re.compile("release|acq_rel|seq_cst|volatile")
-_FENCE = re.compile(r"s_barrier|(?:buffer|global)_(?:wb|inv|gl)")
-_ATOMIC = re.compile(r"ds_(?!b?permute|swizzle)|\w+_atomic_")
 _TOUCHES_MEMORY = re.compile("load|store|atomic|xchg|call|fence")
 
 
@@ -26,7 +25,8 @@ class Overtaking(NamedTuple):
 class MemoryModel:
     """An atomic load or store looks like a plain one, so the test's IR says if there may be any."""
 
-    def __init__(self, source: Sequence[str]) -> None:
+    def __init__(self, source: Sequence[str], counters: Counters) -> None:
+        self._counters = counters
         text = "\n".join(source)
         is_known = _TOUCHES_MEMORY.search(text)
         self._acquires = not is_known or bool(_ACQUIRES.search(text))
@@ -37,8 +37,9 @@ class MemoryModel:
         self._load_acquires = any(map(_ACQUIRES.search, loads))
         self._store_releases = any(map(_RELEASES.search, stores))
         # These wait for all that came before, whatever follows them.
-        self._orders_all = "volatile" in text or any("fence" in e or "seq_cst" in e for e in loads)
-        self._has_caller = "amdgpu_" not in "".join(source[:1])
+        self._orders_all = "volatile" in text or any(
+            "fence" in line or "seq_cst" in line for line in loads
+        )
 
     def overtakings(self, waiting: Timeline, hasty: Timeline) -> Iterator[Overtaking]:
         """Where `hasty` no longer waits for something, and more than a register depends on that."""
@@ -56,7 +57,7 @@ class MemoryModel:
                 yield Overtaking(node, None, True)
 
     def _must_have_ended(self, node: Node, timeline: Timeline) -> int:
-        kind = _kind(node)
+        kind = self._kind(node)
         if not kind:
             return 0
         if self._releases_at(kind):
@@ -64,7 +65,9 @@ class MemoryModel:
         else:
             kinds = set(filter(self._acquires_at, ("load", "atomic", "fence")))
         pending = timeline.operations_in(timeline.under_way[node.row])
-        return union([timeline.bits[each] for each in pending if _kind(each) in kinds])
+        return union(
+            [timeline.bits[earlier] for earlier in pending if self._kind(earlier) in kinds]
+        )
 
     def _releases_at(self, kind: str) -> bool:
         rules = {"fence": True, "atomic": self._releases, "store": self._store_releases}
@@ -77,28 +80,20 @@ class MemoryModel:
     def _lost_its_wait(self, node: Node, waiting: Timeline, hasty: Timeline) -> bool:
         """A wait beside an atomic counts even if nothing seems to be under way, unless it moved."""
         assert node.partner
-        kind = _kind(node) if self._acquires or self._releases or _FENCE.match(node.key) else ""
+        kind = self._kind(node)
+        if not (self._acquires or self._releases or kind == "fence"):
+            return False
         for step, orders in ((-1, self._releases_at), (1, self._acquires_at)):
             if kind and kind != "exit" and orders(kind):
                 lost = waiting.emptied_beside(node.partner.row, step)
                 lost -= hasty.emptied_beside(node.row, step)
                 # A function does not start by waiting for its caller's stores.
-                if self._has_caller and "store" in lost:
+                if self._counters.has_caller and "store" in lost:
                     return True
                 if any(hasty.full_waits[queue] < waiting.full_waits[queue] for queue in lost):
                     return True
         return False
 
-
-def _kind(node: Node) -> str:
-    """Empty for what the memory model does not speak of."""
-    effect = node.effect
-    assert effect
-    if effect.flow:
-        return "exit"
-    if _FENCE.match(node.key):
-        return "fence"
-    if effect.order == "barrier":
-        return "atomic" if _ATOMIC.match(node.key) else ""
-    is_private = effect.place.is_spill or node.key.startswith("s_")
-    return "" if is_private or effect.order == "fixed" else effect.order
+    def _kind(self, node: Node) -> str:
+        assert node.effect
+        return "exit" if node.effect.flow else self._counters.role(node.effect)

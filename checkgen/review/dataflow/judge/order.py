@@ -22,8 +22,12 @@ class Crossing(NamedTuple):
 
 def crossings(new: Sequence[Node], is_strict: bool) -> Iterator[Crossing]:
     """If `is_strict`, any access may be atomic or volatile, so that none may pass another."""
-    paired = (n for n in new if n.partner and n.partner.zone == n.zone and n.zone != ANYWHERE)
-    for _, group in groupby(paired, key=lambda node: node.zone):
+    paired = (
+        n
+        for n in new
+        if n.partner and n.partner.block_pair == n.block_pair and n.block_pair != ANYWHERE
+    )
+    for _, group in groupby(paired, key=lambda node: node.block_pair):
         nodes = list(group)
         places = [_old_row(node) for node in nodes]
         if places != sorted(places):

@@ -55,18 +55,18 @@ class ValueMatcher:
         return self._known[old, new]
 
     def _explore(self, root: _Both) -> None:
-        """Two junctions agree unless something that leads to them does not, so loops hold."""
+        """Two phis agree unless something that leads to them does not, so loops hold."""
         known, pending = self._known, [root]
         users: dict[_Both, list[_Both]] = {}
         while pending:
             if (pair := pending.pop()) in known:
                 continue
-            inputs = _inputs_of_like_junctions(*pair)
+            inputs = _inputs_of_like_phis(*pair)
             known[pair] = self._by_origin(*pair) if inputs is None else Agreement.SAME
-            for each in inputs or ():
-                if not is_same(*each):
-                    users.setdefault(each, []).append(pair)
-                    pending.append(each)
+            for input_pair in inputs or ():
+                if not is_same(*input_pair):
+                    users.setdefault(input_pair, []).append(pair)
+                    pending.append(input_pair)
         pending = list(users)
         while pending:
             pair = pending.pop()
@@ -76,26 +76,28 @@ class ValueMatcher:
                     pending.append(user)
 
     def _by_origin(self, old: Value, new: Value) -> Agreement:
-        one, other = (None if isinstance(each, str) else each[0] for each in (old, new))
+        one, other = (None if isinstance(side, str) else side[0] for side in (old, new))
         if one and other and one.effect and one.partner is other and one.key != other.key:
             return Agreement.EXPLAINED
         (before, went), (after, came) = self._sources(old), self._sources(new)
-        continued = {e if isinstance(e, str) else e[0].partner for e in before}
-        meets = not continued.isdisjoint(e if isinstance(e, str) else e[0] for e in after)
+        continued = {value if isinstance(value, str) else value[0].partner for value in before}
+        meets = not continued.isdisjoint(
+            value if isinstance(value, str) else value[0] for value in after
+        )
         return Agreement((went and came) or ((went or came) and meets))
 
     def _sources(self, value: Value) -> tuple[list[Value], bool]:
-        """What a value is made from, looking through junctions and through operations that only
+        """What a value is made from, looking through phis and through operations that only
         one version has; and whether there was any of those.
         """
         found, has_changed = [value], False
         spilled: list[Value] = []
-        for each in found:
-            if not isinstance(each, str) and len(found) < _FARTHEST:
-                node = each[0]
+        for operand in found:
+            if not isinstance(operand, str) and len(found) < _FARTHEST:
+                node = operand[0]
                 if not (node.effect and node.partner):
                     has_changed |= bool(node.effect) or (
-                        node.key == "join" and not self._flows_alike
+                        node.key == "phi" and not self._flows_alike
                     )
                     found += [source for source in node.inputs if source not in found]
                     spilled += self._spilled.get(node, [])[:_MOST_SPILLS]
@@ -103,28 +105,28 @@ class ValueMatcher:
 
 
 def are_same(old: Sequence[Value], new: Sequence[Value]) -> bool:
-    """A quick answer for the usual case, in which no junction is involved."""
+    """A quick answer for the usual case, in which no phi is involved."""
     return new == [
-        each if isinstance(each, str) else (each[0].effect and each[0].partner, each[1])
-        for each in old
+        value if isinstance(value, str) else (value[0].effect and value[0].partner, value[1])
+        for value in old
     ]
 
 
 def is_same(old: Value, new: Value) -> bool:
-    """For values that are no junctions."""
+    """For values that are no phis."""
     if isinstance(old, str) or isinstance(new, str):
         return old == new
     return old[0].partner is new[0] and old[1] == new[1] and old[0].effect is not None
 
 
-def _inputs_of_like_junctions(old: Value, new: Value) -> list[_Both] | None:
+def _inputs_of_like_phis(old: Value, new: Value) -> list[_Both] | None:
     if isinstance(old, str) or isinstance(new, str) or old[0].effect or new[0].effect:
         return None
     one, other = old[0], new[0]
-    if one.key != other.key or (one.key == "join" and _ways_in(one) != _ways_in(other)):
+    if one.key != other.key or (one.key == "phi" and _ways_in(one) != _ways_in(other)):
         return None
     return list(zip(one.inputs, other.inputs, strict=True))
 
 
-def _ways_in(join: Node) -> list[int]:
-    return [join.zone, *(each.zone for each in join.block.predecessors)]
+def _ways_in(phi: Node) -> list[int]:
+    return [phi.block_pair, *(predecessor.block_pair for predecessor in phi.block.predecessors)]

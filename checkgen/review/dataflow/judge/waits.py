@@ -1,23 +1,21 @@
-"""AMDGPU's waits, judged by what they achieve and not by where they stand.
+"""Waits for memory, judged by what they achieve and not by where they stand.
 
 Sets of memory operations are bit masks, in which two partners have the same bit.
 """
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, reduce
 from itertools import accumulate, zip_longest
 from operator import or_
 
+from checkgen.code.atomic import Queue
+from checkgen.code.machine import Counters
 from checkgen.review.dataflow.build.blocks import Block
 from checkgen.review.dataflow.build.graph import Graph, Node
-from checkgen.targets.roles.gpus.waits import Queue, limits_of, queues_of
-from checkgen.targets.roles.model import Effect, Units
 
 _DEEPEST = 64
 """No counter goes higher, so an operation with this many after it has ended."""
-_FLAT = re.compile(r"(?:load|store|atomicrmw|cmpxchg|call) .*ptr [%@n]")
 _State = dict[Queue, tuple[int, ...]]
 """The operations that may be under way, the youngest first."""
 
@@ -26,24 +24,21 @@ class Timeline:
     """What is under way at each operation of one version."""
 
     def __init__(
-        self,
-        graph: Graph,
-        lines: Sequence[str],
-        generation: int,
-        bits: Mapping[Node, int],
-        source: Sequence[str],
+        self, graph: Graph, lines: Sequence[str], counters: Counters, bits: Mapping[Node, int]
     ) -> None:
         self._effects, self._lines, self.bits = graph.effects, lines, bits
         self.nodes = {node.row: node for node in graph.operations if node in bits}
-        # Before gfx9, a global access has no instruction of its own.
-        flat_is_global = generation < 9 and bool(source) and not any(map(_FLAT.search, source))
+        self._counters = counters
         self._queues = {
-            row: _queues(node, generation, flat_is_global) for row, node in self.nodes.items()
+            row: counters.queues(node.effect) for row, node in self.nodes.items() if node.effect
         }
         self._holders: dict[tuple[str, bool], int] = {}
         for node in self.nodes.values():
             assert node.effect
-            for units, is_source in ((node.effect.writes, False), (_data(node.effect), True)):
+            for units, is_source in (
+                (node.effect.writes, False),
+                (counters.sent(node.effect), True),
+            ):
                 for key in ((unit, is_source) for unit in units):
                     self._holders[key] = self._holders.get(key, 0) | bits[node]
         self.under_way: dict[int, int] = {}
@@ -76,23 +71,26 @@ class Timeline:
     @cached_property
     def full_waits(self) -> Counter[str]:
         """How often each queue is waited for until it is empty."""
-        return Counter(queue for line in self._lines for queue in _emptied(line))
+        return Counter(queue for line in self._lines for queue in self._emptied(line))
 
     def emptied_beside(self, row: int, step: int) -> set[str]:
         """The queues that are emptied above or below a row, up to the next access or block."""
         queues: set[str] = set()
         while 0 <= (row := row + step) < len(self._lines):
-            if limits_of(self._lines[row]):
-                queues.update(_emptied(self._lines[row]))
-            elif row in self.nodes or any(each.flow for each in self._effects[row]):
+            if self._counters.limits(self._lines[row]):
+                queues.update(self._emptied(self._lines[row]))
+            elif row in self.nodes or any(effect.flow for effect in self._effects[row]):
                 break
         return queues
+
+    def _emptied(self, line: str) -> list[str]:
+        return [queue for queue, limit in self._counters.limits(line).items() if not limit]
 
     def _run(self, blocks: Sequence[Block]) -> None:
         entering: dict[Block, _State] = {block: {} for block in blocks}
         stale = set(blocks if any(self._queues.values()) else ())
         while stale:
-            for block in (each for each in blocks if each in stale):
+            for block in filter(stale.__contains__, blocks):
                 stale.remove(block)
                 leaving = self._through(block, dict(entering[block]))
                 for successor in block.successors:
@@ -103,8 +101,8 @@ class Timeline:
 
     def _through(self, block: Block, state: _State) -> _State:
         for row in block.rows:
-            if limits := limits_of(self._lines[row]):
-                for queue in [each for each in state if each.name in limits]:
+            if limits := self._counters.limits(self._lines[row]):
+                for queue in [waited for waited in state if waited.name in limits]:
                     limit = limits[queue.name]
                     state[queue] = state[queue][:limit] if queue.is_in_order else state[queue]
                     if not limit:
@@ -126,9 +124,9 @@ class Timeline:
             for queue, operations in under_way.items():
                 units = effect.writes if queue.holds_sources else effect.reads + effect.writes
                 if queue in own and queue.is_in_order:  # Results arrive in order.
-                    merged = effect.writes if "d16" in effect.key else ()
+                    merged = self._counters.merged(effect)
                     units = tuple(
-                        e for e in effect.reads if not (queue.holds_sources or e in merged)
+                        unit for unit in effect.reads if not (queue.holds_sources or unit in merged)
                     )
                 for unit in units:
                     early |= operations & holders.get((unit, queue.holds_sources), 0)
@@ -136,23 +134,6 @@ class Timeline:
             self.hazards[row] = early
         if row in self.nodes:
             self.under_way[row] = union([m for q, m in under_way.items() if not q.holds_sources])
-
-
-def _emptied(line: str) -> list[str]:
-    return [queue for queue, limit in limits_of(line).items() if not limit]
-
-
-def _data(effect: Effect) -> Units:
-    """What an export sends, or a store writes: its first operand."""
-    size = re.match(r"\w+ r(\d+)", effect.key)
-    return effect.reads[: int(size[1])] if size and effect.order == "store" else effect.reads[:-2]
-
-
-def _queues(node: Node, generation: int, flat_is_global: bool) -> tuple[Queue, ...]:
-    assert node.effect
-    return queues_of(
-        node.key.partition(" ")[0], bool(node.effect.writes), generation, flat_is_global
-    )
 
 
 def union(masks: Sequence[int]) -> int:

@@ -1,0 +1,1 @@
+"""How atomics were lowered, read from a function's assembly, IR or MIR."""

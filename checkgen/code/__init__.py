@@ -1,0 +1,1 @@
+"""Reads what compilers print: assembly, IR and MIR. `triples` has the table of targets."""

@@ -1,0 +1,1 @@
+"""The prefixes by which RUN lines share checks, or have their own."""

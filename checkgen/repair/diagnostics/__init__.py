@@ -1,0 +1,1 @@
+"""Mends the diagnostics that a test expects, from what the verifying tool complains of."""

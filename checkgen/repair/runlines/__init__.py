@@ -1,0 +1,1 @@
+"""Edits to RUN lines and inputs that a tool no longer takes."""

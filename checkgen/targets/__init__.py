@@ -1,1 +1,0 @@
-"""What is known of each target's code. `triples` has the table."""

@@ -1,1 +1,0 @@
-"""How atomics were lowered, read from a function's assembly or IR."""

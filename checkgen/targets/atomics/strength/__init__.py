@@ -1,1 +1,0 @@
-"""Whether a GPU's code gives the ordering and scope that the IR asked for."""

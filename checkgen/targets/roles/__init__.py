@@ -1,1 +1,0 @@
-"""What each instruction reads, writes and orders. `machines` has the table."""

@@ -1,1 +1,0 @@
-"""The operand roles and calling conventions of x86, AArch64 and RISC-V."""

@@ -1,1 +1,0 @@
-"""The operand roles of AMDGPU and NVPTX, and what AMDGPU's waits wait for."""

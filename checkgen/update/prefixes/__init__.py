@@ -1,1 +1,0 @@
-"""Add prefixes to RUN lines: to close holes, and to share blocks."""

@@ -1,1 +1,0 @@
-"""Take failing tests to green, with a say in each change."""

@@ -1,1 +1,0 @@
-"""Mend hand-written checks: run a test, propose edits, have FileCheck judge them, and write."""

@@ -1,0 +1,1 @@
+"""Regenerate the checks that one of LLVM's scripts would write."""
