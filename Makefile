@@ -11,11 +11,11 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 
 help:
 	@echo 'make demo         change a compiler, and watch utc fix take its tests back to green'
-	@echo 'make test         pytest, lit, and a check that the suites are up to date'
+	@echo 'make test         pytest, lit, and checks that the suites are up to date and right'
 	@echo 'make update       regenerate the suites'
 	@echo 'make lint         ruff, mypy and the rules on imports'
 	@echo 'make setup        only create .venv and get LLVM 22'
-	@echo 'make bench        time utc against the compilers alone: BENCH_ARGS=...'
+	@echo 'make bench        print the table of docs/performance.md: BENCH_ARGS=...'
 	@echo "make conformance  compare with LLVM's scripts: LLVM_SRC=... LLVM_BIN=..."
 
 $(INSTALLED): pyproject.toml
@@ -41,6 +41,7 @@ test: clang-23
 	$(BIN)/utc update --check suites/
 	$(BIN)/utc matrix --check suites/
 	$(BIN)/utc audit suites/
+	$(BIN)/utc validate suites/
 
 update: clang-23
 	$(BIN)/utc matrix suites/
@@ -53,7 +54,7 @@ lint: $(INSTALLED)
 	$(BIN)/lint-imports
 
 bench: setup
-	$(BIN)/python -m tests.benchmark $(BENCH_ARGS)
+	$(BIN)/python -m benchmarks $(BENCH_ARGS)
 
 conformance: $(INSTALLED)
 	@test -n "$(LLVM_SRC)" && test -n "$(LLVM_BIN)" || \
