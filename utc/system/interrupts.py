@@ -8,6 +8,9 @@ from types import FrameType
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 
+LONGEST_WAIT = 0.1
+"""Seconds. A signal does not end a wait that starts just after it, or one in another thread."""
+
 
 class _State(threading.local):
     is_deferrable = False

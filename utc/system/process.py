@@ -180,7 +180,7 @@ def _communicate(child: "subprocess.Popen[bytes]", stdin: bytes, deadline: float
             raise TimeoutError
         if may_nap:
             _ready({each: event & ~select.POLLIN for each, event in pending.items()}, _NAP)
-        for descriptor in _ready(pending, min(remaining, 3600)):
+        for descriptor in _ready(pending, min(remaining, interrupts.LONGEST_WAIT)):
             if descriptor in received:
                 received[descriptor] += (chunk := os.read(descriptor, _PIPE_SIZE))
                 may_nap &= len(chunk) < _PIPE_SIZE // 2

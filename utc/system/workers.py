@@ -54,9 +54,8 @@ class Pool:
             with interrupts.held():
                 futures += (threads.submit(work, item) for item in items)
             for future in futures:
-                # In short waits: a signal that another thread receives does not wake this one.
                 while not future.done():
-                    wait([future], 0.1)
+                    wait([future], interrupts.LONGEST_WAIT)
                 future.result()
             return [future.result() for future in futures]
         except KeyboardInterrupt:
@@ -107,7 +106,7 @@ class Pool:
             for _ in range(min(self.jobs, len(items))):
                 assign(start_worker())
             while busy:
-                ready = connection.wait(busy)
+                ready = connection.wait(busy, interrupts.LONGEST_WAIT)
                 for pipe in [pipe for pipe in busy if pipe in ready]:
                     item = items[busy.pop(pipe)]
                     try:
@@ -122,7 +121,12 @@ class Pool:
                 if pipe in busy:
                     worker.terminate()
                 pipe.close()
-            for worker in workers.values():
+            for pipe, worker in workers.items():
+                worker.join(interrupts.LONGEST_WAIT)
+                # Python drops an interrupt that is raised in a finalizer, so once may not do.
+                while pipe in busy and worker.is_alive():
+                    worker.terminate()
+                    worker.join(interrupts.LONGEST_WAIT)
                 worker.join()
 
 
@@ -132,7 +136,7 @@ def _serve(
     work: Callable[[int], object],
 ) -> None:
     def stop_once(number: int, frame: object) -> None:
-        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        signal.signal(signal.SIGTERM, lambda number, frame: process.kill_all())
         raise KeyboardInterrupt
 
     # The parent alone hears the terminal and passes it on, so that cleaning up is not interrupted.

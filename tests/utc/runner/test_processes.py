@@ -3,6 +3,8 @@
 import os
 import signal
 import threading
+import time
+from contextlib import closing, suppress
 
 import pytest
 
@@ -90,3 +92,20 @@ def test_a_killed_worker_costs_only_its_own_file():
         return file
 
     assert sorted(Pool(2).each_file(work, range(5), lambda file: -file)) == [-2, 0, 1, 3, 4]
+
+
+def test_a_worker_that_loses_its_interrupt_still_ends_its_tool(tmp_path):
+    started, finished = tmp_path / "started", tmp_path / "finished"
+
+    def work(file):
+        if file == 0:
+            while not started.exists():
+                time.sleep(0.01)
+            return file
+        with suppress(KeyboardInterrupt):  # As a finalizer does.
+            process.run(["sh", "-c", f"touch {started}; sleep 20"])
+        return process.run(["sh", "-c", f"sleep 20; touch {finished}"])
+
+    with closing(Pool(2).each_file(work, range(2), if_killed=pytest.fail)) as results:
+        assert next(results) == 0
+    assert not finished.exists()
