@@ -289,3 +289,33 @@ def test_lowering_marks_an_ordering_that_it_did_not_check(bench, utc):
 def test_a_routine_whose_convention_is_in_doubt_gives_no_verdict(judge):
     source = function("i1", "bfloat %a, bfloat %b", "%r = fcmp une bfloat %a, %b", "ret i1 %r")
     assert judge("i686", source).startswith("unknown")
+
+
+NARROW = function(
+    "i64", "ptr %p", "%a = load i8, ptr %p\n%b = mul i8 %a, %a\n%r = sext i8 %b to i64\nret i64 %r"
+)
+
+
+@pytest.mark.parametrize("features", ["+m,+zcb", "+m,+zcmp", "+m,+c -M no-aliases"])
+def test_the_assemblers_choice_of_encoding_changes_no_verdict(judge, features):
+    target = f"riscv64 -mattr={features}"
+    assert judge(target, NARROW).startswith("tested")
+    assert judge(target, NARROW, compiled=NARROW.replace("sext", "zext")).startswith("wrong")
+
+
+def test_nor_does_it_with_a_functions_own_features(judge):
+    source = NARROW.replace(") {", ') "target-features"="+m,+zcb" {')
+    assert judge("riscv64", ADD.replace("@f", "@first") + source).startswith("tested")
+
+
+@pytest.mark.parametrize(
+    ("target", "lines"),
+    [
+        ("riscv64 -mattr=+zbb", "%r = call i32 @llvm.cttz(i32 %a, i1 false)"),
+        ("x86_64 -mattr=+tbm", "%b = lshr i32 %a, 5\n%r = and i32 %b, 8191"),
+        ("x86_64 -mattr=+xop", "%r = call i32 @llvm.bitreverse(i32 %a)"),
+    ],
+)
+def test_an_emulators_mistake_is_no_miscompile(judge, target, lines):
+    source = function("i32", "i32 %a", lines, "ret i32 %r")
+    assert judge(target, source).startswith(("tested", "unknown"))

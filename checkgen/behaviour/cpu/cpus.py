@@ -48,19 +48,30 @@ class Cpu(NamedTuple):
     qemu: Qemu
     refused: str
     """What cannot be run outside a real process, or is misread by both emulators."""
-    inexact: str = _NOTHING
-    """Arithmetic that keeps more bits than the IR's type."""
+    doubts: tuple[tuple[str, str], ...] = ()
+    """Instructions beside which a difference shows no miscompile, each with the reason."""
     vscale_bits: int = 128
     assembler_features: str = ""
+    directives: str = ""
+    """Before each function, to keep the assembler from encodings that an emulator misreads."""
+    caller_features: str = ""
+    """Likewise for the compiler of the callers and stubs."""
 
 
 _X86_RESET = {"FPCW": 0x37F, "FPTAG": 0xFFFF, "MXCSR": 0x1F80}
 _VEX = r"^\s*(?:\{\w+\}\s+)?(?:v[a-z]{2}|k[a-z]{3}|bzhi|bextr|bls|adcx|adox|pdep|pext)"
-_X86_REFUSED = r"%?\b[fg]s:"
-_X87 = r"^\s*fi?(?:add|sub|mul|div|sqrt)|^\s*fild"
+# Both emulators read the prefix of XOP and TBM as `pop`.
+_XOP = (
+    r"^\s*(?:vp(?:rot|sha|shl[bwdq]\b|perm|cmov|com[^p]|macs|madcs|h(?:add|sub)u?[bwd][wdq])|vfrcz"
+    r"|bl(?:c|sfill|sic)|t1mskc|tzmsk|bextr\w*(?=\s+(?:\$|.*, \d))|[ls]?lwp)\w*"
+)
+_X86_REFUSED = rf"%?\b[fg]s:|{_XOP}"
+_X87 = r"^\s*fi?(?:add|sub|mul|div|sqrt)|^\s*fild", "excess precision"
 _RISCV_FEATURES = "v=true,vext_spec=v1.0,Zfh=true,zbkb=true,zbkx=true"
 _RISCV_VECTORS = "vlen={bits},rvv_ta_all_1s=true,rvv_ma_all_1s=true"
-_RISCV_REFUSED = r"z[fdh]inx|zclsd|xwchc|^\s*(?:qc\.)?cm\.\w+|^\s*csrr.*(?:cycle|time|instret)"
+_RISCV_REFUSED = r"z[fdh]inx|^\s*csrr.*(?:cycle|time|instret)"
+# Where the word is zero, qemu 7 counts on into the register's upper half.
+_CTZW = r"^\s*ctzw\b", "`ctzw`"
 
 X86_64 = Cpu(
     "x86-64",
@@ -79,7 +90,8 @@ X86_64 = Cpu(
         1,
     ),
     _X86_REFUSED,
-    _X87,
+    (_X87,),
+    caller_features="-xop,-tbm",
 )
 I386 = Cpu(
     "i386",
@@ -91,7 +103,8 @@ I386 = Cpu(
     Qemu("qemu-i386", "AVX2 and BMI", ("max",), "int $$0x80", "={ax},{ax},{bx},{cx},{dx}", 3, 4),
     # Without SSE, a stub would return `bfloat` as a `float`, where the routine returns its bits.
     rf"{_X86_REFUSED}|__trunc\wfbf2",
-    _X87,
+    (_X87,),
+    caller_features="-xop,-tbm",
 )
 AARCH64 = Cpu(
     "AArch64",
@@ -133,7 +146,11 @@ def _riscv(bits: int, layout: str) -> Cpu:
             64,
         ),
         _RISCV_REFUSED,
+        (_CTZW,),
         vscale_bits=64,
+        # Of the compressed instructions, the emulators know only C's, and skip or misread the rest.
+        directives=".option norvc\n.option rvc\n",
+        caller_features="-c,-zca",
     )
 
 

@@ -23,6 +23,7 @@ from checkgen.behaviour.semantics.outcome import Executor
 
 _SYMBOL = re.compile(r"[A-Za-z_.][\w.]*")
 _LEAST_VECTOR = re.compile(r"zvl(\d+)b|vector-bits-min=(\d+)")
+_EXTENSIONS = re.compile(r"^\s*\.option\s+arch,.*", re.M)
 _OTHER_ENVIRONMENT = re.compile(
     r"naked|alignstack|interrupt|shadowcallstack|split-stack|aarch64_\w*(?:pstate|za|zt0)\w*"
 )
@@ -35,7 +36,7 @@ class Assembly:
 
     def __init__(self, text: str, cpu: Cpu, host: Host, options: Sequence[str]) -> None:
         self._program, self._host = Program(text, cpu, host), host
-        self._header = text.partition("@function")[0]
+        self._header = "\n".join([text.partition("@function")[0], *_EXTENSIONS.findall(text), ""])
         self.layout, self.symbols = cpu.layout, self._program.variables
         said = " ".join([*options, self._header])
         least = max((int("".join(bits)) for bits in _LEAST_VECTOR.findall(said)), default=0)
@@ -53,8 +54,8 @@ class Assembly:
         code = self._header + program.code_of(subject)
         if refused := re.search(cpu.refused, code, re.M):
             raise Unsupported(f"`{refused[0].strip()}`")
-        if re.search(cpu.inexact, code, re.M):
-            source.doubt = source.doubt or "excess precision"
+        doubts = (doubt for pattern, doubt in cpu.doubts if re.search(pattern, code, re.M))
+        source.doubt = source.doubt or next(doubts, "")
         call = _Call(program, subject, variables, source)
         if misread := re.search(rf"(?:{cpu.unicorn.misreads})\w*", code, re.M):
             call.needs_qemu = f"`{misread[0].strip()}`"

@@ -16,7 +16,8 @@ from checkgen.behaviour.ir.syntax import Function
 from checkgen.behaviour.limits import Unsupported
 from checkgen.behaviour.semantics.world import Addresses
 
-_FUNCTION = re.compile(r"^\s*\.type\s+([^,\s]+),\s*[@%]function\n(.*?)^\s*\.size\s", re.M | re.S)
+_OPENING = re.compile(r"^\s*\.type\s+([^,\s]+),\s*[@%]function\n", re.M)
+_FUNCTION = re.compile(rf"{_OPENING.pattern}(.*?)^\s*\.size\s", re.M | re.S)
 _DEFINITION = re.compile(r"^(?:\s*\.comm\s+)?([\w.$]+)[:,]", re.M)
 _SYSTEM_CALL = re.compile(r"^\s*(?:syscall|sysenter|int|svc|ecall)\b", re.M)
 _SUBTARGET = ("target-cpu", "target-features", "use-soft-float", "min-legal-vector-width")
@@ -127,7 +128,8 @@ class Program:
         # The assembler resolves a use of a local symbol by its section, unless it may be replaced.
         defined = self._addresses.keys() & _DEFINITION.findall(self._text)
         replaceable = "".join(f"\n.weak {name}" for name in sorted(defined))
-        return self._host.assemble(f"{self._text}{replaceable}\n", self.cpu)
+        text = _OPENING.sub(lambda opening: opening[0] + self.cpu.directives, self._text)
+        return self._host.assemble(f"{text}{replaceable}\n", self.cpu)
 
     @cached_property
     def _image(self) -> Image | Unsupported:
@@ -155,7 +157,7 @@ class Program:
         flags = _ABI_FLAG.findall("\n".join(source.others.values()))
         listed = ", ".join(f"!{number}" for number in range(len(flags)))
         nodes = "".join(f"\n!{number} = {flag}" for number, flag in enumerate(flags))
-        return self._host.compile(f"{ir}\n!llvm.module.flags = !{{{listed}}}{nodes}\n")
+        return self._host.compile(f"{ir}\n!llvm.module.flags = !{{{listed}}}{nodes}\n", self.cpu)
 
     def _stubs_for(self, subject: Subject) -> Iterator[Stub]:
         module, subtarget = subject.module, _subtarget(subject.function)

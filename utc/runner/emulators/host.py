@@ -44,10 +44,10 @@ class Tools(ExitStack):
         options = [f"-triple={self._backend.triple}", f"-mattr={features}", "--no-warn"]
         return self._object([program, *options], text, "assembly")
 
-    def compile(self, ir: str) -> ObjectFile:
-        return self._object(
-            [self._backend.stage.args[0], *self._backend.abi_options], ir, "a caller"
-        )
+    def compile(self, ir: str, cpu: Cpu) -> ObjectFile:
+        features = [f"-mattr={cpu.caller_features}"] if cpu.caller_features else []
+        options = [*self._backend.abi_options, *features]
+        return self._object([self._backend.stage.args[0], *options], ir, "a caller")
 
     def start(self, image: Image, cpu: Cpu, setting: Setting) -> Machine:
         if setting.emulator == "unicorn":
