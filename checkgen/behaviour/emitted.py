@@ -83,8 +83,12 @@ def validate_emitted(
     functions: Collection[str],
     pipeline: Pipeline,
     options: Sequence[str],
+    earlier: Emitted | None = None,
 ) -> list[Verdict]:
-    """`pipeline` is what ran ahead of the back end, and `options` are the back end's own."""
+    """`pipeline` is what ran ahead of the back end, and `options` are the back end's own.
+
+    On an input where `earlier` code is wrong, `code` is held against that.
+    """
     index, layout = index_of(source), Layout(code.layout)
     module_for = cache(partial(Module, index, layout))
     relaxed = next(filter(_RELAXING_OPTION.fullmatch, options), "")
@@ -100,6 +104,9 @@ def validate_emitted(
             return found
         reference = Source(module, function, next(_doubts(function, module), relaxed))
         sides = Sides(reference, code.executor(module, function, reference), function.type)
+        if earlier:
+            old = earlier.executor(module, function, reference)
+            sides.source = partial(_as_it_was, Sides(reference, old, function.type, sides.meter))
         domain = domain_of(function, None, pipeline)
         domain = replace(domain, poison=False, is_emitted=True, symbols=code.symbols)
         # Registers hold more than the arguments, so no number of inputs is all of them.
@@ -110,6 +117,12 @@ def validate_emitted(
     runnable = [name for name in functions if index.spellings.get(name) in searches]
     judged = {own.function: own for own in each_guarded(index, runnable, lambda n: searches[n]())}
     return [judged.get(verdict.function, verdict) for verdict in obstacles]
+
+
+def _as_it_was(earlier: Sides, world: World, choices: Choices, meter: Meter) -> Outcome:
+    if earlier.compare(world).difference:
+        return earlier.target(world, Choices(sample=world.seed), meter)
+    return earlier.source(world, choices, meter)
 
 
 def _doubts(function: Function, module: Module) -> Iterator[str]:

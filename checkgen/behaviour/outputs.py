@@ -15,15 +15,20 @@ from checkgen.behaviour.verdict import Verdict
 
 
 def verdicts(
-    reference: Reference, output: str, functions: Collection[str], host: Host | None = None
+    reference: Reference,
+    output: str,
+    functions: Collection[str],
+    host: Host | None = None,
+    earlier: str = "",
 ) -> list[Verdict]:
-    """A CPU's assembly needs a `host`."""
+    """A CPU's assembly needs a `host`. What `earlier` assembly did wrong alike is let pass."""
     source, options, backend = reference.source, reference.options, reference.backend
     if reference.reason:
         return reference.unknown(functions)
     if backend:
-        code = _emitted(output, backend, host)
-        found = validate_emitted(source, code, functions, read_options(options), backend.stage.args)
+        code, pipeline = _emitted(output, backend, host), read_options(options)
+        old = _emitted(earlier, backend, host) if earlier else None
+        found = validate_emitted(source, code, functions, pipeline, backend.stage.args, old)
     else:
         found = validate_ir(source, output, functions=functions, options=options)
     return [replace(verdict, run_line=reference.run_line) for verdict in found]

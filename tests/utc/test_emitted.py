@@ -268,6 +268,21 @@ def test_a_recorded_bug_is_no_news(bench, utc, llvm_bin, target, bug, same_bug):
     assert done.returncode == 0 and "wrong in the same way" in done.stderr
 
 
+@pytest.mark.parametrize(
+    ("target", "bug", "another"),
+    [
+        ("aarch64", "s/add.w0/sub w0/", "s/w0, #1000/w0, #1000\\nsxth w0, w0/"),
+        (PTX, "s/add.s32/sub.s32/", "s/ld.param.b32/ld.param.u16/"),
+    ],
+)
+def test_a_recorded_bug_hides_no_new_one(bench, utc, llvm_bin, target, bug, another):
+    path = bench.write(f"; RUN: llc -mtriple={target} < %s | FileCheck %s\n{ADD}")
+    utc("update", path, *logged(bench, llvm_bin, bug))
+    recorded = path.read_text()
+    done = utc("fix", path, *logged(bench, llvm_bin, f"{bug}; {another}"))
+    assert "miscompiled" in done.stdout and path.read_text() == recorded
+
+
 def test_lowering_and_matrix_give_each_cells_verdict(bench, utc, llvm_bin):
     source = update("{{ op }}", "i32").replace("@f", "@{{ name }}")
     spec = f"version = 2\nsource = '''\n{source}'''\n[axes]\nop = ['add', 'max']\n"

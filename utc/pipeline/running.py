@@ -26,19 +26,22 @@ def judged(
         if not reference.backend:
             return replace(verdict, was_wrong=was_as_wrong(reference, name, checks, output))
         earlier = with_checked_code(output, name, checks)
-        is_same = bool(earlier) and _verdicts(earlier, reference, [name], shell) == [verdict]
-        return replace(verdict, was_wrong=is_same)
+        if not earlier or _verdicts(earlier, reference, [name], shell) != [verdict]:
+            return verdict
+        # One counterexample in common may hide a new bug on other arguments.
+        [beyond] = _verdicts(output, reference, [name], shell, earlier)
+        return replace(verdict, was_wrong=beyond.behaviour == "tested")
 
     return list(map(told_apart, _verdicts(output, reference, names, shell)))
 
 
 def _verdicts(
-    output: str, reference: Reference, names: Collection[str], shell: Shell
+    output: str, reference: Reference, names: Collection[str], shell: Shell, earlier: str = ""
 ) -> list[Verdict]:
     if not (reference.backend and cpu_of(reference.backend.triple)):
-        return outputs.verdicts(reference, output, names)
+        return outputs.verdicts(reference, output, names, earlier=earlier)
     # The emulator and the reader of object files are slow to load.
     from utc.runner.emulators.host import Tools
 
     with Tools(shell, reference.backend) as host:
-        return outputs.verdicts(reference, output, names, host)
+        return outputs.verdicts(reference, output, names, host, earlier)
