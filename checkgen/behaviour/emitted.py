@@ -10,7 +10,7 @@ from checkgen.behaviour.evaluator.machine import Evaluator, is_atomic
 from checkgen.behaviour.evaluator.state import State
 from checkgen.behaviour.ir.layout import Layout
 from checkgen.behaviour.ir.module import Module
-from checkgen.behaviour.ir.syntax import Function
+from checkgen.behaviour.ir.syntax import Function, Instruction
 from checkgen.behaviour.ir.types import Type
 from checkgen.behaviour.ir.values import Allocation, Pointer, Value
 from checkgen.behaviour.limits import Unsupported
@@ -27,6 +27,7 @@ _RELAXED_ATTRIBUTE = re.compile(r"[\w-]+-fp-math|reciprocal-estimates|less-preci
 _RELAXING_OPTION = re.compile(
     r"-.*(?:fp-math|fp-contract|fma-level|recip|ftz|nvptx-prec|nvptx-approx|enable-ipra).*"
 )
+_KEEP_ADDRESSES = ("load", "getelementptr", "addrspacecast", "select", "phi")
 
 
 class Emitted(Protocol):
@@ -126,6 +127,9 @@ def _as_it_was(earlier: Sides, world: World, choices: Choices, meter: Meter) -> 
 
 
 def _doubts(function: Function, module: Module) -> Iterator[str]:
+    has_copy = any("byval" in parameter.attributes for parameter in function.parameters)
+    if has_copy and any(map(_shows_an_address, function.body.instructions())):
+        yield "the address of a `byval` argument"
     for reached in module.reachable(function):
         for name, value in reached.attributes.items():
             if _RELAXED_ATTRIBUTE.fullmatch(name) and value not in (("false",), ("ieee,ieee",)):
@@ -138,6 +142,13 @@ def _doubts(function: Function, module: Module) -> Iterator[str]:
                 is_variadic = len(callee.parameters) != len(instruction.operands)
                 if is_variadic and not callee.name.startswith("llvm."):
                     raise Unsupported("a variadic call")
+
+
+def _shows_an_address(instruction: Instruction) -> bool:
+    if instruction.opcode in _KEEP_ADDRESSES or instruction.operation.startswith("llvm.mem"):
+        return False
+    operands = instruction.operands[:1] if instruction.opcode == "store" else instruction.operands
+    return any(operand.type.scalar.kind == "ptr" for operand in operands)
 
 
 def _has_spare_bits(type_: Type) -> bool:

@@ -334,3 +334,16 @@ def test_nor_does_it_with_a_functions_own_features(judge):
 def test_an_emulators_mistake_is_no_miscompile(judge, target, lines):
     source = function("i32", "i32 %a", lines, "ret i32 %r")
     assert judge(target, source).startswith(("tested", "unknown"))
+
+
+@pytest.mark.parametrize("target", [PTX, "x86_64", "i686", "aarch64", "riscv64"])
+def test_a_byval_argument_is_a_copy_with_its_own_size_and_address(judge, target):
+    parameters = f"{BY_VALUE} %p, i8 %n"
+    load = "%q = getelementptr i8, ptr %p, i8 %n\n%a = load i8, ptr %q"
+    source = function("i8", parameters, load, "%r = add i8 %a, 7", "ret i8 %r")
+    assert judge(target, source).startswith("tested")
+    assert judge(target, source, compiled=source.replace("7", "8")).startswith("wrong")
+    for line in ("store ptr %p, ptr @v", "call void @g(ptr %p)"):
+        rest = "@v = external global ptr\ndeclare void @g(ptr)"
+        source = function("void", parameters, line, "ret void", rest=rest)
+        assert judge(target, source).startswith(("tested", "unknown"))

@@ -201,7 +201,9 @@ class _Maker:
         name = holder.name or f"object{len(self.allocations) + 1}"
         start, size, offset = self._inputs.addresses.of(name), _OBJECT_SIZE, _OBJECT_MIDDLE
         kind = random.random()
-        if attributes & _BY_VALUE or "sret" in attributes:
+        if "byval" in attributes:
+            size, offset = min(int(holder.attributes["byval"][0]), size), 0
+        elif attributes & _BY_VALUE or "sret" in attributes:
             offset = 0
         elif kind < 0.15 and not self._domain.atomics:
             size, offset = random.choice((1, 2, 4, 8, 16, 32, 64)), 0
