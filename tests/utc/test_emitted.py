@@ -183,6 +183,16 @@ BY_VALUE = "ptr byval([8 x i64]) align 8"
         ("riscv64 -mattr=+save-restore", ADD),
         ("riscv64 -code-model=large", SOURCES["calls"]),
         ("x86_64 -mcpu=diamondrapids", ADD),
+        ("x86_64 -O0", function("void", "ptr %p, bfloat %a", "store bfloat %a, ptr %p\nret void")),
+        (
+            "x86_64",
+            function(
+                "float",
+                "",
+                "%r = call coldcc float @g()\nret float %r",
+                rest="declare coldcc float @g()",
+            ),
+        ),
         (
             "x86_64",
             function(

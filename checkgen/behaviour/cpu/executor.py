@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache, cached_property, partial
 
 from checkgen.behaviour import limits
-from checkgen.behaviour.cpu import harness
+from checkgen.behaviour.cpu import harness, runtime
 from checkgen.behaviour.cpu.cpus import Cpu
 from checkgen.behaviour.cpu.machine import STACK_SIZE, Host, Machine, Setting, UnknownInstruction
 from checkgen.behaviour.cpu.memory import MachineMemory
@@ -183,7 +183,7 @@ class _Call:
         [data] = machine.read([range(harness.ARGUMENTS, harness.ARGUMENTS + size)])
         arguments = [parameter.unpacked(state, data) for parameter in signature.parameters]
         if stub.definition:
-            result = state.call(state, stub.definition, arguments)
+            result = runtime.call(state, name, stub.definition, arguments)
         else:
             memory.note_writes()
             _, step = self._callee(name)

@@ -21,6 +21,8 @@ _FUNCTION = re.compile(rf"{_OPENING.pattern}(.*?)^\s*\.size\s", re.M | re.S)
 _DEFINITION = re.compile(r"^(?:\s*\.comm\s+)?([\w.$]+)[:,]", re.M)
 _SYSTEM_CALL = re.compile(r"^\s*(?:syscall|sysenter|int|svc|ecall)\b", re.M)
 _SUBTARGET = ("target-cpu", "target-features", "use-soft-float", "min-legal-vector-width")
+# With these, llc may compile a stub that saves and restores the register of its own result.
+_MAY_RESTORE_THE_RESULT = {"coldcc", "preserve_mostcc", "preserve_allcc"}
 _ABI_FLAG = re.compile(
     r'!\{i32 \d, !"(?:target-abi|override-stack-alignment|NumRegisterParameters)", [^}]*\}'
 )
@@ -183,6 +185,8 @@ def _require_plain_call(callee: Function) -> None:
     }
     if other := attributes & {"byval", "no_caller_saved_registers"}:
         raise Unsupported(f"a call with `{min(other)}`")
+    if callee.type.kind != "void" and (other := _MAY_RESTORE_THE_RESULT & callee.promises.keys()):
+        raise Unsupported(f"the result of a call with `{min(other)}`")
 
 
 def _subtarget(function: Function) -> str:

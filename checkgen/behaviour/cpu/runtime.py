@@ -1,8 +1,13 @@
 """The routines that a back end calls in place of an instruction, as IR for the evaluator."""
 
 import re
+from collections.abc import Sequence
 
 from checkgen.behaviour.evaluator import floating
+from checkgen.behaviour.evaluator.state import State
+from checkgen.behaviour.ir.formats import format_of
+from checkgen.behaviour.ir.syntax import Function
+from checkgen.behaviour.ir.values import AnyNan, Value
 
 _MODES = {
     "hf": "half", "bf": "bfloat", "sf": "float", "df": "double", "si": "i32", "di": "i64",
@@ -21,6 +26,15 @@ _INTRINSICS = {"fmin": "minnum", "fmax": "maxnum", "fminimum_num": "minimumnum"}
     "fminimum": "minimum", "fmaximum": "maximum", "fmaximum_num": "maximumnum",
 }  # fmt: skip
 _MODE = "|".join(_MODES)
+
+
+def call(state: State, symbol: str, routine: Function, arguments: Sequence[Value]) -> Value:
+    result = state.call(state, routine, arguments)
+    if type(result) is AnyNan and symbol.startswith(("__extend", "__trunc")):
+        # These keep a NaN's sign and payload, which code that only moves a value relies on.
+        form, given = format_of(routine.type), format_of(routine.parameters[0].type)
+        return form.nan_like(arguments[0], given) | form.quiet
+    return result
 
 
 def definition(symbol: str, word: str) -> str | None:

@@ -82,8 +82,12 @@ class Format:
         value = int(token, 16)
         if not DOUBLE.is_nan(value):
             return self.encode(DOUBLE.decode(value))
-        payload = value % DOUBLE.smallest_normal >> (DOUBLE.fraction_bits - self.fraction_bits)
-        return (self.sign if value & DOUBLE.sign else 0) | self.infinity | payload
+        return self.nan_like(value, DOUBLE)
+
+    def nan_like(self, nan: int, other: "Format") -> int:
+        """With the sign, and as much of the payload as fits, of a NaN in the `other` format."""
+        payload = nan % other.smallest_normal << self.fraction_bits >> other.fraction_bits
+        return (self.sign if nan & other.sign else 0) | self.infinity | payload
 
 
 DOUBLE = Format(64, 52, "d")
