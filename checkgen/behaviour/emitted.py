@@ -67,12 +67,14 @@ class Source:
         self.steps = meter.steps - start
         return self.last
 
-    def with_stack_bounds(self, state: State, arguments: Sequence[Value]) -> Iterator[Value]:
-        """For a callee. Machine code has one frame, where the IR tells how far each object goes."""
-        event = self.last.events[len(state.events) :][:1]
-        sizes = map(len, event[0].stack if event else ())
+    def with_stack_bounds(
+        self, state: State, callee: str, arguments: Sequence[Value]
+    ) -> Iterator[Value]:
+        """Machine code has one frame, where the IR tells how much of it an unknown callee sees."""
+        due = [own for own in self.last.events[len(state.events) :][:1] if own.name == f"@{callee}"]
+        sizes = map(len, due[0].stack if due else ())
         for value in arguments:
-            if type(value) is Pointer and value.is_local:
+            if due and type(value) is Pointer and value.is_local:
                 slot = Allocation("an `alloca`", value.address, next(sizes, 0), "stack")
                 value = Pointer(value.address, slot)
             yield value

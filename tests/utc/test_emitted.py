@@ -63,6 +63,12 @@ SOURCES = {
         "%r = sub i64 %a, %b\nret i64 %r",
         rest="declare i64 @g(ptr, i64)",
     ),
+    "a callee in the test": function(
+        "i32",
+        "",
+        "%slot = alloca i32\nstore i32 1000, ptr %slot\n%r = call i32 @g(ptr %slot)\nret i32 %r",
+        rest="define i32 @g(ptr %p) {\n%r = load i32, ptr %p\nret i32 %r\n}",
+    ),
     "run-time calls": function(
         "i64",
         "ptr %p, ptr noalias %q, i64 %a, i64 %b",

@@ -187,7 +187,7 @@ class _Call:
         else:
             memory.note_writes()
             _, step = self._callee(name)
-            result = step(state, *self._source.with_stack_bounds(state, arguments))
+            result = step(state, *self._source.with_stack_bounds(state, name, arguments))
         _send(machine, state, [signature.result], [result], harness.RESULT)
 
 

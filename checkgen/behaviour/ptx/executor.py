@@ -155,7 +155,8 @@ class _Call:
 
         def call(thread: Thread) -> None:
             arguments = list(map(partial(self._received, thread), callee.parameters, names))
-            value = step(thread.state, *self._source.with_stack_bounds(thread.state, arguments))
+            bounded = self._source.with_stack_bounds(thread.state, name, arguments)
+            value = step(thread.state, *bounded)
             if result:
                 returned = Operand(callee.type, "", callee.promises)
                 size = self._routine.variables[result].size
