@@ -13,10 +13,10 @@ MASKED_VARIABLE = "\x02\x03*"
 """Regular expressions for what stands in `Pattern.masked`."""
 
 _UNBRACKETED = r"[^\[\]\\\n]++|\\."
-_BRACKETED = rf"\[(?:{_UNBRACKETED}|\[(?:{_UNBRACKETED})*+\])*+\]"
+_BRACKETED = rf"\[(?>(?:{_UNBRACKETED}|\[(?>(?:{_UNBRACKETED})*)\])*)\]"
 # Of `[[[`, the first is text. What is never closed takes the rest of its line, in one look.
 _SPECIAL = re.compile(
-    rf"(\{{\{{(?:.*?\}}\}}|.*)|\[\[(?!\[)(?:(?:{_UNBRACKETED}|{_BRACKETED})*+\]\]|.*))"
+    rf"(\{{\{{(?:.*?\}}\}}|.*)|\[\[(?!\[)(?:(?>(?:{_UNBRACKETED}|{_BRACKETED})*)\]\]|.*))"
 )
 _VARIABLE = re.compile(r"\[\[(\$?[A-Za-z_]\w*)(?::(.*))?\]\]", re.A)
 _NUMBER = re.compile(

@@ -19,14 +19,15 @@ _LABEL_FORMS = tuple(
         r"^(?:[^'@]* )?('[^']+'):?$",
         r'^("[^"]+"):?$',
         r"^([\w.$@?-]+):$",
-        rf'@((?:[-\w.$]|{MASKED_REGEX})++|"[^"]*")',
+        rf'@((?>(?:[-\w.$]|{MASKED_REGEX})+)|"[^"]*")',
         r"(?<![-\w.$])([-\w.$]++) ?[:(]?$",
         r"(?<![-\w.$])([-\w.$]++)\(",
     )
 )
 _MODULE_LEVEL = re.compile(
     rf"(?:declare|attributes|target|source_filename|module (?:asm|attributes))\b"
-    rf"|[@!](?:{IR_NAME}|{MASKED_VARIABLE}|{MASKED_REGEX})++ =|{MASKED_VARIABLE} = (?:!|distinct)"
+    rf"|[@!](?>(?:{IR_NAME}|{MASKED_VARIABLE}|{MASKED_REGEX})+) ="
+    rf"|{MASKED_VARIABLE} = (?:!|distinct)"
     rf"|\S+ = (?:type|comdat)\b|#{MASKED_VARIABLE} ="
 )
 _LENGTH = re.compile(r"\d{1,9}")

@@ -186,7 +186,7 @@ def _token_pattern(language: Syntax, target: str) -> re.Pattern[str]:
     kinds = {VARIABLE: MASKED_VARIABLE, LABEL: _LABELS.get(language), VIRTUAL: virtual}
     named = [f"(?P<{kind}>{form})" for kind, form in (kinds | {PHYSICAL: physical}).items() if form]
     # Strings without variables are matched first, so that nothing in them is a name.
-    forms = "|".join([rf'"(?:(?!{MASKED_VARIABLE})[^"\[])*+"', *named])
+    forms = "|".join([rf'"(?>(?:(?!{MASKED_VARIABLE})[^"\[])*)"', *named])
     if language in ("ir", "text"):
         # Long lines with few names: stride over what cannot start one.
         return re.compile(rf'(?:(?<!%)[^\x02"%]++)?(?:{forms}|.|$)')

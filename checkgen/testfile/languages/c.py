@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from checkgen.testfile.languages.base import Language, SourceFunction
 
 _RAW_STRING = r'R"(?P<delimiter>[^\s()\\"]{0,16})\([\s\S]*?\)(?P=delimiter)"'
-_STRING = rf"""({_RAW_STRING}|"(?:\\[\s\S]|[^"\\\n])*+")"""
+_STRING = rf"""({_RAW_STRING}|"(?>(?:\\[\s\S]|[^"\\\n]++)*)")"""
 _STRING_OR_COMMENT = rf"""{_STRING}|//.*|/\*[\s\S]*?\*/|'(?:\\.|[^'\\\n])'"""
 _NOT_CODE = re.compile(rf"{_STRING_OR_COMMENT}|^[ \t]*#(?:.*\\\n)*.*", re.M)
 _COMMENT = re.compile(rf"""(?P<comment>//(?:\\\n|.)*|/\*[\s\S]*?\*/)|{_STRING_OR_COMMENT}""")

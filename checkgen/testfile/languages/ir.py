@@ -12,7 +12,7 @@ IR_NAME = r'[-\w.$]+|"[^"\n]*"'
 _DEFINE = re.compile(r"\s*define(?:\s|$)")
 _DEFINED_NAME = re.compile(rf"[^@;]*@({IR_NAME})")
 _TRIPLE = re.compile(r'target\s+triple\s*=\s*"([^"]+)"')
-_LONG_STRING = re.compile(r'(?:[^";]++|;.*+|"[^"\n]*+")*+("[^"]*")?')
+_LONG_STRING = re.compile(r'(?>(?:[^";]++|;.*+|"[^"\n]*+")*)("[^"]*")?')
 _STRING_OR_COMMENT = re.compile(r'"[^"]*"|;.*')
 
 

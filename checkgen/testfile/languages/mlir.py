@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from checkgen.testfile.languages.base import Language, SourceFunction, numbered
 from checkgen.testfile.languages.ir import unquote
 
-STRING = r'"(?:[^"\\\n]|\\.)*+"'
+STRING = r'"(?>(?:[^"\\\n]++|\\.)*)"'
 ALIAS_DEFINITION = re.compile(r"\s*([#!][A-Za-z_][-\w$]*) *=")
 
 _SPLIT_MARKER = re.compile(r"\s*// -----(?!//|-)")

@@ -37,7 +37,7 @@ def changes(old, new):
 
 def test_the_manual_shows_what_is_written(mlir):
     example = re.search(r"```mlir\n(.*?)```", MANUAL.read_text(), re.S)[1]
-    assert mlir.update("\n".join(source(example))) == example
+    assert mlir.update("\n".join(source(example)), "--version=5") == example
 
 
 def test_an_out_of_tree_tool_needs_no_configuration(without_mlir):
