@@ -113,7 +113,12 @@ def _if_failing(case: Case, run: TestRun) -> Result:
 def _hopeless(case: Case, run: TestRun) -> Failure | None:
     repairers = case.policy.repairers
     found = [f for f in _still_fails(case, run) if not any(r.handles(f, run) for r in repairers)]
-    return min(found, key=lambda failure: not failure.compiler, default=None)
+    return _to_report(found)
+
+
+def _to_report(failures: Sequence[Failure]) -> Failure | None:
+    """A compiler's comes first."""
+    return min(failures, key=lambda failure: not failure.compiler, default=None)
 
 
 def _with_companions(case: Case, run: TestRun, beside: Mapping[str, list[CheckRun]]) -> Result:
@@ -218,8 +223,7 @@ def _best_proposal(
 
 
 def _without_output(case: Case, run: TestRun) -> Failure | None:
-    found = [failure for failure in _still_fails(case, run) if failure.blame != "checks"]
-    return min(found, key=lambda failure: not failure.compiler, default=None)
+    return _to_report([own for own in _still_fails(case, run) if own.blame != "checks"])
 
 
 def _still_fails(case: Case, run: TestRun) -> list[Failure]:

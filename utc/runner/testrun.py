@@ -100,6 +100,12 @@ class TestRun:
     def lines_reading(self, prefixes: Set[str]) -> set[int]:
         return {run.line for run in self.check_runs if not prefixes.isdisjoint(run.prefixes)}
 
+    def failing_prefixes(self) -> frozenset[str]:
+        """Those that the failing RUN lines read."""
+        failing = {failure.line for failure in self.failures()}
+        runs = (run for run in self.check_runs if run.line in failing)
+        return frozenset(prefix for run in runs for prefix in run.prefixes)
+
     def is_about_own_checks(self, failure: Failure) -> bool:
         """Whether FileCheck rejects checks that are in this test, and not in another file."""
         return failure.kind == "rejected" and any(r.line == failure.line for r in self.check_runs)

@@ -18,12 +18,10 @@ class ChosenLines:
     def propose(self, case: Case, run: TestRun) -> Iterator[Proposal]:
         if edits := case.request.chosen:
             edited = run.edited(run.test.edited(edits))
-            failing = {failure.line for failure in run.failures()}
-            prefixes = (p for own in run.check_runs if own.line in failing for p in own.prefixes)
             yield Proposal(
                 edited,
                 edits,
-                frozenset(prefixes),
+                run.failing_prefixes(),
                 is_complete=not edited.failures(),
                 hand_written=frozenset(edits),
             )

@@ -26,9 +26,6 @@ class HandWrittenChecks:
         if not failures or not all(self.handles(failure, run) for failure in failures):
             return
         failing = {failure.line for failure in failures}
-        prefixes = frozenset(
-            p for own in run.check_runs if own.line in failing for p in own.prefixes
-        )
         case.require_sure_to_pass()
         runs = run.checked()
         _require_within_limit(runs)
@@ -42,7 +39,7 @@ class HandWrittenChecks:
             yield Proposal(
                 run.edited(test.edited(edits)),
                 edits,
-                prefixes,
+                run.failing_prefixes(),
                 found.obstacles,
                 is_complete=not found.obstacles,
                 hand_written=frozenset(found.edits),
